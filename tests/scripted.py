@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -49,13 +50,20 @@ class Scripted:
         self.registry = {}  # what can be pulled
         self.generations, self.headers, self.deleted = [], [], []
         self.ignores_templates = False
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"state": self}))
+        self._http = _Server(("127.0.0.1", 0), type("Handler", (_Handler,), {"state": self}))
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def template_of(self, body):
+        return self.models[body["model"]]["template"]
 
     def close(self):
         self._http.shutdown()
         self._http.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -66,6 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def send(self, *chunks, status=200, pause=0, prefix=""):
         self.send_response(status)
+        self.send_header("Content-Type", "text/event-stream" if prefix else "application/json")
         self.end_headers()
         for chunk in chunks:
             time.sleep(pause)
@@ -75,7 +84,12 @@ class _Handler(BaseHTTPRequestHandler):
                 return
 
     def do_GET(self):
-        self.send({"version": self.state.version, "models": [{"name": name} for name in self.state.models]})
+        self.send(
+            {
+                "version": self.state.version,
+                "models": [{"name": name, **own} for name, own in self.state.models.items()],
+            }
+        )
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -118,6 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         if body.get("_debug_render_only"):
             said = [message.get("content", "") for message in body.get("messages", [])]
             prompt = "|".join(said or [body["system"], body["prompt"]])
+            prompt += json.dumps(body["tools"]) if body.get("tools") else ""
             overridden = self.state.ignores_templates and "template" not in body
             return self.send({"_debug_info": {"rendered_template": prompt + "!" * overridden}})
         if not (reply := self._reply(body)):
@@ -148,10 +163,26 @@ class _Handler(BaseHTTPRequestHandler):
         if not (reply := self._reply(body)):
             return
         calls = [
-            {"index": index, "id": f"id{index}", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            {
+                "index": index,
+                "id": f"id{index}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
             for index, (name, arguments) in enumerate(reply.calls)
         ]
+        if not body.get("stream"):
+            message = {"role": "assistant", "content": reply.text, "tool_calls": calls}
+            choices = [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}]
+            return self.send({"id": "reply", "created": 0, "model": body["model"], "choices": choices})
         deltas = reply.deltas or [{"content": reply.text, "tool_calls": calls}]
         choices = [{"index": 0, "delta": {"role": "assistant", **delta}} for delta in deltas]
         choices.append({"index": 0, "delta": {}, "finish_reason": reply.done_reason})
         self.send(*({"id": "reply", "choices": [choice]} for choice in choices), prefix="data: ")
+
+
+if __name__ == "__main__":  # for the benchmarks: answers after a fixed latency, until its input closes
+    server = Scripted()
+    server.script = lambda body: time.sleep(float(sys.argv[1])) or ideal(body)
+    print(server.url, flush=True)
+    sys.stdin.read()

@@ -13,7 +13,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from toolcall_lab.errors import INCOMPLETE, LabError
-from toolcall_lab.prompting.library import read_text
+from toolcall_lab.files import read_text
 from toolcall_lab.records import Json, Record, digest
 
 MAX_JOBS = 1000

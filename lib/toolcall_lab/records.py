@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -28,6 +29,12 @@ class Record(BaseModel):
 
     def __hash__(self) -> int:
         return hash(digest(self.as_json()))
+
+    def model_copy(self, **changes: Any) -> Self:  # type: ignore[override]
+        copy = super().model_copy(**changes)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():  # a digest of the old content
+            del vars(copy)[cached]
+        return copy
 
 
 class Call(Record):
@@ -75,6 +82,9 @@ class Wording(Record):
     instruction: str
     examples: tuple[Message, ...] = ()
     about: str = ""
+    # What it was tuned with. A setup's own template and options come first.
+    template: str | None = None
+    options: Json = {}
 
 
 class Case(Record):
@@ -85,12 +95,12 @@ class Case(Record):
     history: tuple[Message, ...] = ()
     tools: tuple[Json, ...] = ()  # OpenAI-style schemas
     max_steps: int | None = Field(default=None, ge=1)  # a limit below the setup's, for this case only
-    # Empty when no call is needed. A value may be {"any_of": [...]} or {"contains": "text"}.
-    expect_calls: tuple[Call, ...] = ()
+    expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see trials/matching.py
     # The reply needs one alternative from every group.
     expect_text: tuple[tuple[str, ...], ...] = ()
     allow_extra_calls: bool = False
     may_decline: bool = False  # the request cannot be met, so saying so is a good reply
+    calls_only: bool = False  # judge the calls of the first reply, and nothing else
     control: bool = False  # put to the bare model, and left out of strict rates
     suite: str = ""
     family: str = ""
@@ -107,13 +117,15 @@ class Case(Record):
 
     @property
     def messages(self) -> tuple[Message, ...]:
+        if not self.prompt and self.history and self.history[-1].role == "tool":
+            return self.history  # the model carries on from a result
         return (*self.history, Message(role="user", content=self.prompt))
 
     @property
     def tool_names(self) -> list[str]:
         return [schema["function"]["name"] for schema in self.tools]
 
-    @property
+    @cached_property
     def input_digest(self) -> str:
         """A hash of what the model is given. Names and expectations stay out."""
         # Tools go in as text, because the order of their keys reaches the prompt.
@@ -162,7 +174,7 @@ class Setup(Record):
         kept = {name: getattr(self, name) for name in self.model_fields_set - {"label"}}
         return Setup(**{**kept, "options": options, **changes})
 
-    @property
+    @cached_property
     def factors_digest(self) -> str:
         return digest(self.as_json(exclude={"label"}))
 
@@ -186,7 +198,7 @@ class Stack(Record):
     tensor_types: dict[str, int] = {}
     versions: dict[str, str] = {}
 
-    @property
+    @cached_property
     def digest(self) -> str:
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
         return digest(self.as_json(include=deciding))
@@ -229,6 +241,7 @@ class Trial(Record):
     kind: Literal["sample", "probe"] = "sample"
     steps: tuple[Step, ...] = ()
     error: str | None = None  # an outage; such a trial is never scored, and runs again on resume
+    machine: str = ""  # where it ran, when several shared the run
 
     def __str__(self) -> str:  # what a DataFrame shows
         return f"<Trial {self.key[:8]}>"

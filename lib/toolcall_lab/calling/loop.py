@@ -42,6 +42,7 @@ class Task:
     tools: Mapping[str, BaseTool]
     options: Json
     max_steps: int
+    runs_tools: bool = True
 
 
 class State(TypedDict):
@@ -74,7 +75,7 @@ def _run_tools(state: State) -> Json:
 
 
 def _after_model(state: State) -> str:
-    return "tools" if state["conversation"].steps[-1].calls else END
+    return "tools" if state["conversation"].steps[-1].calls and state["task"].runs_tools else END
 
 
 def _after_tools(state: State) -> str:

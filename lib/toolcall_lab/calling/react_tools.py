@@ -4,7 +4,6 @@ import ast
 import logging
 import math
 import operator
-import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -13,12 +12,12 @@ from typing import Annotated, Any, Literal
 
 import httpx
 import yaml
-from dotenv import dotenv_values, find_dotenv
 from simpleeval import SimpleEval
 
 from toolcall_lab.calling.tools import tool
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Record
+from toolcall_lab.serving.openai_client import secret
 
 KEY_VARIABLE = "SERPAPI_API_KEY"
 NO_RESULTS = "No results. Try other words."
@@ -98,7 +97,7 @@ class ReactTools:
 
 
 def _find_key() -> str:
-    return (os.getenv(KEY_VARIABLE) or dotenv_values(find_dotenv(usecwd=True)).get(KEY_VARIABLE) or "").strip()
+    return (secret(KEY_VARIABLE) or "").strip()
 
 
 def _hide_key_in_log(record: logging.LogRecord) -> bool:

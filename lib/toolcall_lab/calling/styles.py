@@ -17,7 +17,7 @@ from toolcall_lab.records import Json, Message, Setup, Stack, Step, Wording, dig
 from toolcall_lab.serving.models import Model, check_model_name, obtain
 from toolcall_lab.serving.ollama_client import OllamaClient, OnText
 from toolcall_lab.serving.openai_client import OpenAIClient, api_key
-from toolcall_lab.serving.options import TOKEN_CAP, checked_options, ollama_options
+from toolcall_lab.serving.options import COMMON, TOKEN_CAP, checked_options, ollama_options
 from toolcall_lab.serving.server import TIMEOUT_SECONDS, connect
 
 # The model would go on to invent the tool's result.
@@ -31,7 +31,7 @@ def check_setup(setup: Setup, host: str | None) -> None:
     is_openai = setup.model.startswith("openai:")
     checked_options(setup.options, openai=is_openai)
     if setup.wording:
-        library.wording(setup.wording)
+        checked_options(library.wording(setup.wording).options, openai=False)
     if setup.agent == "raw" and "think" in setup.options:
         raise LabError("The `think` option acts through the server's template, so the raw style cannot take it.")
     if is_openai:
@@ -148,14 +148,15 @@ def prepare(
         name = setup.wording or (library.DEFAULT_WORDING if setup.agent == "react" else None)
         prompter, wording = None, library.wording(name) if name else None
         client = OpenAIClient(setup.model.removeprefix("openai:"), host, timeout)
-        options: Json = {"num_predict": TOKEN_CAP} | checked_options(setup.options, openai=True)
+        tuned = {name: value for name, value in (wording.options if wording else {}).items() if name in COMMON}
+        options: Json = {"num_predict": TOKEN_CAP} | checked_options(tuned | setup.options, openai=True)
         facts: Json = {"weights": setup.model, "server": "openai-compatible" if host else "openai"}
     else:
         model = model or obtain(connect(host), setup.model)
         prompter = bind(model, setup, host)
         wording = prompter.wording
         client = OllamaClient(model.server, prompter.model.name, timeout)
-        chosen = checked_options(setup.options, openai=False)
+        chosen = checked_options((wording.options if wording else {}) | setup.options, openai=False)
         thinks = "thinking" in prompter.model.capabilities
         options = ollama_options(chosen, model.parameters, model.server.version, thinks=thinks)
         stops += prompter.turn_ends if prompter.template.name != "own" else []

@@ -10,6 +10,7 @@ from copy import deepcopy
 from decimal import Decimal
 from functools import partial
 from inspect import Parameter
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, overload
 
 from langchain_core.tools import BaseTool
@@ -19,6 +20,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from toolcall_lab.calling.execution import conform, load_jsonschema, parameters_of
+from toolcall_lab.calling.tool_files import DeclaredTool, declared_tool, read_tools_file
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
@@ -224,12 +226,24 @@ def collect_tools(provider: Any) -> list[BaseTool]:
     return [make_tool(getattr(provider, attribute), **mark) for attribute, mark in marks.items()]
 
 
-def as_tools(items: Iterable[Any]) -> list[BaseTool]:
-    """Tools from any mix of BaseTools, callables and providers."""
+def _from_file(path: Path) -> list[BaseTool]:
+    entries = read_tools_file(path, is_marked=lambda member: hasattr(member, MARK) or bool(_marked_members(member)))
+    try:
+        return as_tools(entries)
+    except LabError as error:
+        raise LabError(f"{path}: {error}") from None
+
+
+def as_tools(items: Any) -> list[BaseTool]:
+    """Tools from any mix of BaseTools, callables, providers, OpenAI-style schemas and files."""
     tools: list[BaseTool] = []
-    for item in [items] if isinstance(items, BaseTool) or not isinstance(items, Iterable) else items:
+    for item in [items] if isinstance(items, BaseTool | str | dict) or not isinstance(items, Iterable) else items:
         if isinstance(item, BaseTool):
             tools.append(item)
+        elif isinstance(item, dict):
+            tools.append(declared_tool(item))
+        elif isinstance(item, str | Path):
+            tools.extend(_from_file(Path(item).expanduser()))
         elif callable(item) and not isinstance(item, type) and not _marked_members(item):
             tools.append(make_tool(item))
         else:
@@ -241,4 +255,4 @@ def as_tools(items: Iterable[Any]) -> list[BaseTool]:
 
 def schema_of(tool: BaseTool) -> Json:
     """The OpenAI-style schema, as ChatOllama.bind_tools derives it."""
-    return convert_to_openai_tool(tool)
+    return tool.declared if isinstance(tool, DeclaredTool) else convert_to_openai_tool(tool)

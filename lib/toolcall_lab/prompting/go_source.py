@@ -10,6 +10,13 @@ from toolcall_lab.records import Template
 SLOT = re.compile(r'\$instruction := "(?:[^"\\\n]|\\.)*"')
 _ACTION = re.compile(r'\{\{(?:-\s)?\s*(/\*.*?\*/|(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?)\s*(?:\s-)?\}\}', re.DOTALL)
 _OPENS_BLOCK = re.compile(r"(if|range|with|define|block)\b")
+_SENTENCE = r"\b[A-Z][a-z]*[ ,][^.!?{}<>\[\]\n]*[.!]"
+# Sentences about the call's syntax, or about results, belong to the layout.
+_SAYS_WHEN_TO_CALL = [
+    r"\b(function|tool)s?\b",
+    r"\b(calls?|use|answer|respond|reply)\b",
+    r"^(?!.*\b(format|response|output|tags)\b)",
+]
 
 # A tool as Ollama printed it in December 2024, empty descriptions included. Flat properties only.
 _TOOL_AS_IN_2024 = (
@@ -25,6 +32,21 @@ _TOOL_AS_IN_2024 = (
 def with_instruction(source: str, instruction: str) -> str:
     # As a string literal, the instruction stays text even when it holds template syntax.
     return SLOT.sub(lambda _: f"$instruction := {json.dumps(instruction, ensure_ascii=False)}", source, count=1)
+
+
+def with_slot(source: str) -> tuple[str, str]:
+    """The template with a slot where it says when to call, and the sentences that stood there."""
+    sentences: dict[str, None] = {}
+
+    def replace(found: re.Match[str]) -> str:
+        if not all(re.search(words, found[0], re.IGNORECASE) for words in _SAYS_WHEN_TO_CALL):
+            return found[0]
+        sentences[found[0]] = None
+        return "{{ $instruction }}" if found[0] == next(iter(sentences)) else ""
+
+    either = re.compile(rf"(?P<action>{_ACTION.pattern})|{_SENTENCE}", re.DOTALL)
+    slotted = either.sub(lambda found: found["action"] or replace(found), source)
+    return '{{ $instruction := "" }}' + slotted, " ".join(sentences)
 
 
 def parser_marker(source: str) -> str:

@@ -8,6 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from toolcall_lab.errors import LabError
+from toolcall_lab.files import read_text
 from toolcall_lab.prompting import meta
 from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
 from toolcall_lab.serving.huggingface import download
@@ -17,22 +18,6 @@ from toolcall_lab.serving.server import connect
 TEMPLATES = {path.stem: path for path in sorted(Path(__file__).with_name("templates").glob("*.gotmpl"))}
 WORDINGS = {path.stem: path for path in sorted(Path(__file__).with_name("wordings").glob("*.yaml"))}
 DEFAULT_WORDING = "relevant-only"
-MAX_FILE_BYTES = 1_000_000
-
-
-def read_text(path: Path) -> str:
-    """A small text file, without the byte-order mark or CRLF that an editor may have added."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise LabError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise LabError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise LabError(f"Cannot read {path}: {error.strerror}.") from None
-    if not text.strip():
-        raise LabError(f"{path} is empty.")
-    return text
 
 
 def _file(name: str, built_in: dict[str, Path], kind: str) -> Path:
@@ -83,9 +68,12 @@ def wording(name: str | Path | Wording) -> Wording:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return Wording(name=path.stem, instruction=read_text(path).strip())
     try:
-        return Wording.model_validate({"name": path.stem, **yaml.safe_load(read_text(path))})
+        read = Wording.model_validate({"name": path.stem, **yaml.safe_load(read_text(path))})
     except (yaml.YAMLError, ValidationError, TypeError) as error:
         raise LabError(f"{path} is not a wording with `instruction` and optional `examples`: {error}") from None
+    if read.template and read.template not in TEMPLATES and os.path.isfile(beside := path.parent / read.template):
+        return read.model_copy(update={"template": str(beside)})
+    return read
 
 
 def layout_for(own_template: str) -> str | None:

@@ -16,7 +16,7 @@ from toolcall_lab.serving.models import SMALL_MODEL, obtain
 from toolcall_lab.serving.server import connect
 
 _MARKER = re.compile(r"<(?:tool_?call|function_?call)s?>|\[TOOL_CALLS?\]|<\|(?:python_tag|tool_call)\|>")
-_GO_VALUE = re.compile(r"<nil>|map\[|\{(?:function|tide_height|object) |0x[0-9a-f]{6}")
+GO_VALUE = re.compile(r"<nil>|map\[|\{(?:function|tide_height|object) |0x[0-9a-f]{6}")
 
 Render = Callable[[Sequence[Message], Sequence[Json]], str]
 
@@ -79,7 +79,7 @@ def _findings(template: Template, render: Render) -> Iterator[Finding]:
 def _tool_findings(template: Template, asked: str) -> Iterator[Finding]:
     if "tide_height" not in asked:
         yield Finding(rule="tools-missing", message="The prompt does not mention the tools that were offered.")
-    elif template.language == "go" and _GO_VALUE.search(asked):
+    elif template.language == "go" and GO_VALUE.search(asked):
         repairable = go_source.repair_template(template) is not template
         remedy = "`lint --repair FILE` or lab.repair_template fixes it." if repairable else "Print it with `json`."
         yield Finding(rule="tools-not-json", message=f"The model is shown a Go struct, not JSON. {remedy}")

@@ -1,14 +1,10 @@
 """Meta's example prompts for Llama 3.1 and 3.2, read from its `llama-models` wheel. It is never installed."""
 
-import hashlib
 import json
 import re
-import subprocess
-import sys
-import zipfile
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.serving.process import cache_folder
+from toolcall_lab.serving.wheels import read_from_wheel
 
 VERSION = "0.3.0"
 SHA256 = "7f77f78ff13fca09f70d76a376aff6414cd901623fb9d57e69c2f8367a73032f"
@@ -20,19 +16,6 @@ _EXAMPLES = {
 _USER_TURN = "<|start_header_id|>user<|end_header_id|>\n\n"
 
 
-def _document(path: str) -> str:
-    wheel = cache_folder() / f"llama_models-{VERSION}-py3-none-any.whl"
-    if not wheel.exists():
-        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "-d"]
-        done = subprocess.run([*command, str(wheel.parent), f"llama-models=={VERSION}"], capture_output=True, text=True)
-        if done.returncode:
-            raise LabError(f"pip could not download llama-models {VERSION}: {done.stderr.strip()[-300:]}")
-    if hashlib.sha256(wheel.read_bytes()).hexdigest() != SHA256:
-        raise LabError(f"{wheel} does not have the expected checksum. Delete it and try again.")
-    with zipfile.ZipFile(wheel) as archive:
-        return archive.read(f"llama_models/{path}").decode()
-
-
 def example_prompt(name: str) -> str:
     """The example as a one-turn Jinja template. Its tool stays Meta's; only the question is filled in.
 
@@ -41,7 +24,11 @@ def example_prompt(name: str) -> str:
     if name not in _EXAMPLES:
         raise LabError(f"Meta's examples are {' and '.join(f'meta:{known}' for known in _EXAMPLES)}.")
     path, heading = _EXAMPLES[name]
-    example = _document(path).partition(heading)[2].split("```")[1][1:-1]
+    example = (
+        read_from_wheel("llama-models", VERSION, SHA256, f"llama_models/{path}")
+        .partition(heading)[2]
+        .split("```")[1][1:-1]
+    )
     before, _, last_turn = example.rpartition(_USER_TURN)
     # The instruction is the first paragraph of the turn that lists the tool.
     start = before.rindex("<|end_header_id|>\n\n") + len("<|end_header_id|>\n\n")

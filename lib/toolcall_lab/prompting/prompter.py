@@ -44,7 +44,7 @@ class Prompter:
 
     @property
     def turn_ends(self) -> list[str]:
-        return [token for token in _TURN_ENDS if token in self.template.source]
+        return _turn_ends(self.template.source)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         """The whole prompt for a conversation, never shortened to fit the context window."""
@@ -93,11 +93,12 @@ class Prompter:
 
 def bind(model: Model, setup: Setup, host: str | None, *, needs_tools: bool = True) -> Prompter:
     own = Template(name="own", source=model.shown.get("template", ""))
-    template = library.template(setup.template, host) if setup.template else _default_template(model, setup, own)
+    wording = library.wording(setup.wording) if setup.wording else None
+    chosen = setup.template or _tuned_template(setup, wording, own)
+    template = library.template(chosen, host) if chosen else _default_template(model, setup, own)
     if template.language == "jinja" and setup.agent != "raw":
         raise LabError(f"Ollama cannot render the Jinja template {template.name}. Use it with --agent raw.")
     has_slot = template.language == "go" and bool(go_source.SLOT.search(template.source))
-    wording = library.wording(setup.wording) if setup.wording else None
     if wording is None and (setup.agent == "react" or '$instruction := ""' in template.source):
         wording = library.wording(library.DEFAULT_WORDING)
     in_template = has_slot and setup.agent != "react"
@@ -112,6 +113,26 @@ def bind(model: Model, setup: Setup, host: str | None, *, needs_tools: bool = Tr
         if setup.agent != "react" and needs_tools and "tools" not in model.capabilities:
             raise LabError(f"Template {template.name} never mentions .Tools, so the model would be shown none.")
     return Prompter(model, template, wording, in_template)
+
+
+def _tuned_template(setup: Setup, wording: Wording | None, own: Template) -> Template | None:
+    """The template that a wording was tuned with, unless it is written in another model's special tokens."""
+    if wording is None or wording.template is None or setup.agent == "react":
+        return None
+    tuned = library.template(wording.template)
+    needed = library.layout_for(own.source)
+    if needed is None or _turn_ends(library.template(needed).source)[0] in tuned.source:
+        return tuned
+    warnings.warn(
+        f"The template of {wording.name} does not fit {setup.model}, so only its instruction and options apply. "
+        "`toolcall-lab fix` tunes one for any model.",
+        stacklevel=2,
+    )
+    return None
+
+
+def _turn_ends(source: str) -> list[str]:
+    return [token for token in _TURN_ENDS if token in source]
 
 
 def _default_template(model: Model, setup: Setup, own: Template) -> Template:

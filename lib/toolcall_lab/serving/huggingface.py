@@ -59,7 +59,7 @@ def import_model(server: Server, model: str) -> str:
             _convert(converter, download(repo, MODEL_FILES), name, quantization)
             remove_unused_weights()
     if converter is not server:
-        _create_from_gguf(server, name, partial(read_blocks, _weights_file(converter, name)))
+        _create_from_gguf(server, name, partial(read_blocks, weights_file(converter, name)))
     return name
 
 
@@ -88,7 +88,7 @@ def _convert(server: Server, folder: Path, name: str, quantization: str | None) 
         raise LabError(f"Ollama could not convert these weights ({error}). Pull a GGUF as hf.co/REPO:QUANT.") from None
     try:
         if _splits_like_smollm(folder):
-            _create_from_gguf(server, draft, partial(with_pretokenizer, _weights_file(server, draft), "smollm"))
+            _create_from_gguf(server, draft, partial(with_pretokenizer, weights_file(server, draft), "smollm"))
         _check_token_counts(server, draft, folder)
         server.call("POST", "/api/copy", json={"source": draft, "destination": name})
     finally:
@@ -114,7 +114,7 @@ def _check_token_counts(server: Server, name: str, folder: Path) -> None:
         )
 
 
-def _weights_file(server: Server, name: str) -> Path:
+def weights_file(server: Server, name: str) -> Path:
     return Path(re.findall(r"^FROM (.+)$", (server.show(name) or {})["modelfile"], re.MULTILINE)[0])
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import httpx
@@ -15,10 +16,17 @@ from toolcall_lab.serving.messages import to_wire
 from toolcall_lab.serving.ollama_client import OnText
 from toolcall_lab.serving.server import NotFound, failure
 
+# The key of a user's own ChatOpenAI, while it is being diagnosed. A Setup is stored, so it cannot carry one.
+borrowed_key: ContextVar[str | None] = ContextVar("borrowed_key", default=None)
+
+
+def secret(name: str) -> str | None:
+    """From the environment, or a .env file in the working directory or above."""
+    return os.environ.get(name) or dotenv_values(find_dotenv(usecwd=True), encoding="utf-8-sig").get(name)
+
 
 def api_key(host: str | None) -> str | None:
-    key = os.environ.get("OPENAI_API_KEY")
-    key = key or dotenv_values(find_dotenv(usecwd=True), encoding="utf-8-sig").get("OPENAI_API_KEY")
+    key = borrowed_key.get() or secret("OPENAI_API_KEY")
     if not key and not host:
         raise LabError("OPENAI_API_KEY is not set. Export it, or put OPENAI_API_KEY=... in a .env file.")
     return key.strip() if key else None
@@ -40,10 +48,12 @@ class OpenAIClient:
         began = time.monotonic()
         requests: list[httpx.Request] = []
         chunks: list[Any] = []
+        settings = dict(options)
+        choice = {"tool_choice": settings.pop("tool_choice")} if "tool_choice" in settings else {}
+        offer: Json = {"tools": list(tools), **choice} if tools else {}
         try:
             with httpx.Client(verify=self._tls, event_hooks={"request": [requests.append]}) as http:
-                offer: Json = {"tools": list(tools)} if tools else {}
-                for chunk in self._chat_model(options, http).stream(to_wire(messages), **offer):
+                for chunk in self._chat_model(settings, http).stream(to_wire(messages), **offer):
                     chunks.append(chunk)
                     on_text(chunk.text)
                     if time.monotonic() - began > self.timeout:

@@ -12,7 +12,7 @@ from toolcall_lab.serving.server import version_numbers
 # Ollama does not treat a num_predict of 0 or less as a limit.
 _Count = Annotated[int, Field(ge=1)]
 _Share = Annotated[float, Field(ge=0, le=1)]
-_COMMON: dict[str, Any] = {
+COMMON: dict[str, Any] = {
     "temperature": Annotated[float, Field(ge=0)],
     "top_p": _Share,
     "num_predict": _Count,
@@ -21,8 +21,8 @@ _COMMON: dict[str, Any] = {
     "presence_penalty": float,
     "frequency_penalty": float,
 }
-_OPENAI = _COMMON | {"reasoning_effort": str}
-_OLLAMA: dict[str, Any] = _COMMON | {
+_OPENAI = COMMON | {"reasoning_effort": str, "tool_choice": str | Json}
+_OLLAMA: dict[str, Any] = COMMON | {
     **dict.fromkeys(["repeat_last_n", "num_keep", "num_gpu", "main_gpu", "num_thread"], int),
     **dict.fromkeys(["num_ctx", "num_batch"], _Count),
     **dict.fromkeys(["min_p", "typical_p"], _Share),
@@ -30,6 +30,7 @@ _OLLAMA: dict[str, Any] = _COMMON | {
     "repeat_penalty": Annotated[float, Field(gt=0)],
     "use_mmap": bool,
     "think": bool | Literal["low", "medium", "high"],
+    "format": Literal["json"] | Json,
 }
 TOKEN_CAP = 512
 THINKING_TOKEN_CAP = 4096

@@ -79,11 +79,13 @@ class PrivateOllama:
             "OLLAMA_GO_TEMPLATE": "1",  # from 0.30 on, a GGUF's Jinja template could replace ours
             "OLLAMA_MAX_LOADED_MODELS": "1",
         }
+        # On a CPU, flash attention makes generation after a long prompt about half as fast.
+        defaults = {} if shutil.which("nvidia-smi") else {"OLLAMA_FLASH_ATTENTION": "0"}
         log = cache_folder() / "ollama.log"
         with log.open("w") as output:
             self._watchdog = subprocess.Popen(
                 [*_script("watchdog.py"), str(binary), "serve"],
-                env=os.environ | settings,
+                env={**defaults, **os.environ, **settings},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

@@ -48,6 +48,11 @@ def _check_status(response: httpx.Response) -> None:
     raise failure(response.status_code, message)
 
 
+def public_address(host: str) -> str:
+    """Without the password that it may hold."""
+    return re.sub(r"[^/]*@", "", host)
+
+
 class Server:
     def __init__(self, url: str, *, private: bool = False) -> None:
         if "://" not in url:

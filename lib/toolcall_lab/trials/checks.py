@@ -1,11 +1,11 @@
 """The strict checks. They run when a trial is read, so correcting one reruns no model."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from toolcall_lab.calling.parsers import Parsed, find_attempt
-from toolcall_lab.records import Call, Case, Step, Trial
+from toolcall_lab.records import Case, Step, Trial
+from toolcall_lab.trials.matching import ANY_TOOL, unmatched
 
 _REFUSAL = re.compile(
     r"""(?:\b(?:none|no|not|cannot|lacks?)|n't)\b(?!\ (?:problem|hesitate|worr|need))[^.,!?]{0,60}
@@ -40,6 +40,8 @@ def written(step: Step, trial: Trial) -> Parsed:
 
 
 def judge(trial: Trial) -> Verdict:
+    if trial.case.calls_only:
+        trial = trial.model_copy(update={"steps": trial.steps[:1]})
     readings = [written(step, trial) for step in trial.steps]
     lost = invented = 0
     for step, reading in zip(trial.steps, readings, strict=True):
@@ -51,10 +53,12 @@ def judge(trial: Trial) -> Verdict:
                 invented += 1
         lost += len(names)
     attempted = any(reading.status != "none" for reading in readings) or any(step.calls for step in trial.steps)
-    reason = _call_failure(trial, readings, attempted, lost) or _reply_failure(trial)
+    reason = _call_failure(trial, readings, attempted, lost) or (
+        None if trial.case.calls_only else _reply_failure(trial)
+    )
     passed_coerced = reason is None
     calls = [call for step in trial.steps for call in step.calls]
-    if passed_coerced and _unmatched(trial.case.expect_calls, calls, coerce=False):
+    if passed_coerced and unmatched(trial.case.expect_calls, calls, coerce=False):
         reason = "argument-type"
     if reason and any(step.truncated for step in trial.steps):
         reason = "truncated-prompt"
@@ -74,13 +78,13 @@ def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: i
         return "call-lost"
     if any(r.status == "malformed" and not step.calls for r, step in zip(readings, trial.steps, strict=True)):
         return "malformed-call"
-    if missing := _unmatched(case.expect_calls, calls, coerce=True):
+    if missing := unmatched(case.expect_calls, calls, coerce=True):
         expected_names = [call.name for call in case.expect_calls]
-        if any(call.name not in expected_names for call in calls):
+        if ANY_TOOL not in expected_names and any(call.name not in expected_names for call in calls):
             return "wrong-tool"
         all_answered = len(calls) == len(expected_names) - len(missing)
         return "too-few-calls" if all_answered else "wrong-arguments"
-    if trial.steps[-1].calls:
+    if trial.steps[-1].calls and not case.calls_only:
         return "step-limit"
     if case.allow_extra_calls:
         return None
@@ -116,37 +120,3 @@ def mentions(reply: str, text: str) -> bool:
     before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)[-−])" if text[:1].isdigit() else r"(?<!\w)" if text[:1].isalpha() else ""
     after = r"(?!\d|\.\d*[1-9])" if text[-1:].isdigit() else r"(?!\w)" if text[-1:].isalpha() else ""
     return bool(re.search(before + re.escape(text) + after, reply))
-
-
-def _unmatched(expected: Sequence[Call], calls: Sequence[Call], *, coerce: bool) -> list[Call]:
-    """The expected calls left over after the best one-to-one pairing with those made."""
-    owners: dict[int, Call] = {}
-
-    def place(wanted: Call, tried: set[int]) -> bool:
-        for index, call in enumerate(calls):
-            if index not in tried and call.name == wanted.name and _fits(wanted.arguments, call.arguments, coerce):
-                tried.add(index)
-                if index not in owners or place(owners[index], tried):
-                    owners[index] = wanted
-                    return True
-        return False
-
-    return [wanted for wanted in expected if not place(wanted, set())]
-
-
-def _fits(wanted: Any, given: Any, coerce: bool) -> bool:
-    if isinstance(wanted, dict):
-        if wanted.keys() == {"any_of"}:
-            return any(_fits(option, given, coerce) for option in wanted["any_of"])
-        if wanted.keys() == {"contains"}:
-            return isinstance(given, str) and str(wanted["contains"]).casefold() in given.casefold()
-        return isinstance(given, dict) and all(
-            name in given and _fits(value, given[name], coerce) for name, value in wanted.items()
-        )
-    if isinstance(wanted, list):
-        same_length = isinstance(given, list) and len(given) == len(wanted)
-        return same_length and all(_fits(*pair, coerce) for pair in zip(wanted, given, strict=True))
-    if isinstance(given, str) and (coerce or isinstance(wanted, str)):
-        spellings = {str(wanted), f"{wanted}.0", str(wanted).removesuffix(".0")} if coerce else {wanted}
-        return given.strip().casefold() in {spelling.strip().casefold() for spelling in spellings}
-    return wanted == given and isinstance(wanted, bool) == isinstance(given, bool)

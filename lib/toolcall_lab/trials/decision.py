@@ -17,7 +17,7 @@ MAX_UNRESOLVED = 0.2
 _OTHER_OPENINGS = ("<", "{", "[", "```")
 # The reading comes before the sampler. Greedy decoding avoids drawing an end token, which has no reading.
 PROBE_OPTIONS = {"num_predict": 1, "top_logprobs": TOP_TOKENS, "temperature": 0.0, "repeat_penalty": 1.0}
-_NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
 
 
 class Reading(NamedTuple):
@@ -55,7 +55,7 @@ def read(trial: Trial) -> Reading:
     # After white space the decision is still to come, and the second token is not seen.
     if sum(p for token, p in sampled if not token) > MAX_UNRESOLVED:
         return Reading(note="declined: the reply is likely to open with white space")
-    penalised = any(sampler[name] != neutral for name, neutral in _NO_PENALTIES.items())
+    penalised = any(sampler[name] != neutral for name, neutral in NO_PENALTIES.items())
     return Reading(
         p_call=sum(p for token, p in sampled if opens_call(token)),
         p_model=sum(p for token, p in own if opens_call(token)),

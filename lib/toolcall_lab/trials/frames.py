@@ -1,9 +1,11 @@
 """`run`, `probe` and `load`: trials in, a DataFrame with one row for each out."""
 
+import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -14,6 +16,7 @@ from toolcall_lab.records import Case, Json, Setup, Trial
 from toolcall_lab.serving.server import TIMEOUT_SECONDS
 from toolcall_lab.trials import decision, suites
 from toolcall_lab.trials.checks import judge
+from toolcall_lab.trials.machines import Hosts, Site
 from toolcall_lab.trials.runner import Runner
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 from toolcall_lab.trials.suites import Suite
@@ -29,34 +32,37 @@ _OUTCOMES = {
 
 def run(
     setups: Setups,
-    suite: Suite | str = "classic",
+    suite: Suite | str | Path = "classic",
     repeats: int = 10,
     *,
     store: Folders | Store = DEFAULT_STORE,
-    host: str | None = None,
+    host: Hosts = None,
     timeout: float = TIMEOUT_SECONDS,
     remove_pulled: bool = False,
     offline: bool = False,
+    scheduler: Any = None,
 ) -> pd.DataFrame:
     """Sample each setup on each case, resuming from the store.
 
     A setup that cannot run gives rows with an `error` and no score. If none can, this raises LabError.
     `offline` reads the store and needs no server. `remove_pulled` deletes each model that this call pulled.
+    Several hosts share the run, as do the workers of a Dask `scheduler` (an address or a Client).
     """
-    return _collect("sample", setups, suite, repeats, store, host, timeout, remove_pulled, offline)
+    return collect(setups, suite, repeats, store, offline, Site("sample", host, scheduler, timeout, remove_pulled))
 
 
 def probe(
     setups: Setups,
-    suite: Suite | str = "classic",
+    suite: Suite | str | Path = "classic",
     *,
     store: Folders | Store = DEFAULT_STORE,
-    host: str | None = None,
+    host: Hosts = None,
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
+    scheduler: Any = None,
 ) -> pd.DataFrame:
     """The chance `p_call` that each reply opens a call, from one request for each case. See docs/statistics.md."""
-    return _collect("probe", setups, suite, 1, store, host, timeout, False, offline)
+    return collect(setups, suite, 1, store, offline, Site("probe", host, scheduler, timeout))
 
 
 def load(store: Folders = DEFAULT_STORE, kind: Literal["sample", "probe"] = "sample") -> pd.DataFrame:
@@ -83,38 +89,28 @@ def load(store: Folders = DEFAULT_STORE, kind: Literal["sample", "probe"] = "sam
     return frame
 
 
-def _collect(
-    kind: Literal["sample", "probe"],
-    setups: Setups,
-    suite: Suite | str,
-    repeats: int,
-    store: Folders | Store,
-    host: str | None,
-    timeout: float,
-    remove_pulled: bool,
-    offline: bool,
+def collect(
+    setups: Setups, suite: Suite | str | Path, repeats: int, store: Folders | Store, offline: bool, site: Site
 ) -> pd.DataFrame:
     named = labelled(setups)
-    suite = suites.suite(suite) if isinstance(suite, str) else suite
-    if not isinstance(suite, Suite):
+    if not isinstance(suite, Suite | str | Path):
         raise LabError("The suite is a built-in name, or lab.Suite(cases, tools).")
-    if not timeout > 0:
-        raise LabError(f"The timeout must be above 0 seconds, not {timeout}.")
+    suite = suites.suite(suite)
+    if not site.timeout > 0:
+        raise LabError(f"The timeout must be above 0 seconds, not {site.timeout}.")
     if not isinstance(repeats, int) or not 1 <= repeats * len(suite) * len(named) <= MAX_TRIALS:
         raise LabError(f"repeats must be a whole number from 1, for at most {MAX_TRIALS:,} trials; got {repeats!r}.")
-    runner = Runner(
-        suite, repeats, store if isinstance(store, Store) else Store(store), kind, host, timeout, remove_pulled
-    )
+    runner = Runner(suite, repeats, store if isinstance(store, Store) else Store(store), site)
     (runner.replay if offline else runner.run)(named)
     if not runner.trials:
         raise LabError("\n".join(dict.fromkeys(runner.refusals.values())))
-    rows = []
-    for setup in named:
-        for case in suite:
-            for repeat in range(repeats):
-                trial = runner.trials.get((setup.label, case.id, repeat))
-                rows.append(_row(setup, case, repeat, trial) | ({} if trial else {"error": runner.refusals[setup]}))
-    return _frame(rows, kind)
+    rows = (
+        _row(setup, case, repeat, runner.trials.get((setup.label, case.id, repeat)), runner.refusals.get(setup.label))
+        for setup in named
+        for case in suite
+        for repeat in range(repeats)
+    )
+    return _frame(rows, site.kind)
 
 
 def labelled(setups: Setups) -> list[Setup]:
@@ -165,7 +161,7 @@ def _factor_names(setup: Setup) -> dict[str, str]:
     }
 
 
-def _row(setup: Setup, case: Case, repeat: int, trial: Trial | None) -> Json:
+def _row(setup: Setup, case: Case, repeat: int, trial: Trial | None, refusal: str | None = None) -> Json:
     row = {
         "setup": setup.label,
         "case": case.id,
@@ -176,8 +172,9 @@ def _row(setup: Setup, case: Case, repeat: int, trial: Trial | None) -> Json:
         "agent": setup.agent,
     }
     if trial is None:
-        return row
+        return row | {"error": refusal}
     row |= {"template": trial.stack.template, "wording": trial.stack.wording, "error": trial.error, "trial": trial}
+    row["machine"] = trial.machine
     if trial.error:
         return row
     row["seconds"] = sum(step.seconds for step in trial.steps)
@@ -197,8 +194,8 @@ def _row(setup: Setup, case: Case, repeat: int, trial: Trial | None) -> Json:
     )
 
 
-def _frame(rows: Sequence[Json], kind: str) -> pd.DataFrame:
+def _frame(rows: Iterable[Json], kind: str) -> pd.DataFrame:
     columns = ["setup", "case", "repeat", *_OUTCOMES[kind], "error", "needs_call", "control", "suite", "family"]
-    columns += ["kind", "split", "model", "template", "wording", "agent", "seconds", "trial"]
-    frame = pd.DataFrame(rows, columns=columns)
+    columns += ["kind", "split", "model", "template", "wording", "agent", "seconds", "trial", "machine"]
+    frame = pd.DataFrame([[row.get(name, math.nan) for name in columns] for row in rows], columns=columns)
     return frame.astype(dict.fromkeys(_FLAGS, "boolean")) if kind == "sample" else frame

@@ -3,17 +3,17 @@
 import gzip
 import json
 import os
+import sys
 import uuid
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import Any
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Trial
+from toolcall_lab.records import Case, Setup, Stack, Trial
 
 FORMAT = 1
 DEFAULT_STORE = "data/runs"
@@ -32,6 +32,7 @@ class Store:
         self._read_to: dict[Path, tuple[int, int]] = {}  # bytes and lines
         self._sizes: dict[Path, int] = {}
         self._trials: dict[str, Trial] = {}
+        self._shared: dict[str, Any] = {}
         self.refresh()
 
     def __iter__(self) -> Iterator[Trial]:
@@ -64,6 +65,7 @@ class Store:
                     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                         raise LabError(f"{path} is damaged or only partly copied: {error}") from None
                     self._sizes[path] = size
+        self._shared.clear()
 
     def _read(self, path: Path) -> None:
         offset, number = self._read_to.get(path, (0, 0))
@@ -79,7 +81,7 @@ class Store:
                     fields = None
                 offset, number = offset + len(line), number + 1
                 if fields is not None:
-                    self._keep(_trial(fields, f"Line {number} of {path}"))
+                    self._keep(self._trial(fields, f"Line {number} of {path}"))
         self._read_to[path] = offset, number
 
     def _keep(self, trial: Trial) -> None:
@@ -88,13 +90,28 @@ class Store:
         if known is None or (bool(trial.error), trial.started) < (bool(known.error), known.started):
             self._trials[key] = trial
 
+    def _trial(self, fields: object, place: str) -> Trial:
+        if not isinstance(fields, dict) or not isinstance(version := fields.pop("format", None), int):
+            raise LabError(f"{place} is not a trial. Keep other JSON Lines files outside the store.")
+        if version > FORMAT:
+            raise LabError(f"{place} has format {version}; this release reads up to {FORMAT}. Upgrade toolcall-lab.")
+        try:
+            # Most of a line repeats in others. Holding each part once lets a large store fit in memory.
+            for name, record in [("setup", Setup), ("stack", Stack), ("case", Case)]:
+                fields[name] = self._once(fields[name], record.model_validate)
+            for step in fields.get("steps", ()):
+                step["request"] = {sys.intern(name): self._part(part) for name, part in step["request"].items()}
+                step |= {name: self._once(step[name]) for name in step.keys() & {"prompt", "raw", "content"}}
+            return Trial.model_validate(fields)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise LabError(f"{place} is not a valid trial: {error}") from None
 
-def _trial(fields: object, place: str) -> Trial:
-    if not isinstance(fields, dict) or not isinstance(version := fields.pop("format", None), int):
-        raise LabError(f"{place} is not a trial. Keep other JSON Lines files outside the store.")
-    if version > FORMAT:
-        raise LabError(f"{place} has format {version}, and this release reads up to {FORMAT}. Upgrade toolcall-lab.")
-    try:
-        return Trial.model_validate(fields)
-    except ValidationError as error:
-        raise LabError(f"{place} is not a valid trial: {error}") from None
+    def _part(self, part: Any) -> Any:
+        if isinstance(part, dict):  # the options, which differ in their seed alone
+            return {sys.intern(name): self._once(value) for name, value in part.items()}
+        return self._once(part)
+
+    def _once(self, value: Any, build: Callable[[Any], Any] = lambda value: value) -> Any:
+        if (text := repr(value)) not in self._shared:
+            self._shared[text] = build(value)
+        return self._shared[text]
