@@ -7,7 +7,7 @@ from typing import Any
 _PUBLIC = {
     "analysis.compare": ["compare"],
     "analysis.export": ["readable", "save"],
-    "analysis.figures": ["plot_classic", "plot_effects", "plot_probe", "plot_scores", "plot_tradeoff"],
+    "analysis.figures": ["plot_classic", "plot_effects", "plot_fix", "plot_probe", "plot_scores", "plot_tradeoff"],
     "analysis.rates": ["classic_scores", "failures", "probe_against_sampling", "summary"],
     "analysis.views": ["diff", "show_prompt", "transcript"],
     "batch": ["run_batch"],
@@ -23,8 +23,13 @@ _PUBLIC = {
     "prompting.lint": ["lint"],
     "prompting.parity": ["compare_with_hugging_face"],
     "records": ["Call", "Case", "Message", "Setup", "Step", "Template", "ToolResult", "Trial", "Wording"],
+    "repair.card": ["Fix"],
+    "repair.diagnosis": ["diagnose"],
+    "repair.fixing": ["fix"],
+    "repair.page": ["Diagnosis"],
     "serving.models": ["DEFAULT_MODEL", "SMALL_MODEL"],
     "study": ["Study"],
+    "trials.bfcl": ["BFCL_CREDIT"],
     "trials.frames": ["load", "probe", "run"],
     "trials.suites": ["Suite", "suite"],
 }

@@ -1,7 +1,6 @@
 """What every notebook needs: its profile, its store, and a place for its figures and tables."""
 
 import sys
-import warnings
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +12,8 @@ from matplotlib.figure import Figure
 
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, readable, save
-from toolcall_lab.errors import INCOMPLETE, LabError
+from toolcall_lab.analysis.rates import unscored
+from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
 from toolcall_lab.prompting import go_source, library
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.serving.models import DEFAULT_MODEL, SMALL_MODEL
@@ -47,13 +47,21 @@ class Study:
         here = Path.cwd()
         self._root = next((path for path in (here, *here.parents) if (path / "data/reference").is_dir()), here)
         default = [self._root / DEFAULT_STORE, self._root / "data/published"]
-        self.store = Store(self._root / Path(store).expanduser() if store else default)
-        self.output = self._root / Path(output or f"figures/local/{profile}").expanduser()
-        # A warning's usual form would put local paths into the saved notebook.
-        warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+        self.store = Store(self.path(store) if store else default)
+        self.output = self.path(output or f"figures/local/{profile}")
+        plain_warnings()
         pd.set_option("display.html.use_mathjax", False, "display.max_colwidth", 200, "display.max_columns", 30)
         packages = ", ".join(f"{name} {version(name)}" for name in ("toolcall-lab", "langgraph", "langchain-ollama"))
         print(f"Python {sys.version.split()[0]}, {packages}; profile {profile}")
+
+    def path(self, given: str) -> Path:
+        """A relative one starts at the repository's root."""
+        return self._root / Path(given).expanduser()
+
+    @property
+    def place(self) -> Json:
+        """The arguments that make `diagnose` or `fix` use this study's store and server."""
+        return {"store": self.store, "host": self.host, "offline": self.offline}
 
     def choose(self, *, cpu: T, blog: T, smoke: T) -> T:
         return {"cpu": cpu, "blog": blog, "smoke": smoke}[self.profile]
@@ -86,16 +94,15 @@ class Study:
         return dev, dev.one_per_family()
 
     def run(self, setups: frames.Setups, cases: Suite | str, repeats: int, **extra: Any) -> pd.DataFrame:
-        trials = frames.run(setups, cases, repeats, store=self.store, host=self.host, offline=self.offline, **extra)
+        trials = frames.run(setups, cases, repeats, **self.place, **extra)
         return self._noting_errors(trials)
 
     def probe(self, setups: frames.Setups, cases: Suite | str) -> pd.DataFrame:
-        return self._noting_errors(frames.probe(setups, cases, store=self.store, host=self.host, offline=self.offline))
+        return self._noting_errors(frames.probe(setups, cases, **self.place))
 
     def _noting_errors(self, trials: pd.DataFrame) -> pd.DataFrame:
-        for setup, errors in trials.dropna(subset="error").groupby("setup", sort=False)["error"]:
-            text = f"{setup}: {len(errors)} trials did not run and are left out. {errors.iloc[0]}"
-            display(Markdown(escape_markdown(text)), metadata={INCOMPLETE: True})
+        for note in unscored(trials):
+            display(Markdown(escape_markdown(note)), metadata={INCOMPLETE: True})
         return trials
 
     def effects(self, trials: pd.DataFrame, probes: pd.DataFrame, baseline: str, factor: str) -> pd.DataFrame:

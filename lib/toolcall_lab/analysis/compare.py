@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from toolcall_lab.analysis.rates import require
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
@@ -26,11 +27,16 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
-    `value` is `passed` for samples and `p_right` for probes. `by` is the unit that is resampled:
-    "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
+    `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score.
+    `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
     The verdict is "better", "worse", "equivalent" (within `margin`) or "inconclusive".
     """
-    value = value or ("p_right" if "p_right" in trials and "passed" not in trials else "passed")
+    of_score = value == "score" and "score" not in trials
+    if of_score:
+        require(trials, "needs_call", "run")
+    value = (
+        "passed" if of_score else value or ("p_right" if "p_right" in trials and "passed" not in trials else "passed")
+    )
     if missing := {"setup", "case", value, by} - set(trials.columns):
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
     setups = list(trials["setup"].unique())
@@ -44,14 +50,17 @@ def compare(
         scored = scored.assign(
             family=scored["family"].mask(scored["family"].fillna("") == "", scored["case"].astype(str))
         )
-    means = scored.pivot_table(value, index=list(dict.fromkeys([by, "case"])), columns="setup", observed=True)
+    units = ["needs_call", by] if of_score else [by]
+    means = scored.pivot_table(value, index=list(dict.fromkeys([*units, "case"])), columns="setup", observed=True)
     means = means.reindex(columns=setups)
     others = [setup for setup in setups if setup != baseline]
     sampled = bool(scored[value].isin([0, 1]).all())
     rows = []
     for setup in others:
-        pairs = means[[setup, baseline]].dropna().groupby(level=0).mean().to_numpy()
-        rows.append({"setup": setup, "unit": by, **_paired(pairs, alpha / len(others), sampled)})
+        pairs = means[[setup, baseline]].dropna().groupby(level=units).mean()
+        level = alpha / len(others)
+        effect = _paired_scores(pairs, level) if of_score else _paired(pairs.to_numpy(), level, sampled)
+        rows.append({"setup": setup, "unit": by, **effect})
     effects = pd.DataFrame(rows, columns=_COLUMNS)
     effects["p_value"] = _holm(effects["p_value"].astype(float))
     judged = [_judge(row, baseline, margin, alpha) for _, row in effects.iterrows()]
@@ -67,25 +76,42 @@ def _paired(pairs: np.ndarray, alpha: float, sampled: bool) -> Json:
     mean = differences.mean()
     random = np.random.default_rng(0)  # the same trials always give the same table
     flipped = random.choice([-1, 1], (RESAMPLES, n)) @ differences / n
-    p_value = (1 + np.sum(np.abs(flipped) >= abs(mean) - 1e-12)) / (RESAMPLES + 1)
+    resampled = random.choice(differences, (RESAMPLES, n)).mean(axis=1)
+    return _effect(mean, pairs.mean(axis=0), flipped, resampled, n, alpha, sampled)
+
+
+def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
+    """The same for the harmonic mean of two rates. Units that need a call and the others are resampled apart."""
+    kinds = [own.to_numpy() for _, own in pairs.groupby(level="needs_call")]
+    if len(kinds) < 2:
+        return {"n": 0}
+    random = np.random.default_rng(0)
+
+    def scores(parts: list[np.ndarray]) -> np.ndarray:
+        one, other = (part.mean(axis=-2) for part in parts)
+        return 2 * one * other / np.maximum(one + other, 1e-12)
+
+    observed = scores(kinds)
+    swapped = scores([np.where(random.random((RESAMPLES, len(own), 1)) < 0.5, own, own[:, ::-1]) for own in kinds])
+    drawn = scores([own[random.integers(len(own), size=(RESAMPLES, len(own)))] for own in kinds])
+    sign = np.array([1, -1])
+    return _effect(observed @ sign, observed, swapped @ sign, drawn @ sign, len(pairs), alpha, sampled=True)
+
+
+def _effect(
+    mean: float, rates: np.ndarray, by_chance: np.ndarray, resampled: np.ndarray, n: int, alpha: float, sampled: bool
+) -> Json:
+    p_value = (1 + np.sum(np.abs(by_chance) >= abs(mean) - 1e-12)) / (RESAMPLES + 1)
     low, high = -1.0, 1.0
     if n > 1:
         # A plain percentile interval is too narrow for small n, so its level is widened as Student's t is.
         tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, alpha / 2))
-        low, high = np.quantile(random.choice(differences, (RESAMPLES, n)).mean(axis=1), [tail, 1 - tail])
+        low, high = np.quantile(resampled, [tail, 1 - tail])
         # If no unit in n disagreed, this share of unseen ones still could. Resampling cannot see that.
         unseen = 1 - (alpha / 2) ** (1 / n) if sampled else 0
         low, high = max(-1, min(low, mean - unseen)), min(1, max(high, mean + unseen))
-    rate, baseline_rate = pairs.mean(axis=0)
-    return {
-        "difference": mean,
-        "low": low,
-        "high": high,
-        "p_value": p_value,
-        "rate": rate,
-        "baseline_rate": baseline_rate,
-        "n": n,
-    }
+    effect = {"difference": mean, "low": low, "high": high, "p_value": p_value}
+    return effect | {"rate": rates[0], "baseline_rate": rates[1], "n": n}
 
 
 def _holm(p_values: pd.Series) -> pd.Series:

@@ -49,7 +49,18 @@ def escape_markdown(text: str) -> str:
     return " ".join(escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").split())
 
 
-def _markdown(rows: list[list[str]]) -> str:
+def fenced(code: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}\n"
+
+
+def _rows(table: pd.DataFrame) -> list[list[str]]:
+    text = readable(table)
+    return [list(map(str, text.columns)), *text.to_numpy().tolist()]
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    rows = _rows(table)
     lines = [f"| {' | '.join(map(escape_markdown, row))} |" for row in rows]
     return "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]]) + "\n"
 
@@ -83,8 +94,6 @@ def save(result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures
         return paths
     is_labelled = any(result.index.names) or not pd.api.types.is_integer_dtype(result.index)
     table = result.reset_index() if is_labelled else result
-    text = readable(table)
-    rows = [list(map(str, text.columns)), *text.to_numpy().tolist()]
-    for path, content in zip(paths, [_markdown(rows), _csv(table), _latex(rows)], strict=True):
+    for path, content in zip(paths, [markdown_table(table), _csv(table), _latex(_rows(table))], strict=True):
         path.write_text(content, encoding="utf-8")
     return paths

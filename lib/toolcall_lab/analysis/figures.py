@@ -14,6 +14,7 @@ from toolcall_lab.analysis.rates import require, wilson
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 SHAPES = "os^DvPX"
 GREY = "#666666"
+_PASS_RATES = {"call_pass": "Passes when\na call is needed", "no_call_pass": "Passes when\nnone is"}
 _QUESTIONS = {
     "q1": "Q1\nuses the tool",
     "q2": "Q2\nno needless call",
@@ -64,12 +65,24 @@ def _dot(axis: Axes, row: int, value: float, low: float, high: float, **style: o
 
 def plot_scores(summary: pd.DataFrame, title: str = "Strict checks, with 95% intervals") -> Figure:
     """The headline score and the two pass rates behind it, from `summary`."""
+    return _plot_rates(summary, _PASS_RATES | {"score": "Score\n"}, title)
+
+
+def plot_fix(summary: pd.DataFrame, title: str = "Before and after, on held-out cases, with 95% intervals") -> Figure:
+    """From `summary`. The last row is the fix."""
+    panels = {"score": "Score\n", **_PASS_RATES, "unwanted": "Unwanted calls\n(lower is better)"}
+    return _plot_rates(summary, panels, title, marked=len(summary) - 1)
+
+
+def _plot_rates(summary: pd.DataFrame, panels: dict[str, str], title: str, marked: int | None = None) -> Figure:
     require(summary, "score", "summary")
-    panels = {"call_pass": "Passes when\na call is needed", "no_call_pass": "Passes when\nnone is", "score": "Score\n"}
-    figure, axes = _start(9, 1.5 + 0.36 * len(summary), len(panels))
+    figure, axes = _start(6 + len(panels), 1.5 + 0.36 * len(summary), len(panels))
     for axis, (column, heading) in zip(axes, panels.items(), strict=True):
         for row, (_, own) in enumerate(summary.iterrows()):
-            _dot(axis, row, own[column], own[f"{column}_low"], own[f"{column}_high"])
+            style = {"color": COLOURS[1], "marker": "D"} if row == marked else {}
+            _dot(axis, row, own[column], own[f"{column}_low"], own[f"{column}_high"], **style)
+            if marked is not None:
+                axis.text(own[column], row - 0.2, f"{own[column]:.2f}", ha="center", fontsize=8)
         axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
         axis.set_title(heading, fontsize=10)
     _name_rows(axes[0], [f"{own['setup']} (n={own['trials']})" for _, own in summary.iterrows()])

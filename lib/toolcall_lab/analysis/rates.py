@@ -44,7 +44,7 @@ def _rate(trials: pd.DataFrame, outcome: pd.Series) -> Rate:
     return wilson(share, min(max(effective, len(means)), len(trials)))
 
 
-def _harmonic_mean(a: float, b: float) -> float:
+def harmonic_mean(a: float, b: float) -> float:
     return 2 * a * b / (a + b) if a + b else 0.0
 
 
@@ -64,7 +64,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         call_pass, chat_pass = _rate(calls, calls["passed"]), _rate(chats, chats["passed"])
         rates = {
             # Built from the two intervals' ends, which errs on the wide side.
-            "score": Rate(*map(_harmonic_mean, call_pass, chat_pass)),
+            "score": Rate(*map(harmonic_mean, call_pass, chat_pass)),
             "pass_rate": _rate(scored, scored["passed"]),
             "call_pass": call_pass,
             "no_call_pass": chat_pass,
@@ -76,6 +76,12 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
             row |= rate.columns(name)
         rows.append(row | {flag: int(finished[flag].sum()) for flag in ("unfinished", "truncated")})
     return pd.DataFrame(rows)
+
+
+def unscored(trials: pd.DataFrame) -> list[str]:
+    """A sentence for each setup that has errors."""
+    errors = trials.dropna(subset="error").groupby("setup", sort=False)["error"]
+    return [f"{setup}: {len(own)} trials are unscored, and run next time. {own.iloc[0]}" for setup, own in errors]
 
 
 def failures(trials: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Find the cause of a failure, search for a fix, and export it."""

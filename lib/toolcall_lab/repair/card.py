@@ -1,0 +1,111 @@
+"""What a search found, and the card that says so."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from toolcall_lab.analysis.compare import compare
+from toolcall_lab.analysis.export import escape_markdown, markdown_table
+from toolcall_lab.analysis.rates import summary
+from toolcall_lab.records import Setup, Stack
+
+_COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
+
+
+@dataclass(repr=False)
+class Fix:
+    before: Setup
+    search: pd.DataFrame  # a row for each candidate at each stage
+    minutes: float  # of model time, in the search
+    ran_out: bool
+    after: Setup | None = None  # the winner on dev cases
+    about: str = ""
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # held out, before and after
+    earlier_winners: int = 0  # of other searches, tested on the same held-out cases
+
+    @cached_property
+    def effect(self) -> pd.DataFrame:
+        """The held-out difference in `score`, paired by family."""
+        return compare(self.trials, "before", value="score", by="family") if self.after else pd.DataFrame()
+
+    @property
+    def found(self) -> bool:
+        return self.after is not None and bool(self.effect["difference"][0] > 0)
+
+    @property
+    def proven(self) -> bool:
+        return self.found and self.effect["verdict"][0] == "better"
+
+    @property
+    def stack(self) -> Stack:
+        """What the winner meant on the server."""
+        return self.trials["trial"].iloc[-1].stack
+
+    @property
+    def verdict(self) -> str:
+        if self.after is None:
+            remedy = " The budget ran out: a larger one resumes from here." if self.ran_out else ""
+            return f"No fix found. No candidate did better on the dev cases, so the held-out ones are unused.{remedy}"
+        own = self.effect.iloc[0]
+        change = f"{own['difference']:+.2f} [{own['low']:+.2f}, {own['high']:+.2f}]"
+        opening = "Fixed." if self.proven else "Better, but not proven." if self.found else "No fix found."
+        remedy = " More cases could settle it." if self.found and not self.proven else ""
+        return f"{opening} On {own['n']} held-out families of cases, the winner changes the score by {change}.{remedy}"
+
+    @property
+    def card(self) -> str:
+        """Markdown."""
+        parts = [f"# Tool calling fix for {escape_markdown(self.before.model)}", self.verdict]
+        if self.after:
+            parts += ["## Before and after", markdown_table(summary(self.trials).filter(regex=_COLUMNS)), self._facts()]
+        if len(self.search):
+            sampled = self.search[self.search["stage"] == "sampled"].drop(columns="stage")
+            cut = " The budget cut it short." if self.ran_out else ""
+            parts += [
+                "## Why it was chosen" if self.found else "## What was tried",
+                f"{len(set(self.search['candidate']) - {'before'})} candidates were tried on dev "
+                f"cases, in {self.minutes:.0f} minutes of model time.{cut} Successive halving on the decision to call "
+                "left the finalists, and the best score in whole conversations won.",
+                markdown_table(sampled) if len(sampled) else "",
+            ]
+        if self.found:
+            parts += ["## Install", self._installing()]
+        return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+    def _facts(self) -> str:
+        assert self.after
+        old = self.trials["trial"].iloc[0].stack
+        changed = [
+            f"{name} {old.options.get(name, 'unset')} to {own}"
+            for name, own in self.stack.options.items()
+            if old.options.get(name) != own
+        ]
+        origin = (
+            "written by toolcall-lab in this model's special tokens"
+            if self.stack.template == "fixed"
+            else self.stack.template
+        )
+        facts = [
+            f"Held-out cases of {self.trials['suite'][0]}, one conversation each, with 95% intervals.",
+            f"Before: template {old.template or 'hidden'}, wording {old.wording or 'as in the template'}.",
+            f"After: template {origin or 'hidden'}; {self.about}.",
+            f"Options changed: {', '.join(changed) or 'none'}. Token cap in the test: {old.options['num_predict']}.",
+            f"Server: {old.server}. Weights: {old.quantization} {old.weights[:12]}.",
+        ]
+        if self.earlier_winners:
+            facts.append(
+                f"{self.earlier_winners} other winners were tested on these cases, so they are no longer unseen."
+            )
+        return "\n".join(f"- {escape_markdown(fact)}" for fact in facts)
+
+    def _installing(self) -> str:
+        if self.before.model.startswith("openai:"):
+            return "Send the instruction in `fixed.yaml` as the system message, with its options and examples."
+        return "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
+
+    def __repr__(self) -> str:
+        return self.card
+
+    def _repr_markdown_(self) -> str:
+        return self.card.replace("\n## ", "\n#### ").replace("# ", "### ", 1)

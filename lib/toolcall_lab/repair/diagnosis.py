@@ -1,0 +1,258 @@
+"""`diagnose`: why one request goes wrong. First what is lost on the way, then what changes the outcome."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from langchain_core.messages import BaseMessage, convert_to_messages
+from tqdm.auto import tqdm
+
+from toolcall_lab.errors import LabError
+from toolcall_lab.prompting import go_source, library
+from toolcall_lab.records import Call, Case, Json, Message, Setup, Template, Trial
+from toolcall_lab.repair import layers, reproduction
+from toolcall_lab.repair.arms import arms, template_in_force
+from toolcall_lab.repair.clients import read_client
+from toolcall_lab.repair.experiments import Experiments
+from toolcall_lab.repair.interventions import FIRST_LOOK, Interventions, failed_because, in_words, successes
+from toolcall_lab.repair.layers import Loss
+from toolcall_lab.repair.page import Diagnosis
+from toolcall_lab.serving.models import Model
+from toolcall_lab.serving.openai_client import borrowed_key
+from toolcall_lab.serving.server import TIMEOUT_SECONDS
+from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
+from toolcall_lab.trials.suites import Suite
+
+NO_CALL = "no-call"
+CHAT_TOKENS = 64  # enough to see whether a reply chats, refuses or calls
+_TOOLS_REFUSED = re.compile(r"does not support tools|never mentions \.Tools")
+_ROLES = {"human": "user", "ai": "assistant"}
+_EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
+
+
+def diagnose(
+    model: Any,
+    tools: Any = (),
+    say: str = "",
+    expect: str = NO_CALL,
+    *,
+    history: Iterable[Any] = (),
+    tool_choice: Any = None,
+    counter_prompt: str = "",
+    against: Sequence[Setup | str] = (),
+    samples: int = 12,
+    store: Folders | Store = DEFAULT_STORE,
+    host: str | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    offline: bool = False,
+) -> Diagnosis:
+    """Why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
+
+    `model` is a name, a Setup, or your own ChatOllama or ChatOpenAI. `against` names models that do better.
+    `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
+    """
+    client = read_client(model, host)
+    suite = _one_case(tools or client.tools, say, expect, tuple(map(_message, history)))
+    if not 2 <= samples <= 1000:
+        raise LabError(f"samples must be from 2 to 1000, not {samples}.")
+    experiments = Experiments(store if isinstance(store, Store) else Store(store), client.host, timeout, offline)
+    setup = client.setup
+    if tool_choice and setup.model.startswith("openai:"):
+        setup = setup.but(options={"tool_choice": tool_choice})
+    others = [against] if isinstance(against, str | Setup) else against
+    lent = borrowed_key.set(client.key)
+    try:
+        with tqdm(desc="Following the request", bar_format="{desc} [{elapsed}]", leave=False, disable=offline) as bar:
+            served = experiments.model(setup.model)
+            inquiry = _Inquiry(experiments, _capped(setup, expect, served), served, suite, tool_choice, bar)
+            rivals = [inquiry.setup.but(model=other) if isinstance(other, str) else other for other in others]
+            return inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)
+    finally:
+        borrowed_key.reset(lent)
+
+
+def _message(given: Any) -> Message:
+    """The kit's message, or any form that LangChain takes."""
+    if isinstance(given, Message) or (
+        isinstance(given, dict) and "role" in given and given.keys() <= Message.model_fields.keys()
+    ):
+        return Message.model_validate(given)
+    [own] = [given] if isinstance(given, BaseMessage) else convert_to_messages([given])
+    calls = [{"name": call["name"], "arguments": call["args"]} for call in getattr(own, "tool_calls", [])]
+    fields = {"role": _ROLES.get(own.type, own.type), "content": str(own.text), "calls": calls, "name": own.name}
+    return Message.model_validate(fields)
+
+
+def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -> Suite:
+    if not say.strip() and not (history and history[-1].role == "tool"):
+        raise LabError("Give the message to say, or a history that ends in a tool result.")
+    offered = Suite([Case(prompt=say)], tools)
+    if not offered.tools:
+        raise LabError("There are no tools to offer. Give them, or a chat model that has them bound.")
+    if expect not in (NO_CALL, *offered.tools):
+        raise LabError(f"Expect {NO_CALL} or one of {', '.join(offered.tools)}, not {expect!r}.")
+    case = Case(id="request", suite="diagnosis", prompt=say, history=history, max_steps=1)
+    if expect != NO_CALL:  # a later step shows what the template does with a result
+        case = case.model_copy(update={"expect_calls": (Call(name=expect),), "allow_extra_calls": True, "max_steps": 3})
+    return offered.having([case])
+
+
+def _counter_case(suite: Suite, prompt: str) -> Case:
+    [case] = suite.cases
+    function = case.tools[0]["function"]
+    schema = function.get("parameters", {})
+    properties = {name: schema.get("properties", {}).get(name, {}) for name in schema.get("required", [])}
+    values = {
+        name: own.get("enum", [_EXAMPLE_VALUES.get(str(own.get("type")), "Alder")])[0]
+        for name, own in properties.items()
+    }
+    request = f"Please use {function['name']}({', '.join(f'{name}={value!r}' for name, value in values.items())})."
+    return Case(
+        id="counter",
+        suite="diagnosis",
+        prompt=prompt or ("Good evening!" if case.expect_calls else request),
+        history=tuple(message for message in case.history if message.role == "system"),
+        expect_calls=() if case.expect_calls else (Call(name=function["name"]),),
+        max_steps=1,
+    )
+
+
+def _capped(setup: Setup, expect: str, served: Model | None) -> Setup:
+    may_think = setup.model.startswith("openai:") or (served is not None and "thinking" in served.capabilities)
+    keeps_own = expect != NO_CALL or may_think or "num_predict" in setup.options
+    return setup.but() if keeps_own else setup.but(options={"num_predict": CHAT_TOKENS})
+
+
+@dataclass
+class _Inquiry:
+    experiments: Experiments
+    setup: Setup
+    served: Model | None
+    suite: Suite
+    tool_choice: Any
+    bar: tqdm
+
+    def conclude(self, samples: int, counter: Case, against: list[Setup]) -> Diagnosis:
+        try:
+            trials = self.experiments.sample(self.setup, self.suite, min(FIRST_LOOK, samples))
+        except LabError as error:
+            if not _TOOLS_REFUSED.search(str(error)):
+                raise
+            return self._without_tools()
+        losses, asides = self._losses(trials)
+        if not losses:
+            trials = self.experiments.sample(self.setup, self.suite, samples)
+            losses, asides = self._losses(trials)
+        evidence = [loss.found for loss in losses] + [self._outcomes(trials)]
+        table = pd.DataFrame()
+        if losses:
+            cause, advice = losses[0].cause, losses[0].advice
+        elif failed_because(trials).isna().all():
+            cause, advice = "none", "Nothing was lost, and every reply was as expected. Try a message that fails."
+        else:
+            tried = Interventions(self.experiments, self.setup, self.suite, counter, samples, self.bar)
+            changes = arms(list(trials["trial"]), self.served, self._template(trials["trial"][0]), against)
+            cause, advice = tried.verdict(changes, sees_every_factor=trials["trial"][0].steps[0].prompt is not None)
+            evidence, table = evidence + tried.evidence, pd.DataFrame(tried.rows)
+        evidence += [f"Also seen, but it does not explain this failure: {loss.found}" for loss in asides]
+        seen = _seen(_typical(trials), losses + asides)
+        if hidden := [layer for layer, text in seen.items() if text.startswith("cannot be seen")]:
+            evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
+        report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: max(1, len(losses))])
+        return Diagnosis(cause, evidence, advice, seen, report, table)
+
+    def _losses(self, trials: pd.DataFrame) -> tuple[list[Loss], list[Loss]]:
+        """Those that explain the failure, in the order of the layers, and those that do not."""
+        longest = max(trials["trial"], key=lambda trial: len(trial.steps))
+        in_request = list(dict.fromkeys(layers.request_losses(longest, self.served, self.tool_choice)))
+        in_replies = [list(layers.reply_losses(trial)) for trial in trials["trial"]]
+        in_reply = next(filter(None, in_replies), [])
+        reasons = failed_because(trials)
+        unexplained = sum(not lost for lost, reason in zip(in_replies, reasons, strict=True) if pd.notna(reason))
+        explaining = in_request + (in_reply if sum(map(bool, in_replies)) >= unexplained else [])
+        if (reasons == "unwanted-call").any():
+            explaining = [loss for loss in explaining if loss.explains_unwanted_call]
+        return explaining, [loss for loss in in_request + in_reply if loss not in explaining]
+
+    def _outcomes(self, trials: pd.DataFrame) -> str:
+        counts = ", ".join(f"{count} {reason}" for reason, count in failed_because(trials).value_counts().items())
+        return f"As it is, {in_words(*successes(trials))} replies pass the kit's checks." + (
+            counts and f" Failures: {counts}."
+        )
+
+    def _template(self, trial: Trial) -> Template | None:
+        return template_in_force(self.setup, trial.stack, self.served, self.experiments.host)
+
+    def _reproduction(self, trials: pd.DataFrame, losses: list[Loss], observed: list[str]) -> str:
+        trial = self._smallest(_typical(trials), losses)
+        name = self.served.name if self.served else self.setup.model
+        template = self._template(trial) if trial.stack.template != "own" else None
+        source = template.source if template else None
+        if source and trial.stack.wording:
+            source = go_source.with_instruction(
+                source, library.wording(self.setup.wording or trial.stack.wording).instruction
+            )
+        step = trial.steps[-1 if losses and losses[0].layer == layers.PROMPT else 0]
+        script = reproduction.server_script(step.request, name, source)
+        if losses and losses[0].cause == "client":
+            script = reproduction.client_script(trial, self.tool_choice)
+        packages = [f"{package} {version}" for package, version in trial.stack.versions.items() if "ollama" in package]
+        versions = [f"server {trial.stack.server}", f"{self.setup.model} {trial.stack.quantization}", *packages]
+        return reproduction.report(self._expected(), observed, versions, script)
+
+    def _smallest(self, trial: Trial, losses: list[Loss]) -> Trial:
+        """The same fault with a single tool, if it shows there too."""
+        case = trial.case
+        involved = [call.name for call in (*case.expect_calls, *trial.steps[0].calls) if call.name in case.tool_names]
+        if len(case.tools) == 1 or any(loss.cause == "context" for loss in losses):
+            return trial
+        tool = case.tools[case.tool_names.index(involved[0]) if involved else 0]
+        trials = self.experiments.sample(self.setup, self.suite.having([case.model_copy(update={"tools": (tool,)})]), 2)
+        same_losses = [loss[:2] for loss in self._losses(trials)[0][:1]] == [loss[:2] for loss in losses[:1]]
+        return _typical(trials) if same_losses and (losses or failed_because(trials).notna().any()) else trial
+
+    def _without_tools(self) -> Diagnosis:
+        loss = layers.tools_not_shown("It never mentions .Tools, so the server refuses a request that has them.")
+        [case] = self.suite.cases
+        request: Json = {"messages": [{"role": "user", "content": case.prompt}], "tools": list(case.tools[:1])}
+        template = library.template(self.setup.template, self.experiments.host).source if self.setup.template else None
+        script = reproduction.server_script(request, self.served.name if self.served else self.setup.model, template)
+        versions = [self.setup.model, *([f"server ollama {self.served.server.version}"] if self.served else [])]
+        seen = dict.fromkeys(layers.LAYERS, "not reached") | {
+            layers.SCHEMA: ", ".join(case.tool_names),
+            layers.WIRE: "refused",
+            loss.layer: "LOST: the tools",
+        }
+        report = reproduction.report(self._expected(), [loss.found], versions, script)
+        return Diagnosis(loss.cause, [loss.found], loss.advice, seen, report)
+
+    def _expected(self) -> str:
+        [case] = self.suite.cases
+        return f"{case.prompt!r} gets " + (
+            f"a call to {case.expect_calls[0].name}." if case.expect_calls else "no call."
+        )
+
+
+def _typical(trials: pd.DataFrame) -> Trial:
+    """A sample that shows the fault, if any does."""
+    reasons = failed_because(trials)
+    lossy = [trial for trial in trials["trial"] if any(layers.reply_losses(trial))]
+    failing = trials["trial"][reasons == reasons.mode().get(0)]
+    return [*(trial for trial in failing if trial in lossy), *failing, *lossy, *trials["trial"]][0]
+
+
+def _seen(trial: Trial, losses: list[Loss]) -> dict[str, str]:
+    step, hidden = trial.steps[0], "cannot be seen on this server"
+    calls = "; ".join(f"{call.name} {call.arguments}" for call in step.calls)
+    seen = {
+        layers.SCHEMA: ", ".join(trial.case.tool_names)[:200],
+        layers.WIRE: "nothing lost",
+        layers.PROMPT: hidden if step.prompt is None else f"nothing lost ({step.prompt_tokens} tokens)",
+        layers.RAW: hidden if step.prompt is None else repr((step.raw or "")[:200]),
+        layers.PARSED: calls or f"no call; the reply is {step.content[:100]!r}",
+        layers.EXECUTED: "; ".join(f"{result.name} gave {result.content[:100]!r}" for result in step.results)
+        or "nothing ran",
+    }
+    return seen | {loss.layer: f"FAULT ({loss.cause}), see the evidence" for loss in reversed(losses)}

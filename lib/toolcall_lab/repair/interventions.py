@@ -1,0 +1,166 @@
+"""Change one factor at a time, and see which change ends the failure. docs/diagnose.md has the method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+from scipy import stats
+from tqdm.auto import tqdm
+
+from toolcall_lab.analysis.rates import wilson
+from toolcall_lab.errors import LabError
+from toolcall_lab.records import Case, Json, Setup
+from toolcall_lab.repair.arms import Arm, differences
+from toolcall_lab.repair.experiments import Experiments
+from toolcall_lab.trials.suites import Suite
+
+FIRST_LOOK = 4
+CURED = 0.75
+ALPHA = 0.05
+_REMEDIES = {
+    "sampler": "Use {change}.",
+    "wording": "Use {change}. `toolcall-lab fix` searches for a better one, and writes it into a Modelfile.",
+    "template": "Use {change}. `toolcall-lab fix` searches further, and writes a Modelfile.",
+    "quantization": "Use the weights {change}.",
+    "model": "Use {change}.",
+}
+
+
+def failed_because(trials: pd.DataFrame) -> pd.Series:
+    """The strict checks' reason, or None. A reply cut off by the diagnosis's own cap is no failure."""
+    reasons = trials["reason"].astype(object).mask(trials["reason"] == "unfinished-reply")
+    refused = [any(result.error == "bad-arguments" for result in trial.steps[0].results) for trial in trials["trial"]]
+    return reasons.mask(reasons.isna() & pd.Series(refused, index=trials.index), "wrong-arguments")
+
+
+def successes(trials: pd.DataFrame) -> tuple[int, int]:
+    return int(failed_because(trials).isna().sum()), len(trials)
+
+
+def in_words(good: int, n: int) -> str:
+    rate = wilson(good / n, n)
+    return f"{good} of {n} ({rate.value:.2f} [{rate.low:.2f}, {rate.high:.2f}])"
+
+
+@dataclass
+class Interventions:
+    experiments: Experiments
+    setup: Setup
+    suite: Suite  # the one failing case
+    counter: Case  # one that needs the opposite decision
+    samples: int
+    bar: tqdm
+    rows: list[Json] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+
+    def verdict(self, arms: Sequence[Arm], *, sees_every_factor: bool) -> tuple[str, str]:
+        """The cause and the advice."""
+        self._threshold = ALPHA / (2 * max(1, len(arms)))  # each arm may be tested twice
+        # Read now, while the server still has this prompt cached.
+        self._probed = self._probe(self.setup, self.suite.cases[0])
+        self._counter_rate = self._counter(self.setup, self.counter)
+        self._record("", "as it is", self._sample(self.setup, self.suite.cases[0], self.samples), self._probed)
+        helpful = []
+        for arm in arms:
+            self.bar.set_description_str(f"Trying {arm.change[:40]}")
+            try:
+                row = self._try(arm)
+            except LabError as error:
+                if arm.factor == "against":
+                    raise
+                self.evidence.append(f"Not tried: {arm.change}. {error}")
+                sees_every_factor = False
+                continue
+            helpful += [row] if row["outcome"] in ("cures", "helps") else []
+            if row["outcome"] == "cures":
+                break
+        if helpful:
+            return self._blame(max(helpful, key=lambda row: row["rate"]))
+        if sees_every_factor and all(row["outcome"] in ("", "no gain") and not row["rate"] > 0.25 for row in self.rows):
+            return "model", "No single change helps. Try `toolcall-lab fix`, which changes several, or a larger model."
+        return "undetermined", (
+            "No change is clearly better, so the comparison is inconclusive. "
+            "Raise --samples, or measure more prompts with `toolcall-lab run`."
+        )
+
+    def _blame(self, row: Json) -> tuple[str, str]:
+        before = self.rows[0]
+        self.evidence.append(
+            f"With {row['change']}, {in_words(row['good'], row['n'])} replies are right, against "
+            f"{in_words(before['good'], before['n'])}: p = {row['p_value']:.2g}, below {self._threshold:.2g}."
+        )
+        if row["factor"] not in _REMEDIES:
+            return "confounded", (
+                f"The two differ in {row['factor']}, so neither can be blamed. "
+                "Give both the same --template, --wording and options, and diagnose again."
+            )
+        partly = " It removes only part of the failures." if row["outcome"] == "helps" else ""
+        return row["factor"], _REMEDIES[row["factor"]].format(change=row["change"]) + partly
+
+    def _try(self, arm: Arm) -> Json:
+        probed = self._probe(arm.setup, arm.case) if arm.factor != "sampler" else None  # it cannot see a penalty
+        if probed is not None and self._probed is not None and probed < min(0.5, self._probed + 0.1):
+            return self._record(arm.factor, arm.change, None, probed, outcome="no gain")
+        trials = self._sample(arm.setup, arm.case, min(FIRST_LOOK, self.samples))
+        baseline = self._sample(self.setup, self.suite.cases[0], self.samples)
+        factor = arm.factor
+        if factor == "against":
+            factor = " and ".join(differences(baseline["trial"][0].stack, trials["trial"][0].stack)) or "nothing"
+        if successes(trials)[0] <= 1:
+            return self._record(factor, arm.change, trials, probed, outcome="no gain")
+        for size in (self.samples, 2 * self.samples):
+            trials = self._sample(arm.setup, arm.case, size)
+            baseline = self._sample(self.setup, self.suite.cases[0], size)
+            table = [[good, n - good] for good, n in (successes(trials), successes(baseline))]
+            p_value, rate = stats.fisher_exact(table, alternative="greater").pvalue, table[0][0] / size
+            if p_value < self._threshold or rate < CURED:
+                break
+        if len(baseline) > self.rows[0]["n"]:
+            self.rows[0] |= _counts(baseline)
+        outcome = "inconclusive" if p_value >= self._threshold else "cures" if rate >= CURED else "helps"
+        if outcome != "inconclusive" and not self._still_does_the_opposite(arm):
+            outcome = "overcorrects"
+        return self._record(factor, arm.change, trials, probed, outcome=outcome, p_value=p_value)
+
+    def _still_does_the_opposite(self, arm: Arm) -> bool:
+        """Never calling, or always calling, would end the symptom and cure nothing."""
+        system = tuple(message for message in arm.case.history if message.role == "system")
+        rate = self._counter(arm.setup, self.counter.model_copy(update={"history": system}))
+        decision = "a call" if self.counter.expect_calls else "no call"
+        self.evidence.append(
+            f"With {arm.change}, {self.counter.prompt!r} gets {decision} at a rate of {rate:.2f}; "
+            f"it was {self._counter_rate:.2f}."
+        )
+        return rate > self._counter_rate / 2 or rate >= self._counter_rate
+
+    def _counter(self, setup: Setup, case: Case) -> float:
+        if (probed := self._probe(setup, case)) is not None:
+            return probed
+        trials = self._sample(setup, case, self.samples)
+        return float((trials["attempted"] == bool(case.expect_calls)).mean())
+
+    def _probe(self, setup: Setup, case: Case) -> float | None:
+        """The chance of the right decision, where the probe applies."""
+        if "format" in setup.options:
+            return None
+        try:
+            reading = self.experiments.probe(setup, self.suite.having([case]))["p_right"][0]
+        except LabError:
+            return None
+        return None if pd.isna(reading) else float(reading)
+
+    def _sample(self, setup: Setup, case: Case, repeats: int) -> pd.DataFrame:
+        self.bar.refresh()
+        return self.experiments.sample(setup, self.suite.having([case]), repeats)
+
+    def _record(
+        self, factor: str, change: str, trials: pd.DataFrame | None, probed: float | None, **more: object
+    ) -> Json:
+        row = {"factor": factor, "change": change, "probe": probed, **_counts(trials), "p_value": None, "outcome": ""}
+        self.rows.append(row | more)
+        return self.rows[-1]
+
+
+def _counts(trials: pd.DataFrame | None) -> Json:
+    good, n = (0, 0) if trials is None else successes(trials)
+    return {"good": good, "n": n, **wilson(good / (n or 1), n).columns("rate")}

@@ -1,0 +1,160 @@
+"""Search for a better setup on dev cases, and test the one winner on held-out ones. See docs/fix.md."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from toolcall_lab.analysis.rates import harmonic_mean, summary
+from toolcall_lab.errors import LabError
+from toolcall_lab.records import Case, Json, Setup, digest
+from toolcall_lab.repair.candidates import Recipe, Space
+from toolcall_lab.repair.experiments import Experiments
+from toolcall_lab.trials.suites import Suite
+
+MAX_SCREENED, MAX_CONFIRMED, MAX_HELD_OUT = 90, 30, 200
+# The share of the screening cases that each round has seen, and of the budget that may be gone by its end.
+ROUNDS = [(1 / 3, 0.33), (2 / 3, 0.47), (1, 0.52)]
+FINALISTS = 2
+BATCH = 10  # cases between looks at the budget
+
+
+def split(suite: Suite) -> tuple[Suite, Suite]:
+    """Dev and held-out cases: as the suite marks them, or else half of the families of each kind."""
+    cases = [case for case in suite if not case.control]
+    marks = {case.split for case in cases}
+    if marks == {"dev", "test"}:
+        held_out = {_family(case) for case in cases if case.split == "test"}
+        if shared := held_out & {_family(case) for case in cases if case.split == "dev"}:
+            raise LabError(f"The family {min(shared)!r} has both dev and test cases, so its test ones are not unseen.")
+    elif "test" in marks:
+        raise LabError(
+            f"Mark every case of {suite.name} as dev or test, with some of each. Test cases are never searched."
+        )
+    else:
+        needs_call = {_family(case): bool(case.expect_calls) for case in cases}
+        shuffled = sorted(needs_call, key=digest)
+        held_out = {name for kind in (True, False) for name in [n for n in shuffled if needs_call[n] == kind][1::2]}
+    dev, test = ([case for case in cases if (_family(case) in held_out) == choice] for choice in (False, True))
+    if any(len({bool(case.expect_calls) for case in part}) < 2 for part in (dev, test)):
+        raise LabError(
+            f"{suite.name} is too small to tune on one part and test on another. Each part needs cases with a call "
+            "and without: at least two families of each kind in all, and ten for a clear result."
+        )
+    return suite.having(dev), suite.having(test).sample(MAX_HELD_OUT)
+
+
+def _family(case: Case) -> str:
+    return case.family or case.prompt
+
+
+def _in_screening_order(suite: Suite) -> list[Case]:
+    """By tool set, since each new one costs a long prompt. Within it, calls and no calls take turns."""
+    groups: dict[str, tuple[list[Case], list[Case]]] = defaultdict(lambda: ([], []))
+    for case in sorted(suite, key=lambda case: digest(case.id)):
+        groups[json.dumps(case.tools)][bool(case.expect_calls)].append(case)
+    return [case for tools in sorted(groups) for pair in zip_longest(*groups[tools]) for case in pair if case]
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+@dataclass
+class Search:
+    """The budget counts the model's seconds, stored or new, so a resumed search takes the same path."""
+
+    experiments: Experiments
+    space: Space
+    dev: Suite
+    seconds: float
+    bar: tqdm
+    rows: list[Json] = field(default_factory=list)
+    spent: float = 0
+    ran_out: bool = False
+
+    def __post_init__(self) -> None:
+        self._charged: set[str] = set()
+
+    def best(self, before: Setup) -> Recipe | None:
+        """None if no finalist does better than `before` in whole conversations."""
+        finalists = self._screen(self.space.recipes())
+        scores: dict[Recipe, float] = {}
+        cases = _in_screening_order(self.dev.one_per_family().sample(MAX_CONFIRMED))
+        to_beat = math.inf
+
+        def confirm(setup: Setup, about: str) -> float:
+            own = summary(self._run(self.experiments.sample, setup, cases, 1)).iloc[0]
+            self._note("sampled", setup, about, len(cases), own["call_pass"], own["no_call_pass"])
+            return own["score"]
+
+        try:
+            to_beat = confirm(before, "as it was")
+            for recipe in finalists:
+                scores[recipe] = confirm(self.space.setup(recipe), recipe.about)
+            # The probe sees neither a penalty nor what follows a result, so those are varied here.
+            for change in self.space.refinements() if scores else []:
+                recipe = max(scores, key=scores.__getitem__)._replace(**change)
+                scores[recipe] = confirm(self.space.setup(recipe), recipe.about)
+        except _OutOfTime:
+            self.ran_out = True
+        leader = max(scores, key=scores.__getitem__, default=None)
+        return leader if leader and scores[leader] > to_beat else None
+
+    def _screen(self, recipes: list[Recipe]) -> list[Recipe]:
+        cases = _in_screening_order(self.dev.sample(MAX_SCREENED))
+        for number, (share, deadline) in enumerate(ROUNDS, 1):
+            seen = cases[: max(math.ceil(share * len(cases)), min(BATCH, len(cases)))]
+            scores: dict[Recipe, float] = {}
+            try:
+                for recipe in recipes:
+                    rates = self._decisions(setup := self.space.setup(recipe), seen, deadline)
+                    scores[recipe] = harmonic_mean(*rates)
+                    self._note(f"round {number}", setup, recipe.about, len(seen), *rates)
+            except _OutOfTime:
+                self.ran_out = True
+            # Those that time did not reach keep their places behind the others.
+            ranked = sorted(recipes, key=lambda recipe: -scores.get(recipe, -1))
+            recipes = ranked[: max(FINALISTS, len(scores) // 2)]
+            if len(recipes) <= FINALISTS:
+                break
+        return recipes[:FINALISTS]
+
+    def _decisions(self, setup: Setup, cases: list[Case], deadline: float) -> tuple[float, float]:
+        """How often it decides rightly where a call is needed, and where none is."""
+        right = None
+        if self.space.can_probe:
+            rows = self._run(self.experiments.probe, setup, cases, deadline)
+            # The model's own probability breaks the many ties of a greedy decision.
+            right = (rows["p_right"] + rows["p_model"].where(rows["needs_call"], 1 - rows["p_model"])) / 2
+        if right is None or right.isna().mean() > 0.5:
+            rows = self._run(self.experiments.sample, setup, cases, deadline)
+            right = (rows["attempted"] == rows["needs_call"]).astype(float)
+        rates = right.fillna(0).groupby(rows["needs_call"]).mean()
+        return rates.get(True, 1.0), rates.get(False, 1.0)
+
+    def _run(
+        self, method: Callable[[Setup, Suite], pd.DataFrame], setup: Setup, cases: list[Case], deadline: float
+    ) -> pd.DataFrame:
+        self.bar.set_description_str(f"Trying {setup.label}")
+        batches: list[pd.DataFrame] = []
+        cost = 0.0
+        for start in range(0, len(cases), BATCH):
+            if self.spent + cost >= (1 if batches else deadline) * self.seconds:
+                raise _OutOfTime
+            batches.append(method(setup, self.dev.having(cases[start : start + BATCH])))
+            fresh = {trial.key: own for trial, own in batches[-1][["trial", "seconds"]].itertuples(index=False)}
+            cost = sum(own for key, own in fresh.items() if key not in self._charged)
+            self._charged |= fresh.keys()
+            self.spent += cost
+            self.bar.update(min(self.spent, self.seconds) - self.bar.n)
+        return pd.concat(batches, ignore_index=True)
+
+    def _note(self, stage: str, setup: Setup, about: str, cases: int, calls: float, no_calls: float) -> None:
+        rates = {"with_call": calls, "without": no_calls, "score": harmonic_mean(calls, no_calls)}
+        self.rows.append({"stage": stage, "candidate": setup.label, "cases": cases, **rates, "about": about})
