@@ -1,5 +1,8 @@
 """What every notebook needs: its profile, its store, and a place for its figures and tables."""
 
+import os
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
@@ -17,6 +20,8 @@ from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
 from toolcall_lab.prompting import go_source, library
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.serving.models import DEFAULT_MODEL, SMALL_MODEL
+from toolcall_lab.serving.process import install_ollama
+from toolcall_lab.serving.server import connect
 from toolcall_lab.trials import frames
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 from toolcall_lab.trials.suites import Suite, suite
@@ -92,6 +97,23 @@ class Study:
         if cases or self.profile == "smoke":
             dev = dev.where(id=list(cases) or ["weather-tool-1", "good-morning-1"])
         return dev, dev.one_per_family()
+
+    def bfcl(self, category: str, size: int) -> Suite:
+        """A seeded sample. Offline it is drawn from the stored cases, which needs no download."""
+        name = f"bfcl:{category}"
+        stored = {trial.case.id: trial.case for trial in self.store if trial.case.suite == name}
+        if self.offline and len(stored) < size:
+            raise LabError(f"The store has {len(stored)} cases of {name}, not {size}. Run it once without `offline`.")
+        drawn = (Suite(stored.values(), name=name) if self.offline else suite(name)).sample(size)
+        return drawn.having(sorted(drawn, key=lambda case: case.id))
+
+    def ollama(self, *arguments: str) -> str:
+        """Run the plain `ollama` command on this study's server, and return that server's address."""
+        url, binary = connect(self.host).url, shutil.which("ollama") or install_ollama()
+        done = subprocess.run([binary, *arguments], env=os.environ | {"OLLAMA_HOST": url}, capture_output=True)
+        if done.returncode:
+            raise LabError(f"ollama {arguments[0]} failed: {done.stderr.decode(errors='replace')[-300:]}")
+        return url
 
     def run(self, setups: frames.Setups, cases: Suite | str, repeats: int, **extra: Any) -> pd.DataFrame:
         trials = frames.run(setups, cases, repeats, **self.place, **extra)

@@ -1,0 +1,34 @@
+"""Finish setting up a Colab runtime, once a notebook's first cell has installed the package."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from toolcall_lab.serving.server import connect
+from toolcall_lab.trials.store import DEFAULT_STORE
+
+SECRETS = ["OPENAI_API_KEY", "SERPAPI_API_KEY", "HF_TOKEN"]
+
+
+def set_up(store_on_drive: bool = False) -> None:
+    """Take keys from Colab's secrets, keep the store on Drive if asked to, and start Ollama."""
+    from google.colab import drive, userdata
+
+    for name in SECRETS:
+        with suppress(Exception):  # it is not set, not shared with this notebook, or there is no browser to ask
+            os.environ[name] = userdata.get(name)
+    store = Path(DEFAULT_STORE)
+    if store_on_drive:
+        mount = Path.cwd().parent / "drive"
+        drive.mount(str(mount))
+        kept = mount / "MyDrive/toolcall-lab/runs"
+        kept.mkdir(parents=True, exist_ok=True)
+        if not store.is_symlink():
+            if store.exists():  # trials from before the choice was made
+                shutil.copytree(store, kept, dirs_exist_ok=True)
+                shutil.rmtree(store)
+            store.symlink_to(kept)
+    processor = "the GPU" if shutil.which("nvidia-smi") else "the CPU"
+    place = "Drive" if store.is_symlink() else "this runtime, and are lost with it"
+    print(f"Ollama {connect().version} runs on {processor}. Trials are kept on {place}.")
