@@ -5,12 +5,15 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.tools import tool
 from langchain_ollama import ChatOllama
 from langchain_openai import ChatOpenAI
+from langgraph.prebuilt import InjectedState
 
 import toolcall_lab as lab
 from scripted import TOOL_TEMPLATE, Reply, call
@@ -179,6 +182,40 @@ def test_an_unwanted_call_is_not_blamed_on_a_lost_keyword(server, diagnose):
     limited = TIDE["function"] | {"parameters": PORT | {"properties": {"port": {"type": "string", "minLength": 1}}}}
     found = diagnose("Morning!", tools=[limited])
     assert found.cause == "sampler" and re.search("Also seen.*minLength", text(found))
+
+
+def test_an_ordinary_langchain_tool_is_no_finding(server, diagnose):
+    @tool
+    def tide_height(port: str, state: Annotated[dict, InjectedState], days: int = 1):
+        """Высота прилива"""
+
+    server.script = failing_when(
+        lambda body: "Tide" in str(body["messages"][-1]), call("tide_height", port="0xabcdef12")
+    )
+    found = diagnose(*ASK, tools=[tide_height])
+    assert found.cause == "none" and "days.default" in text(found)
+
+
+def test_a_tool_that_raises_is_not_the_models_fault_but_a_loop_and_a_short_cap_are_failures(server, diagnose):
+    def tide_height(port: str):
+        """Tide height."""
+        raise ConnectionError
+
+    server.script = failing_when(lambda body: body["messages"][-1]["role"] == "tool", Reply("I cannot provide that."))
+    assert diagnose(*ASK, tools=[tide_height]).cause == "none"
+    server.script = lambda body: call("tide_height", port="Alder")
+    assert "step-limit" in text(diagnose(*ASK, tools=[TIDE | {"result": 3}], samples=2))
+    server.script = failing_when(lambda body: body["options"]["num_predict"] == 5, Reply("Good", done_reason="length"))
+    assert diagnose("Morning!", model=lab.Setup("model", options={"num_predict": 5})).cause == "sampler"
+
+
+@pytest.mark.filterwarnings("ignore:On this Ollama")
+def test_the_wording_behind_a_go_struct_is_named_too(server, diagnose):
+    server.models["model"]["template"] = EAGER + " {{ range .Tools }}{{ . }}{{ end }}" + TOOL_TEMPLATE
+    server.shown_tools = lambda body: " <nil>" if "{{ . }}" in server.template_of(body) else ""
+    server.script = failing_when(lambda body: EAGER in server.template_of(body), call("tide_height", port="x"))
+    found = diagnose("Morning!")
+    assert found.cause == "template" and "whose cause is then wording" in found.advice
 
 
 def test_a_chat_openai_is_judged_on_what_its_server_shows_and_its_key_is_not_kept(server):

@@ -70,6 +70,7 @@ SAVED = {
     "tabs.tsv": delimited(MESSY, "\t"),
     "book.xlsx": workbook(MESSY),
     "lines.jsonl": "\ufeff" + "\r\n\r\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS),
+    "list.json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent="\t"),
     "list.yaml": YAML,
 }
 
@@ -140,6 +141,8 @@ def test_a_schema_alone_has_its_call_judged_and_a_canned_result_its_answer_too(s
     canned = lab.Suite([case | {"expect_text": "3.71"}], [TIDE | {"result": {"metres": 3.71}}])
     assert lab.run("model", canned, 1, host=server.url).passed[0]
     assert "3.71" not in str(server.generations[-1]["tools"])
+    edited = lab.Suite([case | {"expect_text": "4.2"}], [TIDE | {"result": 4.2}])
+    assert lab.run("model", edited, 1, host=server.url).passed[0]
 
 
 PLAIN = 'from os.path import join\nprint("noise")\ndef _hidden(): ...\n'

@@ -94,6 +94,7 @@ class Case(Record):
     id: str = ""
     history: tuple[Message, ...] = ()
     tools: tuple[Json, ...] = ()  # OpenAI-style schemas
+    canned_results: Json = {}  # of those tools that are only a schema
     max_steps: int | None = Field(default=None, ge=1)  # a limit below the setup's, for this case only
     expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see trials/matching.py
     # The reply needs one alternative from every group.
@@ -129,7 +130,8 @@ class Case(Record):
     def input_digest(self) -> str:
         """A hash of what the model is given. Names and expectations stay out."""
         # Tools go in as text, because the order of their keys reaches the prompt.
-        return digest([self.as_json(include={"prompt", "history", "control", "max_steps"}), json.dumps(self.tools)])
+        given = self.as_json(include={"prompt", "history", "control", "max_steps", "canned_results"})
+        return digest([given, json.dumps(self.tools)])
 
 
 class Setup(Record):

@@ -11,6 +11,7 @@ from toolcall_lab.serving.models import Model
 from toolcall_lab.trials.decision import NO_PENALTIES
 
 _RELATED_LAYOUTS = [["chatml", "hermes"], ["llama3-bare", "llama3.1"], ["mistral"]]
+CHAT_TOKENS = 64  # enough to see whether a reply chats, refuses or calls
 _PLAIN_SYSTEM = Message(role="system", content="You are a helpful assistant.")
 
 
@@ -54,11 +55,12 @@ def arms(
 def _sampler_arms(setup: Setup, trials: Sequence[Trial]) -> Iterator[Arm]:
     options, case = trials[0].stack.options, trials[0].case
     changes = {name: neutral for name, neutral in NO_PENALTIES.items() if options.get(name, neutral) != neutral}
-    if case.expect_calls and any(trial.steps[0].stop_reason == "length" for trial in trials):
-        changes["num_predict"] = 4 * options["num_predict"]
+    was_cut = any(trial.steps[0].stop_reason == "length" for trial in trials)
+    if was_cut and (case.expect_calls or options["num_predict"] != CHAT_TOKENS):
+        changes["num_predict"] = max(4 * options["num_predict"], CHAT_TOKENS)
     for name, value in changes.items():
         yield Arm("sampler", f"{name} {value} instead of {options[name]}", setup.but(options={name: value}), case)
-    for name in setup.options.keys() & {"format"}:
+    for name in setup.options.keys() & {"format", "tool_choice"}:
         free = setup.model_copy(update={"options": {key: own for key, own in setup.options.items() if key != name}})
         yield Arm("sampler", f"no {name} constraint", free, case)
 
@@ -96,24 +98,33 @@ def _finer_weights(name: str, model: Model | None) -> list[str]:
     if model is None:
         return []
 
-    def identity(tag: str, details: dict[str, str]) -> tuple[str | None, ...]:
-        return tag.partition(":")[0].casefold(), details.get("family"), details.get("parameter_size")
-
-    with suppress(LabError, KeyError, StopIteration):
+    with suppress(LabError, KeyError):
+        family = model.name.partition(":")[0].casefold()
         listed = model.server.call("GET", "/api/tags")["models"]
-        own = model.shown["details"]
-        kin = [entry for entry in listed if identity(entry["name"], entry["details"]) == identity(model.name, own)]
-        finest = max(kin, key=lambda entry: entry["size"])
-        if finest["details"]["quantization_level"] != own["quantization_level"]:
-            tag = finest["name"].rpartition(":")[2]
-            return [f"{name.rpartition(':')[0]}:{tag}" if name.startswith("hf:") else finest["name"]]
+        for entry in sorted(listed, key=lambda entry: -entry.get("size", 0)):
+            if entry["name"].partition(":")[0].casefold() != family:
+                continue
+            other = Model(model.server, entry["name"], model.server.show(entry["name"]) or {})
+            if other.weights == model.weights:  # the rest are smaller
+                break
+            if _identity(other) == _identity(model):
+                tag = entry["name"].rpartition(":")[2]
+                return [f"{name.rpartition(':')[0]}:{tag}" if name.startswith("hf:") else entry["name"]]
     return []
 
 
-def differences(one: Stack, other: Stack) -> list[str]:
+def _identity(model: Model | None) -> list[object]:
+    """What two quantizations of one model have in common."""
+    info = model.shown.get("model_info", {}) if model else {}
+    return [info.get(f"general.{name}") for name in ("architecture", "parameter_count", "basename", "finetune")]
+
+
+def differences(one: Stack, other: Stack, models: Sequence[Model | None]) -> list[str]:
     """The factors in which two setups turned out to differ."""
+    is_requantized = one.quantization != other.quantization
     factors = {
-        "quantization" if one.quantization != other.quantization else "model": one.weights != other.weights,
+        "model": _identity(models[0]) != _identity(models[1]) or (one.weights != other.weights and not is_requantized),
+        "quantization": is_requantized,
         "wording": one.wording_digest != other.wording_digest,
         # A built-in template's digest covers the wording in it, so its name has to tell.
         "template": one.template != other.template

@@ -102,7 +102,10 @@ class Fix:
     def _installing(self) -> str:
         if self.before.model.startswith("openai:"):
             return "Send the instruction in `fixed.yaml` as the system message, with its options and examples."
-        return "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
+        steps = "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
+        if self.after and "$instruction" in getattr(self.after.template, "source", ""):
+            return steps
+        return f"{steps} If your agent sends a system prompt, append the Modelfile's SYSTEM to it, which it replaces."
 
     def __repr__(self) -> str:
         return self.card

@@ -23,6 +23,7 @@ class Client:
     host: str | None
     tools: list[Json] = field(default_factory=list)  # those bound to it
     key: str | None = field(default=None, repr=False)
+    ignored: list[str] = field(default_factory=list)  # its settings that a Setup cannot hold
 
 
 def read_client(model: Any, host: str | None) -> Client:
@@ -36,13 +37,15 @@ def read_client(model: Any, host: str | None) -> Client:
     if not hasattr(chat, "openai_api_base"):
         raise LabError(f"Give a model's name, a Setup, a ChatOllama or a ChatOpenAI, not a {type(chat).__name__}.")
     url = chat.root_client.base_url
-    settings = {name: getattr(chat, name) for name in [*_OPENAI_FIELDS, "max_tokens"]} | (chat.extra_body or {}) | bound
-    settings["num_predict"] = settings["max_tokens"]
-    kept = [*_OPENAI_FIELDS, "num_predict", "tool_choice"]
-    setup = Setup(f"openai:{chat.model_name}", options={n: settings[n] for n in kept if settings.get(n) is not None})
+    settings = {name: getattr(chat, name) for name in [*_OPENAI_FIELDS, "max_tokens"]}
+    settings |= (chat.extra_body or {}) | chat.model_kwargs | bound
+    settings["num_predict"] = settings.pop("max_tokens")
+    given = {name: value for name, value in settings.items() if value is not None}
+    ignored = sorted(given.keys() - {*_OPENAI_FIELDS, "num_predict", "tool_choice"})
+    setup = Setup(f"openai:{chat.model_name}", options={name: given[name] for name in given if name not in ignored})
     if host:  # its key goes to its own server only
-        return Client(setup, host, tools)
-    return Client(setup, None if url.host == "api.openai.com" else str(url), tools, chat.root_client.api_key)
+        return Client(setup, host, tools, None, ignored)
+    return Client(setup, None if url.host == "api.openai.com" else str(url), tools, chat.root_client.api_key, ignored)
 
 
 def _ollama_setup(chat: ChatOllama, bound: Json) -> Setup:

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.tools import BaseTool
 from tqdm.auto import tqdm
 
+from toolcall_lab.calling.tool_files import declared_tool
+from toolcall_lab.calling.tools import as_tools, schema_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompting import go_source, library
 from toolcall_lab.records import Call, Case, Json, Message, Setup, Template, Trial
 from toolcall_lab.repair import layers, reproduction
-from toolcall_lab.repair.arms import arms, template_in_force
+from toolcall_lab.repair.arms import CHAT_TOKENS, arms, template_in_force
 from toolcall_lab.repair.clients import read_client
 from toolcall_lab.repair.experiments import Experiments
 from toolcall_lab.repair.interventions import FIRST_LOOK, Interventions, failed_because, in_words, successes
@@ -21,12 +25,12 @@ from toolcall_lab.repair.layers import Loss
 from toolcall_lab.repair.page import Diagnosis
 from toolcall_lab.serving.models import Model
 from toolcall_lab.serving.openai_client import borrowed_key
+from toolcall_lab.serving.options import THINKING_TOKEN_CAP
 from toolcall_lab.serving.server import TIMEOUT_SECONDS
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 from toolcall_lab.trials.suites import Suite
 
 NO_CALL = "no-call"
-CHAT_TOKENS = 64  # enough to see whether a reply chats, refuses or calls
 _TOOLS_REFUSED = re.compile(r"does not support tools|never mentions \.Tools")
 _ROLES = {"human": "user", "ai": "assistant"}
 _EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
@@ -68,9 +72,12 @@ def diagnose(
             served = experiments.model(setup.model)
             inquiry = _Inquiry(experiments, _capped(setup, expect, served), served, suite, tool_choice, bar)
             rivals = [inquiry.setup.but(model=other) if isinstance(other, str) else other for other in others]
-            return inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)
+            diagnosis = inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)
     finally:
         borrowed_key.reset(lent)
+    if client.ignored:
+        diagnosis.evidence.append(f"Your client's {', '.join(client.ignored)} could not be sent, and played no part.")
+    return diagnosis
 
 
 def _message(given: Any) -> Message:
@@ -85,10 +92,16 @@ def _message(given: Any) -> Message:
     return Message.model_validate(fields)
 
 
+def _runnable(tool: BaseTool) -> BaseTool:
+    """A tool that takes injected arguments runs only inside its own graph, so its schema stands in."""
+    is_injected = getattr(tool.args_schema, "model_fields", {}).keys() - tool.args.keys()
+    return declared_tool(schema_of(tool)) if is_injected else tool
+
+
 def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -> Suite:
     if not say.strip() and not (history and history[-1].role == "tool"):
         raise LabError("Give the message to say, or a history that ends in a tool result.")
-    offered = Suite([Case(prompt=say)], tools)
+    offered = Suite([Case(prompt=say)], map(_runnable, as_tools(tools)))
     if not offered.tools:
         raise LabError("There are no tools to offer. Give them, or a chat model that has them bound.")
     if expect not in (NO_CALL, *offered.tools):
@@ -120,9 +133,11 @@ def _counter_case(suite: Suite, prompt: str) -> Case:
 
 
 def _capped(setup: Setup, expect: str, served: Model | None) -> Setup:
-    may_think = setup.model.startswith("openai:") or (served is not None and "thinking" in served.capabilities)
-    keeps_own = expect != NO_CALL or may_think or "num_predict" in setup.options
-    return setup.but() if keeps_own else setup.but(options={"num_predict": CHAT_TOKENS})
+    if "num_predict" in setup.options:
+        return setup.but()
+    if setup.model.startswith("openai:") or (served and "thinking" in served.capabilities):
+        return setup.but(options={"num_predict": THINKING_TOKEN_CAP})
+    return setup.but(options={"num_predict": CHAT_TOKENS} if expect == NO_CALL else {})
 
 
 @dataclass
@@ -141,6 +156,8 @@ class _Inquiry:
             if not _TOOLS_REFUSED.search(str(error)):
                 raise
             return self._without_tools()
+        if trials["truncated"].any() and (window := self._larger_window()):
+            return replace(self, setup=self.setup.but(options={"num_ctx": window})).conclude(samples, counter, against)
         losses, asides = self._losses(trials)
         if not losses:
             trials = self.experiments.sample(self.setup, self.suite, samples)
@@ -149,6 +166,11 @@ class _Inquiry:
         table = pd.DataFrame()
         if losses:
             cause, advice = losses[0].cause, losses[0].advice
+            if beyond := self._beyond_a_go_struct(trials, samples, counter):
+                evidence += [f"With the template repaired: {text}" for text in beyond.evidence]
+                if beyond.cause != "none":
+                    advice += f" That alone does not end the calls, whose cause is then {beyond.cause}. {beyond.advice}"
+                table = beyond.interventions
         elif failed_because(trials).isna().all():
             cause, advice = "none", "Nothing was lost, and every reply was as expected. Try a message that fails."
         else:
@@ -156,24 +178,53 @@ class _Inquiry:
             changes = arms(list(trials["trial"]), self.served, self._template(trials["trial"][0]), against)
             cause, advice = tried.verdict(changes, sees_every_factor=trials["trial"][0].steps[0].prompt is not None)
             evidence, table = evidence + tried.evidence, pd.DataFrame(tried.rows)
-        evidence += [f"Also seen, but it does not explain this failure: {loss.found}" for loss in asides]
+        evidence += [f"Also seen, but not the cause: {loss.found}" for loss in asides]
         seen = _seen(_typical(trials), losses + asides)
         if hidden := [layer for layer, text in seen.items() if text.startswith("cannot be seen")]:
             evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
         report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: max(1, len(losses))])
         return Diagnosis(cause, evidence, advice, seen, report, table)
 
+    def _larger_window(self) -> int | None:
+        """The server's own, where the user set none. The kit's default of 4096 is not the user's fault."""
+        if not self.served or "num_ctx" in self.setup.options | self.served.parameters:
+            return None
+        self.served.server.call("POST", "/api/generate", json={"model": self.served.name, "stream": False})
+        loaded = self.served.server.call("GET", "/api/ps")["models"]
+        details = self.served.shown.get("details")
+        window = max(
+            [
+                own.get("context_length", 0)
+                for own in loaded
+                if own["name"].startswith(self.served.name) or own.get("details") == details
+            ],
+            default=0,
+        )
+        return window if window > 4096 else None
+
+    def _beyond_a_go_struct(self, trials: pd.DataFrame, samples: int, counter: Case) -> Diagnosis | None:
+        """Many stock templates print one, and unwanted calls usually have a second cause behind it."""
+        template = self._template(trials["trial"][0]) if (trials["reason"] == "unwanted-call").any() else None
+        if (
+            template is None
+            or template.language != "go"
+            or (repaired := go_source.repair_template(template)) is template
+        ):
+            return None
+        return replace(self, setup=self.setup.but(template=repaired)).conclude(samples, counter, [])
+
     def _losses(self, trials: pd.DataFrame) -> tuple[list[Loss], list[Loss]]:
         """Those that explain the failure, in the order of the layers, and those that do not."""
         longest = max(trials["trial"], key=lambda trial: len(trial.steps))
-        in_request = list(dict.fromkeys(layers.request_losses(longest, self.served, self.tool_choice)))
+        found = layers.request_losses(longest, self.served, self.tool_choice)
+        in_request = [next(same) for _, same in groupby(found, key=lambda loss: (loss.cause, loss.advice))]
         in_replies = [list(layers.reply_losses(trial)) for trial in trials["trial"]]
         in_reply = next(filter(None, in_replies), [])
         reasons = failed_because(trials)
         unexplained = sum(not lost for lost, reason in zip(in_replies, reasons, strict=True) if pd.notna(reason))
         explaining = in_request + (in_reply if sum(map(bool, in_replies)) >= unexplained else [])
-        if (reasons == "unwanted-call").any():
-            explaining = [loss for loss in explaining if loss.explains_unwanted_call]
+        commonest = reasons.mode().get(0, layers.NO_FAILURE)
+        explaining = [loss for loss in explaining if commonest not in loss.cannot_explain]
         return explaining, [loss for loss in in_request + in_reply if loss not in explaining]
 
     def _outcomes(self, trials: pd.DataFrame) -> str:

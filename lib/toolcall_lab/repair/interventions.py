@@ -9,8 +9,8 @@ from tqdm.auto import tqdm
 
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Case, Json, Setup
-from toolcall_lab.repair.arms import Arm, differences
+from toolcall_lab.records import Case, Json, Setup, Trial
+from toolcall_lab.repair.arms import CHAT_TOKENS, Arm, differences
 from toolcall_lab.repair.experiments import Experiments
 from toolcall_lab.trials.suites import Suite
 
@@ -27,10 +27,22 @@ _REMEDIES = {
 
 
 def failed_because(trials: pd.DataFrame) -> pd.Series:
-    """The strict checks' reason, or None. A reply cut off by the diagnosis's own cap is no failure."""
-    reasons = trials["reason"].astype(object).mask(trials["reason"] == "unfinished-reply")
-    refused = [any(result.error == "bad-arguments" for result in trial.steps[0].results) for trial in trials["trial"]]
-    return reasons.mask(reasons.isna() & pd.Series(refused, index=trials.index), "wrong-arguments")
+    """The strict checks' reason, where it bears on what was expected."""
+    return pd.Series(map(_failure, trials["trial"], trials["reason"]), index=trials.index, dtype=object)
+
+
+def _failure(trial: Trial, reason: object) -> str | None:
+    errors = {result.error for result in trial.steps[0].results}
+    calls = [call for step in trial.steps for call in step.calls]
+    is_excused = {
+        "unfinished-reply": trial.steps[-1].stop_reason == "length"
+        and trial.stack.options["num_predict"] >= CHAT_TOKENS,
+        "step-limit": len(set(calls)) == len(calls),  # a chain of calls, and no loop
+        "refusal": "tool-error" in errors,
+    }
+    if isinstance(reason, str) and not is_excused.get(reason):
+        return reason
+    return "wrong-arguments" if "bad-arguments" in errors else None
 
 
 def successes(trials: pd.DataFrame) -> tuple[int, int]:
@@ -105,7 +117,10 @@ class Interventions:
         baseline = self._sample(self.setup, self.suite.cases[0], self.samples)
         factor = arm.factor
         if factor == "against":
-            factor = " and ".join(differences(baseline["trial"][0].stack, trials["trial"][0].stack)) or "nothing"
+            models = [self.experiments.model(setup.model) for setup in (self.setup, arm.setup)]
+            factor = (
+                " and ".join(differences(baseline["trial"][0].stack, trials["trial"][0].stack, models)) or "nothing"
+            )
         if successes(trials)[0] <= 1:
             return self._record(factor, arm.change, trials, probed, outcome="no gain")
         for size in (self.samples, 2 * self.samples):

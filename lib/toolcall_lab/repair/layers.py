@@ -15,6 +15,10 @@ from toolcall_lab.trials.checks import written
 LAYERS = ["declared schema", "request on the wire", "rendered prompt", "raw text", "parsed call", "executed arguments"]
 SCHEMA, WIRE, PROMPT, RAW, PARSED, EXECUTED = LAYERS
 _SAY_NOTHING_TO_THE_MODEL = {"title", "strict", "$schema", "additionalProperties"}
+NO_FAILURE = "none"
+_LIMITS = r"\.(default|format|pattern|multipleOf|(min|max|exclusive)\w+)$"
+_EAGERNESS, _DECISIONS = ("unwanted-call",), ("unwanted-call", "missed-call")
+_NOT_ARGUMENTS = (*_DECISIONS, "malformed-call", "wrong-tool", "step-limit", "refusal", "empty-reply", "markup-in-reply")
 CHARACTERS_PER_TOKEN = 3.5  # of JSON, when there is no tokenizer to ask
 
 
@@ -23,7 +27,7 @@ class Loss(NamedTuple):
     cause: str
     found: str
     advice: str
-    explains_unwanted_call: bool = True
+    cannot_explain: tuple[str, ...] = ()  # reasons for which replies fail
 
 
 def request_losses(trial: Trial, model: Model | None, tool_choice: Any) -> Iterator[Loss]:
@@ -36,7 +40,8 @@ def request_losses(trial: Trial, model: Model | None, tool_choice: Any) -> Itera
         if step.truncated:
             yield _cut(trial, step, messages, model)
         elif step.prompt is not None:
-            yield from _prompt_losses(trial, step.prompt, messages)
+            for loss in _prompt_losses(trial, step.prompt, messages):
+                yield loss if step is first else loss._replace(cannot_explain=_DECISIONS)
         messages.append(Message(role="assistant", content=step.content, calls=step.calls))
         messages += [Message(role="tool", content=result.content) for result in step.results]
     if model and first.prompt and (count := _leading_bos_tokens(model, first.prompt, trial.stack.options)) > 1:
@@ -57,7 +62,7 @@ def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss
             "client",
             f"The client left these parts of the schema out of the request: {', '.join(paths)}.",
             "Flatten nested and optional arguments, and state limits, defaults and patterns in the descriptions.",
-            explains_unwanted_call=False,
+            _cannot_explain(paths),
         )
     if tool_choice not in (None, "auto") and "tool_choice" not in request:
         yield Loss(
@@ -66,6 +71,12 @@ def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss
             f"tool_choice={tool_choice!r} is never sent: ChatOllama accepts it and drops it.",
             "Ollama cannot force a call. Ask for one in the wording, and check each reply in your agent.",
         )
+
+
+def _cannot_explain(paths: list[str]) -> tuple[str, ...]:
+    if all(path.endswith(".default") for path in paths):  # any optional argument has one, and the tool applies it
+        return (*_NOT_ARGUMENTS, NO_FAILURE)
+    return _NOT_ARGUMENTS if all(re.search(_LIMITS, path) for path in paths) else _EAGERNESS
 
 
 def _lost_paths(declared: Any, sent: Any, path: str, names_arguments: bool = False) -> Iterator[str]:
@@ -95,7 +106,7 @@ def _prompt_losses(trial: Trial, prompt: str, messages: list[Message]) -> Iterat
         own["name"]
         for own in functions
         if prompt.count(own["name"]) <= called.count(own["name"])
-        and not (own.get("description") and _shows(prompt, own["description"]))
+        and not _shows(prompt, own.get("description") or "", if_unknown=False)
     ]
     if absent and messages[-1].role == "tool":
         yield Loss(
@@ -106,7 +117,7 @@ def _prompt_losses(trial: Trial, prompt: str, messages: list[Message]) -> Iterat
         )
     elif absent:
         yield tools_not_shown(f"{', '.join(absent)} is not in the prompt.")
-    elif (struct := GO_VALUE.search(prompt)) and struct[0] not in json.dumps(functions):
+    elif (struct := GO_VALUE.search(prompt)) and struct[0] not in f"{functions} {[m.calls for m in messages]}":
         yield Loss(
             PROMPT,
             "template",
@@ -124,9 +135,10 @@ def tools_not_shown(detail: str) -> Loss:
     )
 
 
-def _shows(prompt: str, text: str) -> bool:
+def _shows(prompt: str, text: str, if_unknown: bool = True) -> bool:
     """By its longest run of plain words, since a template may escape the rest."""
-    return max(re.findall(r"[A-Za-z0-9 ]*", text), key=len).strip() in prompt
+    words = max(re.findall(r"[\w ]*", text), key=len).strip()
+    return (words in prompt or json.dumps(words)[1:-1] in prompt) if words else if_unknown
 
 
 def _cut(trial: Trial, step: Step, messages: list[Message], model: Model | None) -> Loss:
@@ -174,13 +186,13 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
             if invented[0] not in delivered:
                 got = f"{step.content!r} and the calls {delivered}, though {step.reply_tokens} tokens were generated"
                 yield Loss(PARSED, "parser", f"The parser hid that call: the agent got {got}.", "")
-        elif reading.in_reasoning:
+        elif reading.in_reasoning and step.stop_reason == "stop":
             yield Loss(
                 PARSED,
                 "parser",
                 f"The model left its call inside its reasoning, where the parser does not look: {text}.",
                 "Turn thinking off for this agent (think=false), or ask again when a reply holds only reasoning.",
-                explains_unwanted_call=False,
+                _EAGERNESS,
             )
         elif len(names) > len(delivered):
             marker = f" The parser waits for {trial.stack.marker}" if trial.stack.marker else ""
@@ -191,7 +203,7 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
                 f"That is a decision to call, and no abstention.{marker}",
                 "Make the template replay calls in the form that the model writes, since that sets Ollama's parser. "
                 "Or parse the text yourself, with lab.parse_calls or the raw style.",
-                explains_unwanted_call=False,
+                _EAGERNESS,
             )
         elif sorted(names) != sorted(delivered):
             yield Loss(
@@ -219,7 +231,7 @@ def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
             f"The model gave arguments of the wrong type, which is recoverable. Strict: {call.arguments} is refused. "
             f"Coerced: {coerced} is accepted.",
             "Coerce arguments to the schema's types before running the tool, as pydantic does by default.",
-            explains_unwanted_call=False,
+            _EAGERNESS,
         )
     elif trial.stack.agent == "chat" and trial.stack.server.startswith("ollama"):
         try:
@@ -238,5 +250,5 @@ def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
                 f"The server returned {call.arguments}, and ChatOllama made it {handed!r}: "
                 f"a string arrives as a {' or '.join(sorted(kinds))}.",
                 "Let the tool accept that type and turn it back into text, or use ChatOpenAI on Ollama's /v1.",
-                explains_unwanted_call=False,
+                _EAGERNESS,
             )

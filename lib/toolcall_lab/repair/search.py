@@ -32,7 +32,7 @@ def split(suite: Suite) -> tuple[Suite, Suite]:
         held_out = {_family(case) for case in cases if case.split == "test"}
         if shared := held_out & {_family(case) for case in cases if case.split == "dev"}:
             raise LabError(f"The family {min(shared)!r} has both dev and test cases, so its test ones are not unseen.")
-    elif "test" in marks:
+    elif marks - {"dev", ""}:
         raise LabError(
             f"Mark every case of {suite.name} as dev or test, with some of each. Test cases are never searched."
         )

@@ -84,6 +84,8 @@ def _from_json(name: str, text: str) -> Any:
 def _case(fields: Json, parameters: dict[str, Json]) -> Case:
     if "prompt" not in fields:
         raise LabError("the `prompt` is empty.")
+    if isinstance(fields.get("split"), str):
+        fields["split"] = fields["split"].casefold()
     tool, arguments = fields.pop("expect_tool", None), fields.pop("expect_args", None) or {}
     if arguments and not tool:
         raise LabError("`expect_args` is given, but no `expect_tool`.")

@@ -153,10 +153,10 @@ def machines(site: Site, tools: Mapping[str, BaseTool]) -> Iterator[Callable[[],
     with opened or nullcontext(site.scheduler) as client:
 
         def present() -> dict[str, Any]:
+            if not client.nthreads():
+                print("Waiting for a Dask worker", file=sys.stderr)
+                client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
             blank = Machine(replace(site, scheduler=None), None, tools)
             return {name: workers.setdefault(name, _Worker(client, name, blank)) for name in client.nthreads()}
 
-        if not present():
-            print("Waiting for a Dask worker", file=sys.stderr)
-            client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         yield present

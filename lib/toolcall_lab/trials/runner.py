@@ -49,7 +49,7 @@ class Runner:
         self._refused: set[Label] = set()
         self._streaks: dict[Label, Counter[str]] = defaultdict(Counter)  # errors since the last finished trial
         self._asked: set[Label] = set()
-        self._dropped_by: Counter[str] = Counter()  # machines, by the case that they failed on
+        self._dropped_by: dict[str, set[str]] = defaultdict(set)  # machines, by the case that they failed on
         self._lock = threading.RLock()
         self._refreshed = 0.0
         self._stopped = False
@@ -180,11 +180,10 @@ class Runner:
         trial, error = self._attempt(name, machine, job)
         with self._lock:
             # A case that fails on one machine after another is itself to blame.
-            is_machines_fault = trial is None or (
-                isinstance(error, Outage) and self._dropped_by[job.case.id] < GIVE_UP_AFTER - 1
-            )
+            is_suspect = isinstance(error, Outage) and not streak[job.case.id]
+            is_machines_fault = trial is None or (is_suspect and len(self._dropped_by[job.case.id]) < GIVE_UP_AFTER - 1)
             if is_machines_fault and self._machines().keys() - {name}:
-                self._dropped_by[job.case.id] += 1
+                self._dropped_by[job.case.id].add(name)
                 self._drop(name, error)
                 return False
             # A hosted model shows a bad name or key only when it is first asked.
@@ -198,6 +197,7 @@ class Runner:
             self._keep(job, trial)
             if trial.error:
                 streak[job.case.id] += 1
+                self._dropped -= self._dropped_by[job.case.id]  # it was not their fault
                 self.refusals[label] = f"Not tried, after repeated errors: {trial.error}"
             else:
                 streak.clear()

@@ -25,13 +25,15 @@ class Suite:
         self.name = name
         self.tools = {tool.name: tool for tool in as_tools(tools)}
         schemas = tuple(schema_of(tool) for tool in self.tools.values())
-        silent = {name for name, tool in self.tools.items() if isinstance(tool, DeclaredTool) and tool.result is None}
+        results = {name: tool.result for name, tool in self.tools.items() if isinstance(tool, DeclaredTool)}
+        silent = {name for name, result in results.items() if result is None}
         self.cases: list[Case] = []
         for number, given in enumerate(cases, 1):
             case = Case.model_validate(given)
             expected = {call.name for call in case.expect_calls} - {ANY_TOOL}
             offered = () if case.control else case.tools or schemas
             filled: Json = {"id": case.id or f"case-{number}", "suite": case.suite or name, "tools": offered}
+            filled["canned_results"] = results
             if expected & silent and not case.expect_text:  # with no result, there is no answer to judge
                 filled |= {"calls_only": True, "max_steps": case.max_steps or 1}
             self.cases.append(case := case.model_copy(update=filled))

@@ -35,7 +35,9 @@ def read_rows(path: Path, key: str) -> Iterator[Row]:
             return _under_header(_workbook(path, key), key, str(path))
         case ".jsonl" | ".ndjson":
             return _json_lines(path)
-        case ".yaml" | ".yml" | ".json":
+        case ".json":
+            return _json_list(path)
+        case ".yaml" | ".yml":
             return _yaml_entries(path)
     raise LabError(f"Cannot read cases from {path}. Save it as .csv, .tsv, .xlsx, .jsonl or .yaml.")
 
@@ -124,6 +126,16 @@ def _json_lines(path: Path) -> Iterator[Row]:
         except (ValueError, RecursionError) as error:
             raise LabError(f"{path}, line {number} is not JSON: {getattr(error, 'msg', error)}.") from None
         yield _entry(f"{path}, line {number}", entry.items() if isinstance(entry, dict) else None)
+
+
+def _json_list(path: Path) -> Iterator[Row]:
+    text = read_text(path, MAX_BYTES)
+    try:
+        entries = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{path} is not JSON: {error}.") from None
+    for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
+        yield _entry(f"{path}, entry {number}", entry.items() if isinstance(entry, dict) else None)
 
 
 def _entry(place: str, fields: Any) -> Row:
