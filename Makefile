@@ -2,11 +2,15 @@ PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
 GRID ?= data/batches/cpu.yaml
+# smollm2-tuned is written in SmolLM2's special tokens.
+WORDINGS ?= always-call $(if $(findstring SmolLM2,$(MODEL))$(findstring smollm2,$(MODEL)),smollm2-tuned,relevant-only)
 export MODEL
+# The environment is installed uncompiled. Without a bytecode cache, every start would take three times as long.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run lab test check batch figures lock
+.PHONY: help setup run lab test check batch figures bench lock
 
 help:
 	@echo "make setup     build the Python environment in .venv"
@@ -14,6 +18,7 @@ help:
 	@echo "make lab       open the notebooks in JupyterLab"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
+	@echo "make bench     measure the speed, in about ten minutes on an idle machine"
 	@echo "make test      run the linters and all tests"
 	@echo "make check     run the linters only"
 	@echo "make lock      update requirements.lock from pyproject.toml"
@@ -27,7 +32,7 @@ $(READY): pyproject.toml requirements.lock
 	@touch $@
 
 run: $(READY)
-	@$(BIN)/toolcall-lab run --model "$$MODEL" --wording always-call relevant-only --repeats $(REPEATS) \
+	@$(BIN)/toolcall-lab run --model "$$MODEL" --wording $(WORDINGS) --repeats $(REPEATS) \
 		--output figures/local $(ARGS)
 
 lab: $(READY)
@@ -38,6 +43,15 @@ batch: $(READY)
 
 figures: $(READY)
 	@$(BIN)/toolcall-lab batch data/batches/figures.yaml --again
+
+bench: $(READY) .venv-bench/.ready
+	@$(BIN)/python benchmarks/speed.py --inspect-python .venv-bench/bin/python $(ARGS)
+
+# Inspect AI is kept apart, so that its requirements cannot change the kit's.
+.venv-bench/.ready: | $(READY)
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet inspect-ai==0.3.298 openai
+	@touch $@
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -1,15 +1,28 @@
 import os
+from pathlib import Path
 
 import pytest
 
 import toolcall_lab as lab
 from scripted import Scripted
 from toolcall_lab.serving.models import obtain
+from toolcall_lab.serving.process import cache_folder
 from toolcall_lab.serving.server import connect
 
 # Tests talk only to servers that they start, whatever the developer's environment names.
 for variable in ("OLLAMA_HOST", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE", "SERPAPI_API_KEY"):
     os.environ.pop(variable, None)
+
+# Tests run in parallel, each worker with models of its own.
+CACHE = Path(os.environ.setdefault("TOOLCALL_LAB_TEST_CACHE", str(cache_folder() / "tests")))
+os.environ["TOOLCALL_LAB_CACHE"] = str(CACHE / os.environ.get("PYTEST_XDIST_WORKER", "gw0"))
+
+
+def small_model_on(server):
+    """With one thread, since a model's threads stall each other whenever another process takes a core."""
+    name = obtain(server, lab.SMALL_MODEL).name
+    server.create(name, **{"from": name}, parameters={"num_thread": 1})
+    return obtain(server, lab.SMALL_MODEL)
 
 
 @pytest.fixture(autouse=True)
@@ -29,4 +42,4 @@ def server():
 @pytest.fixture(scope="session")
 def small():
     """SmolLM2-135M on the private Ollama server that this process starts."""
-    return obtain(connect(), lab.SMALL_MODEL)
+    return small_model_on(connect())

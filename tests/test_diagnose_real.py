@@ -155,5 +155,5 @@ def test_two_bos_tokens_are_judged_on_tokens(diagnose, small, tmp_path):
     reader.data.flush()
     huggingface._create_from_gguf(small.server, "toolcall-lab/adds-bos", partial(read_blocks, copy))
     doubling = type(small)(small.server, "toolcall-lab/adds-bos", small.server.show("toolcall-lab/adds-bos"))
-    found = diagnose(template, model=doubling, **request)
+    found = diagnose(template, model=doubling, settings={"num_thread": 1}, **request)
     assert found.cause == "tokenizer" and "2 BOS tokens" in json.dumps(found.as_json())

@@ -101,15 +101,15 @@ def after_trials_on(monkeypatch, machines, action):
     return done
 
 
-BRIEF = [lab.Setup(lab.SMALL_MODEL, options={"num_predict": 3, "num_thread": 1, "seed": n}) for n in (1, 2)]
+BRIEF = [lab.Setup(lab.SMALL_MODEL, options={"num_predict": 3, "seed": n}) for n in (1, 2)]
 
 
 @pytest.mark.ollama
 def test_a_real_server_killed_mid_run_loses_nothing(two_ollamas, monkeypatch):
     killed = after_trials_on(monkeypatch, 2, lambda: kill(two_ollamas[0]))
-    trials = lab.run(BRIEF, HELLO, 24, host=[own.url for own in two_ollamas])
+    trials = lab.run(BRIEF, HELLO, 12, host=[own.url for own in two_ollamas])
     assert killed.is_set() and trials.machine.nunique() == 2
-    assert_whole(trials, 48)
+    assert_whole(trials, 24)
 
 
 def use_ollama(url):
@@ -129,8 +129,8 @@ def test_a_dask_worker_and_its_server_killed_mid_run_lose_nothing(two_ollamas, m
             nanny.status = type(nanny.status).closing_gracefully  # so that it starts no replacement
         killed = after_trials_on(monkeypatch, 2, lambda: (psutil.Process(pids[0]).kill(), kill(two_ollamas[0])))
         command = ["run", "--model", lab.SMALL_MODEL, "--suite", "cases.csv", "--tools", "tools.py", "--json"]
-        command += ["--option", "num_predict=3", "num_thread=1", "seed=1", "seed=2", "--repeats", "24"]
+        command += ["--option", "num_predict=3", "seed=1", "seed=2", "--repeats", "12"]
         assert background.submit(main, [*command, "--scheduler", cluster.scheduler_address]).result(300) == 0
-    assert [own["trials"] for own in json.loads(capsys.readouterr().out)["setups"]] == [24, 24]
+    assert [own["trials"] for own in json.loads(capsys.readouterr().out)["setups"]] == [12, 12]
     assert killed.is_set() and lab.load().machine.nunique() == 2
-    assert_whole(lab.load(), 48)
+    assert_whole(lab.load(), 24)

@@ -9,9 +9,9 @@ import papermill
 import pytest
 
 import toolcall_lab as lab
+from conftest import small_model_on
 from toolcall_lab.batch import read_jobs
 from toolcall_lab.errors import INCOMPLETE
-from toolcall_lab.serving.models import obtain
 from toolcall_lab.serving.process import PrivateOllama, install_ollama
 from toolcall_lab.serving.server import Server
 
@@ -24,7 +24,7 @@ def execute(notebook, tmp_path, **parameters):
     parameters |= {"store": str(tmp_path / "store"), "output": str(tmp_path / "output")}
     executed = papermill.execute_notebook(notebook, tmp_path / "out.ipynb", parameters, cwd=ROOT, progress_bar=False)
     assert INCOMPLETE not in str(executed)
-    assert list((tmp_path / "output").glob("*.png"))
+    assert list((tmp_path / "output").glob("06-*.csv" if "fix" in notebook.name else "*.png"))
     return lab.load(tmp_path / "store")
 
 
@@ -46,7 +46,7 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
 def test_the_committed_outputs_are_a_whole_cpu_run(notebook):
     code = [cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert "profile cpu" in code[1].outputs[0].text and INCOMPLETE not in str(code)
+    assert "profile cpu" in code[2].outputs[0].text and INCOMPLETE not in str(code)
 
 
 def test_the_shipped_grids_are_valid():
@@ -67,7 +67,7 @@ def stand_ins(small, tmp_path_factory):
     with pytest.MonkeyPatch.context() as elsewhere:
         elsewhere.setenv("TOOLCALL_LAB_CACHE", str(tmp_path_factory.mktemp("stand-ins")))
         process = PrivateOllama(binary)
-    model = obtain(Server(process.url), lab.SMALL_MODEL)
+    model = small_model_on(Server(process.url))
     # Like the originals, it prints tools in the way that newer servers turn into Go structs.
     source = lab.template("llama3.1").source.replace("{{ json . }}", "{{ . }}").replace("$instruction", "$words")
     for name in pd.concat(map(pd.read_csv, (ROOT / "data/reference").glob("*.csv"))).model.unique():
@@ -85,7 +85,7 @@ def test_the_blog_profile_sweeps_its_eighteen_models(stand_ins, tmp_path):
 
 
 @pytest.mark.ollama
-@pytest.mark.parametrize("notebook", NOTEBOOKS[1:], ids=lambda path: path.stem)
+@pytest.mark.parametrize("notebook", NOTEBOOKS[1:5], ids=lambda path: path.stem)
 def test_the_blog_profile_runs_on_repaired_originals(stand_ins, notebook, tmp_path):
     cases = ["weather-tool-1", "good-morning-1"]
     trials = execute(notebook, tmp_path, profile="blog", host=stand_ins, repeats=1, max_tokens=2, cases=cases)

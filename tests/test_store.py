@@ -74,11 +74,13 @@ def test_format_1_opens_whole_and_keeps_its_keys():
     assert set(lab.load(folder).agent) == {"chat", "raw", "react"}
 
 
-def test_published_trials_are_real_small_and_leave_the_test_cases_alone():
+def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases():
     published = ROOT / "data/published"
     assert sum(file.stat().st_size for file in published.rglob("*.jsonl*")) < 20e6
     trials = list(Store(published))
     assert trials
     for trial in trials:
         assert trial.setup.model.startswith("hf:HuggingFaceTB/SmolLM2") and trial.stack.tensor_types
-        assert not trial.error and trial.case.split != "test"
+        assert not trial.error
+    tested = {(trial.stack.wording, trial.stack.digest) for trial in trials if trial.case.split == "test"}
+    assert sorted(name for name, _ in tested) == ["always-call", "call-or-refuse", "fixed", "relevant-only"]

@@ -30,7 +30,7 @@ class Record(BaseModel):
     def __hash__(self) -> int:
         return hash(digest(self.as_json()))
 
-    def model_copy(self, **changes: Any) -> Self:  # type: ignore[override]
+    def model_copy(self, **changes: Any) -> Self:
         copy = super().model_copy(**changes)
         for cached in vars(copy).keys() - type(self).model_fields.keys():  # a digest of the old content
             del vars(copy)[cached]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from json import dumps
 
@@ -23,6 +23,7 @@ from toolcall_lab.serving.server import TIMEOUT_SECONDS, connect
 # The model would go on to invent the tool's result.
 REACT_STOP = "Observation:"
 _PACKAGES = ["toolcall-lab", "langgraph", "langchain-core", "langchain-ollama", "langchain-openai", "ollama"]
+_version = cache(version)
 
 
 def check_setup(setup: Setup, host: str | None) -> None:
@@ -178,6 +179,6 @@ def prepare(
         facts |= {"wording": wording.name, "wording_digest": digest([text, react_text])}
     if setup.agent == "react":
         facts |= {"marker": None, "call_format": "react"}
-    versions = {package: version(package) for package in _PACKAGES}
+    versions = {package: _version(package) for package in _PACKAGES}
     stack = Stack(agent=setup.agent, options=options, max_steps=setup.max_steps, versions=versions, **facts)
     return Asker(stack, client, wording, prompter)

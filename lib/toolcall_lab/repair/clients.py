@@ -29,6 +29,7 @@ class Client:
 def read_client(model: Any, host: str | None) -> Client:
     if isinstance(model, str | Setup):
         return Client(Setup(model) if isinstance(model, str) else model, host)
+    chat: Any
     chat, bound = (model.bound, dict(model.kwargs)) if isinstance(model, RunnableBinding) else (model, {})
     tools = bound.pop("tools", [])
     if isinstance(chat, ChatOllama):

@@ -19,8 +19,8 @@ from toolcall_lab.trials.suites import Suite
 
 MAX_SCREENED, MAX_CONFIRMED, MAX_HELD_OUT = 90, 30, 200
 # The share of the screening cases that each round has seen, and of the budget that may be gone by its end.
-ROUNDS = [(1 / 3, 0.33), (2 / 3, 0.47), (1, 0.52)]
-FINALISTS = 2
+ROUNDS = [(1 / 3, 0.29), (2 / 3, 0.43)]
+FINALISTS = 3  # the probe cannot tell an answer from a refusal, so its favourite may well lose
 BATCH = 10  # cases between looks at the budget
 
 
@@ -86,10 +86,13 @@ class Search:
         finalists = self._screen(self.space.recipes())
         scores: dict[Recipe, float] = {}
         cases = _in_screening_order(self.dev.one_per_family().sample(MAX_CONFIRMED))
-        to_beat = math.inf
+        to_beat, cost = math.inf, 0.0
 
         def confirm(setup: Setup, about: str) -> float:
-            own = summary(self._run(self.experiments.sample, setup, cases, 1)).iloc[0]
+            nonlocal cost
+            began = self.spent  # one that would not end in time is not begun
+            own = summary(self._run(self.experiments.sample, setup, cases, 1 - cost / self.seconds)).iloc[0]
+            cost = self.spent - began
             self._note("sampled", setup, about, len(cases), own["call_pass"], own["no_call_pass"])
             return own["score"]
 
@@ -121,8 +124,6 @@ class Search:
             # Those that time did not reach keep their places behind the others.
             ranked = sorted(recipes, key=lambda recipe: -scores.get(recipe, -1))
             recipes = ranked[: max(FINALISTS, len(scores) // 2)]
-            if len(recipes) <= FINALISTS:
-                break
         return recipes[:FINALISTS]
 
     def _decisions(self, setup: Setup, cases: list[Case], deadline: float) -> tuple[float, float]:

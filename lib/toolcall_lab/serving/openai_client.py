@@ -14,7 +14,7 @@ from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Call, Json, Message, Step
 from toolcall_lab.serving.messages import to_wire
 from toolcall_lab.serving.ollama_client import OnText
-from toolcall_lab.serving.server import NotFound, failure
+from toolcall_lab.serving.server import NotFound, failure, tls
 
 # The key of a user's own ChatOpenAI, while it is being diagnosed. A Setup is stored, so it cannot carry one.
 borrowed_key: ContextVar[str | None] = ContextVar("borrowed_key", default=None)
@@ -40,7 +40,6 @@ class OpenAIClient:
         if host:
             url = httpx.URL(host if "://" in host else f"http://{host}")
             self._url = str(url.copy_with(path="/v1") if url.path == "/" else url)
-        self._tls = httpx.create_ssl_context()  # slow to build, so shared between requests
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         import openai  # a second's import, which runs on local models never need
@@ -52,7 +51,7 @@ class OpenAIClient:
         choice = {"tool_choice": settings.pop("tool_choice")} if "tool_choice" in settings else {}
         offer: Json = {"tools": list(tools), **choice} if tools else {}
         try:
-            with httpx.Client(verify=self._tls, event_hooks={"request": [requests.append]}) as http:
+            with httpx.Client(verify=tls(), event_hooks={"request": [requests.append]}) as http:
                 for chunk in self._chat_model(settings, http).stream(to_wire(messages), **offer):
                     chunks.append(chunk)
                     on_text(chunk.text)

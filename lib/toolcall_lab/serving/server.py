@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import httpx
@@ -25,6 +25,8 @@ retry_outages = retry(
     wait=wait_exponential(multiplier=0.5),
     reraise=True,
 )
+
+tls = cache(httpx.create_ssl_context)  # slow to build
 
 
 class NotFound(LabError):
@@ -59,7 +61,7 @@ class Server:
             url = f"http://{url}" if re.search(r":\d+", url) else f"http://{url}:11434"
         self.private = private
         try:
-            self._http = httpx.Client(base_url=url, trust_env=not private)
+            self._http = httpx.Client(base_url=url, trust_env=not private, verify=tls())
         except httpx.InvalidURL as error:
             raise LabError(f"The host is not a valid address: {error}") from None
         self.url = str(self._http.base_url.copy_with(userinfo=b"")).rstrip("/")

@@ -14,6 +14,7 @@ BFCL_CREDIT = f"BFCL-derived figures: the Berkeley Function Calling Leaderboard'
 _SHAPES = ["multiple", "parallel", "parallel_multiple", "irrelevance"]
 CATEGORIES = ["simple_python", *_SHAPES, *(f"live_{shape}" for shape in ["simple", *_SHAPES, "relevance"])]
 _JSON_TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
+_BLANK_VALUES: dict[str, list[Any]] = {"string": [""], "array": [[]]}
 _MAY_BE_LEFT_OUT = ""  # among an argument's accepted values
 
 
@@ -78,7 +79,7 @@ def _call(answer: Json, functions: list[Json]) -> Call:
     [(name, accepted)] = answer.items()
     schema = next(function["parameters"] for function in functions if function["name"] == name)
     # An answer can list an argument that the schema lacks, and that one is not accepted.
-    offered = {key: values if key in schema["properties"] else [] for key, values in accepted.items()}
+    offered: Json = {key: values if key in schema["properties"] else [] for key, values in accepted.items()}
     fields = _fields(offered, schema)
     for key, values in accepted.items():
         if key in schema["required"] or _MAY_BE_LEFT_OUT not in values:
@@ -93,7 +94,7 @@ def _fields(accepted: Json, schema: Json) -> Json:
     for name, values in accepted.items():
         own = schema.get("properties", {}).get(name, {})
         values = values if isinstance(values, list) else [values]
-        blank = {"string": [""], "array": [[]]}.get(own.get("type", "string"), [])
+        blank = _BLANK_VALUES.get(own.get("type", "string"), [])
         choice = {"any_of": [_pattern(value, own) for value in values if value != _MAY_BE_LEFT_OUT]}
         fields[name] = {"$optional": {"any_of": choice["any_of"] + blank}} if _MAY_BE_LEFT_OUT in values else choice
     return fields

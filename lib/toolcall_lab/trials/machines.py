@@ -37,7 +37,7 @@ class Site:
 
     @property
     def hosts(self) -> list[str | None]:
-        return [*dict.fromkeys([self.host] if isinstance(self.host, str) else self.host or [None])]
+        return [*dict.fromkeys([self.host] if isinstance(self.host, str) else self.host or [])] or [None]
 
 
 @dataclass

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Case, Setup, Stack, Trial
+from toolcall_lab.records import Case, Record, Setup, Stack, Trial
 
 FORMAT = 1
 DEFAULT_STORE = "data/runs"
+_REPEATED: dict[str, type[Record]] = {"setup": Setup, "stack": Stack, "case": Case}
 Folders = str | Path | Sequence[str | Path]
 
 
@@ -97,7 +98,7 @@ class Store:
             raise LabError(f"{place} has format {version}; this release reads up to {FORMAT}. Upgrade toolcall-lab.")
         try:
             # Most of a line repeats in others. Holding each part once lets a large store fit in memory.
-            for name, record in [("setup", Setup), ("stack", Stack), ("case", Case)]:
+            for name, record in _REPEATED.items():
                 fields[name] = self._once(fields[name], record.model_validate)
             for step in fields.get("steps", ()):
                 step["request"] = {sys.intern(name): self._part(part) for name, part in step["request"].items()}
