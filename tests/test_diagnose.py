@@ -277,3 +277,9 @@ def test_only_the_sentences_that_say_when_to_call_make_way_for_a_wording():
     slotted, instruction = go_source.with_slot(source)
     assert instruction == "Given these functions, respond with a call."
     assert slotted.endswith(source.replace(instruction, "{{ $instruction }}"))
+
+
+def test_the_published_trials_of_the_real_model_blame_the_wording():
+    setup, store = lab.Setup(lab.DEFAULT_MODEL, wording="always-call"), Path(__file__).parent.parent / "data/published"
+    found = lab.diagnose(setup, lab.suite().tools.values(), "Hello!", store=store / "diagnosis", offline=True)
+    assert found.cause == "wording"

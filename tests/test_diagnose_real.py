@@ -111,6 +111,10 @@ def test_more_tools_than_the_window_holds(diagnose):
     assert "padding_39" not in text(found)
 
 
+def test_the_servers_own_window_can_be_read(small):
+    assert small.own_window() >= 4096
+
+
 def test_schema_keywords_that_chat_ollama_drops(diagnose, small):
     class Place(BaseModel):
         port: str

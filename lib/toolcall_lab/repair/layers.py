@@ -18,15 +18,8 @@ _SAY_NOTHING_TO_THE_MODEL = {"title", "strict", "$schema", "additionalProperties
 NO_FAILURE = "none"
 _LIMITS = r"\.(default|format|pattern|multipleOf|(min|max|exclusive)\w+)$"
 _EAGERNESS, _DECISIONS = ("unwanted-call",), ("unwanted-call", "missed-call")
-_NOT_ARGUMENTS = (
-    *_DECISIONS,
-    "malformed-call",
-    "wrong-tool",
-    "step-limit",
-    "refusal",
-    "empty-reply",
-    "markup-in-reply",
-)
+_BAD_REPLIES = ("refusal", "empty-reply", "markup-in-reply", "unfinished-reply")
+_NOT_ARGUMENTS = (*_DECISIONS, *_BAD_REPLIES, "malformed-call", "wrong-tool", "step-limit")
 CHARACTERS_PER_TOKEN = 3.5  # of JSON, when there is no tokenizer to ask
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -77,6 +77,16 @@ class Model:
         info = (self.server.show(self.name, verbose=True) or {}).get("model_info", {})
         ids = {f"{role}_token": info.get(f"tokenizer.ggml.{role}_token_id") for role in ("bos", "eos")}
         return {name: "" if id_ is None else info["tokenizer.ggml.tokens"][id_] for name, id_ in ids.items()}
+
+    def own_window(self) -> int:
+        """The context length that the server gives it unasked, which shows only once it is loaded. 0 if unknown."""
+        with suppress(LabError, Outage, KeyError, ValueError):
+            self.server.call("POST", "/api/generate", json={"model": self.name, "stream": False})
+            loaded = self.server.call("GET", "/api/ps")["models"]
+            # Models that share weights are listed under the first one's name.
+            size = self.shown["details"]["parameter_size"]
+            return max(own["context_length"] for own in loaded if own["details"]["parameter_size"] == size)
+        return 0
 
     @property
     def _variant_prefix(self) -> str:
