@@ -74,9 +74,27 @@ def test_a_wording_that_silences_the_model_is_no_cure(server, diagnose):
 
 def test_the_probe_spares_sampling_a_change_that_moves_nothing(server, diagnose):
     server.script = lambda body: Reply("No.", top={"No": -0.01, "<": -5})
-    found = diagnose(*ASK)
+    found = diagnose(*ASK, samples=2)
     worded = found.interventions.query("factor == 'wording'")
     assert found.cause == "model" and (worded.n == 0).all() and (worded.probe < 0.1).all() and len(worded) == 2
+
+
+@pytest.mark.parametrize(("after_prose", "cause"), [(False, "wording"), (True, "undetermined")])
+def test_an_occasional_call_is_measured_on_first_tokens_and_confirmed_in_conversations(
+    server, diagnose, after_prose, cause
+):
+    server.models["model"]["template"] = f"{EAGER} {TOOL_TEMPLATE}"
+
+    def script(body):
+        is_eager, options = EAGER in server.template_of(body), body["options"]
+        if "tide" in body["messages"][-1]["content"] or (is_eager and options["seed"] % 3 == 0):
+            return Reply(raw="<", top={"<": 0}) if options["num_predict"] == 1 else call("tide_height", port="x")
+        calls = [("tide_height", {})] * (after_prose and not is_eager and options["num_predict"] > 1)
+        return Reply("Hi.", top={"Hi": 0}, raw="Hi." + f"<tool_call>{CALL}</tool_call>" * len(calls))
+
+    server.script = script
+    found = diagnose("Morning!", samples=6)
+    assert found.cause == cause and "of 48" in text(found) and "whole conversations decide rightly" in text(found)
 
 
 def test_a_system_prompt_can_be_the_wording_at_fault(server, diagnose):

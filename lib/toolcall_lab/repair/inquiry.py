@@ -14,7 +14,7 @@ from toolcall_lab.records import Case, Json, Setup, Template, Trial
 from toolcall_lab.repair import layers, reproduction
 from toolcall_lab.repair.arms import arms, template_in_force
 from toolcall_lab.repair.experiments import Experiments
-from toolcall_lab.repair.interventions import FIRST_LOOK, Interventions, failed_because, in_words, successes
+from toolcall_lab.repair.interventions import FIRST_LOOK, Interventions, failed_because, outcomes
 from toolcall_lab.repair.layers import Loss
 from toolcall_lab.repair.page import Diagnosis
 from toolcall_lab.serving.models import Model
@@ -42,10 +42,11 @@ class Inquiry:
         if trials["truncated"].any() and (window := self._larger_window()):
             return replace(self, setup=self.setup.but(options={"num_ctx": window})).conclude(samples, counter, against)
         losses, asides = self._losses(trials)
-        if not losses:
+        tried = Interventions(self.experiments, self.setup, self.suite, counter, samples, self.bar)
+        if not losses and not tried.finds_wrong_decisions(trials):
             trials = self.experiments.sample(self.setup, self.suite, samples)
             losses, asides = self._losses(trials)
-        evidence = [loss.found for loss in losses] + [self._outcomes(trials)]
+        evidence = [loss.found for loss in losses] + [f"As it is: {outcomes(trials)}"]
         table = pd.DataFrame()
         if losses:
             cause, advice = losses[0].cause, losses[0].advice
@@ -54,18 +55,19 @@ class Inquiry:
                 if beyond.cause != "none":
                     advice += f" That alone does not end the calls, whose cause is then {beyond.cause}. {beyond.advice}"
                 table = beyond.interventions
-        elif failed_because(trials).isna().all():
+        elif not tried.by_first_token and failed_because(trials).isna().all():
             cause, advice = "none", "Nothing was lost, and every reply was as expected. Try a message that fails."
         else:
-            tried = Interventions(self.experiments, self.setup, self.suite, counter, samples, self.bar)
             changes = arms(list(trials["trial"]), self.served, self._template(trials["trial"][0]), against)
             cause, advice = tried.verdict(changes, sees_every_factor=trials["trial"][0].steps[0].prompt is not None)
-            evidence, table = evidence + tried.evidence, pd.DataFrame(tried.rows)
+            table = pd.DataFrame(tried.rows)
+        evidence = tried.evidence + evidence if tried.by_first_token else evidence + tried.evidence
         evidence += [f"Also seen, but not the cause: {loss.found}" for loss in asides]
         seen = _seen(_typical(trials), losses + asides)
         if hidden := [layer for layer, text in seen.items() if text.startswith("cannot be seen")]:
             evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
-        report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: max(1, len(losses))])
+        seed = tried.wrong_seed if tried.by_first_token else None
+        report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: len(losses) or 1], seed)
         return Diagnosis(cause, evidence, advice, seen, report, table)
 
     def _larger_window(self) -> int | None:
@@ -97,16 +99,12 @@ class Inquiry:
         explaining = [loss for loss in explaining if commonest not in loss.cannot_explain]
         return explaining, [loss for loss in in_request + in_reply if loss not in explaining]
 
-    def _outcomes(self, trials: pd.DataFrame) -> str:
-        counts = ", ".join(f"{count} {reason}" for reason, count in failed_because(trials).value_counts().items())
-        failures = f" Failures: {counts}." if counts else ""
-        return f"As it is, {in_words(*successes(trials))} replies pass the kit's checks.{failures}"
-
     def _template(self, trial: Trial) -> Template | None:
         return template_in_force(self.setup, trial.stack, self.served, self.experiments.host)
 
-    def _reproduction(self, trials: pd.DataFrame, losses: list[Loss], observed: list[str]) -> str:
-        trial = self._smallest(_typical(trials), losses)
+    def _reproduction(self, trials: pd.DataFrame, losses: list[Loss], observed: list[str], seed: int | None) -> str:
+        # A seed shows an occasional fault only with the very same prompt.
+        trial = self._smallest(_typical(trials), losses) if seed is None else _typical(trials)
         name = self.served.name if self.served else self.setup.model
         template = self._template(trial) if trial.stack.template != "own" else None
         source = template.source if template else None
@@ -115,7 +113,8 @@ class Inquiry:
                 source, library.wording(self.setup.wording or trial.stack.wording).instruction
             )
         step = trial.steps[-1 if losses and losses[0].layer == layers.PROMPT else 0]
-        script = reproduction.server_script(step.request, name, source)
+        request = step.request | ({} if seed is None else {"options": step.request["options"] | {"seed": seed}})
+        script = reproduction.server_script(request, name, source)
         if losses and losses[0].cause == "client":
             script = reproduction.client_script(trial, self.tool_choice)
         packages = [f"{package} {version}" for package, version in trial.stack.versions.items() if "ollama" in package]
@@ -159,7 +158,8 @@ def _typical(trials: pd.DataFrame) -> Trial:
     reasons = failed_because(trials)
     lossy = [trial for trial in trials["trial"] if any(layers.reply_losses(trial))]
     failing = trials["trial"][reasons == reasons.mode().get(0)]
-    return [*(trial for trial in failing if trial in lossy), *failing, *lossy, *trials["trial"]][0]
+    eager = trials["trial"][reasons == "unwanted-call"]
+    return [*(trial for trial in failing if trial in lossy), *eager, *failing, *lossy, *trials["trial"]][0]
 
 
 def _seen(trial: Trial, losses: list[Loss]) -> dict[str, str]:

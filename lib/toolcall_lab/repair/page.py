@@ -26,7 +26,7 @@ class Diagnosis:
 
     def _table(self) -> pd.DataFrame:
         table = readable(self.interventions.drop(columns="good").astype({"probe": float, "p_value": float}))
-        return table.rename(columns={"probe": "probe: right decision", "rate": "sampled: right reply"})
+        return table.rename(columns={"probe": "probe: right decision", "rate": "sampled: right"})
 
     def __repr__(self) -> str:
         def points(texts: list[str]) -> str:

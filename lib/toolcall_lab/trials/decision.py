@@ -39,6 +39,10 @@ def check_probe_applies(asker: Asker) -> None:
         raise LabError("The probe does not apply: this template has no known call marker. Sample instead.")
 
 
+def opens_call(text: str, marker: str) -> bool:
+    return bool(text) and (marker.startswith(text) or text.startswith(marker))
+
+
 def read(trial: Trial) -> Reading:
     sampler = trial.stack.options
     step, marker = trial.steps[0], trial.stack.marker or ""
@@ -49,17 +53,16 @@ def read(trial: Trial) -> Reading:
     own = [(token.lstrip(), math.exp(logprob)) for token, logprob in step.top_logprobs]
     sampled = _after_sampler(own, sampler)
 
-    def opens_call(token: str) -> bool:
-        return bool(token) and (marker.startswith(token) or token.startswith(marker))
-
     # After white space the decision is still to come, and the second token is not seen.
     if sum(p for token, p in sampled if not token) > MAX_UNRESOLVED:
         return Reading(note="declined: the reply is likely to open with white space")
     penalised = any(sampler[name] != neutral for name, neutral in NO_PENALTIES.items())
     return Reading(
-        p_call=sum(p for token, p in sampled if opens_call(token)),
-        p_model=sum(p for token, p in own if opens_call(token)),
-        p_other_syntax=sum(p for token, p in sampled if token.startswith(_OTHER_OPENINGS) and not opens_call(token)),
+        p_call=sum(p for token, p in sampled if opens_call(token, marker)),
+        p_model=sum(p for token, p in own if opens_call(token, marker)),
+        p_other_syntax=sum(
+            p for token, p in sampled if token.startswith(_OTHER_OPENINGS) and not opens_call(token, marker)
+        ),
         note="the setup's penalties are not reflected" if penalised else "",
     )
 
