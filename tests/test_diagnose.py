@@ -147,6 +147,8 @@ def test_nine_in_ten_against_eight_in_ten_is_inconclusive(server, diagnose):
     counts = {}
 
     def mostly_right(body):
+        if body.get("top_logprobs"):  # the probe, which gets no reading here
+            return Reply("Hi.")
         arm = str([body["model"], body["messages"][0], body["options"] | {"seed": 0}])
         counts[arm] = counts.get(arm, 0) + 1
         return call("tide_height", port="x") if counts[arm] % (5 if len(counts) == 1 else 10) == 0 else Reply("Hi.")
@@ -299,5 +301,5 @@ def test_only_the_sentences_that_say_when_to_call_make_way_for_a_wording():
 
 def test_the_published_trials_of_the_real_model_blame_the_wording():
     setup, store = lab.Setup(lab.DEFAULT_MODEL, wording="always-call"), Path(__file__).parent.parent / "data/published"
-    found = lab.diagnose(setup, lab.suite().tools.values(), "Hello!", store=store / "diagnosis", offline=True)
+    found = lab.diagnose(setup, lab.suite().cases[0].tools, "Hello!", store=store / "diagnosis", offline=True)
     assert found.cause == "wording"
