@@ -222,7 +222,12 @@ def test_a_tool_that_raises_is_not_the_models_fault_but_a_loop_and_a_short_cap_a
         raise ConnectionError
 
     server.script = failing_when(lambda body: body["messages"][-1]["role"] == "tool", Reply("I cannot provide that."))
-    assert diagnose(*ASK, tools=[tide_height]).cause == "none"
+    found = diagnose(*ASK, tools=[tide_height])
+    assert found.cause == "none" and "tide_height itself failed" in text(found)
+    server.script = lambda body: call("tide_height", harbour="Alder")
+    assert "2 wrong-arguments" in text(diagnose(*ASK, samples=2))
+    with pytest.raises(lab.LabError, match="list of turns"):
+        diagnose(*ASK, history="Be brief.")
     server.script = lambda body: call("tide_height", port="Alder")
     assert "step-limit" in text(diagnose(*ASK, tools=[TIDE | {"result": 3}], samples=2))
     server.script = failing_when(lambda body: body["options"]["num_predict"] == 5, Reply("Good", done_reason="length"))

@@ -96,7 +96,7 @@ def _crossed(choices: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from toolcall_lab.analysis.rates import unscored
+    from toolcall_lab.analysis.rates import tool_errors, unscored
 
     factors = {
         "model": arguments.model or [lab.DEFAULT_MODEL],
@@ -140,7 +140,7 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.output}", file=sys.stderr)
     if cut := summary["truncated"].sum():
         print(f"{cut} trials did not fit the context window. Raise it with --option num_ctx=N.", file=sys.stderr)
-    for note in unscored(trials):
+    for note in unscored(trials) + (tool_errors(trials) if arguments.tools else []):
         print(note, file=sys.stderr)
     return int(trials["error"].notna().any())
 
@@ -174,7 +174,7 @@ def _fix(arguments: argparse.Namespace) -> int:
     result = lab.fix(_one_setup(arguments), arguments.suite, arguments.tools or (), **choices)
     effect = next(iter(json.loads(result.effect.to_json(orient="records"))), None)
     report = {"found": result.found, "proven": result.proven, "verdict": result.verdict, "effect": effect}
-    print(json.dumps(report) if arguments.json else result.card)
+    print(json.dumps(report) if arguments.json else result)
     print(f"Wrote {'the fix and its' if result.found else 'the'} card to {arguments.out}", file=sys.stderr)
     return 0
 

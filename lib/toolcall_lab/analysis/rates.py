@@ -84,6 +84,13 @@ def unscored(trials: pd.DataFrame) -> list[str]:
     return [f"{setup}: {len(own)} trials are unscored, and run next time. {own.iloc[0]}" for setup, own in errors]
 
 
+def tool_errors(trials: pd.DataFrame) -> list[str]:
+    """A sentence for each tool that raised. The checks do not hold that against the model."""
+    steps = [step for trial in trials["trial"].dropna() for step in trial.steps]
+    raised = {own.name: own.content for step in steps for own in step.results if own.error == "tool-error"}
+    return [f"The tool {name} itself failed at least once. {content}" for name, content in raised.items()]
+
+
 def failures(trials: pd.DataFrame) -> pd.DataFrame:
     """How often each setup failed for each named reason."""
     require(trials, "reason", "run")

@@ -1,5 +1,7 @@
 """What a search found, and the card that says so."""
 
+import html
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,7 +10,7 @@ import pandas as pd
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, markdown_table
 from toolcall_lab.analysis.rates import summary
-from toolcall_lab.records import Setup, Stack
+from toolcall_lab.records import Setup, Stack, Wording
 
 _COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
 
@@ -50,7 +52,7 @@ class Fix:
         own = self.effect.iloc[0]
         change = f"{own['difference']:+.2f} [{own['low']:+.2f}, {own['high']:+.2f}]"
         opening = "Fixed." if self.proven else "Better, but not proven." if self.found else "No fix found."
-        remedy = " More cases could settle it." if self.found and not self.proven else ""
+        remedy = f" With p = {own['p_value']:.2f}, that may be chance." if self.found and not self.proven else ""
         return f"{opening} On {own['n']} held-out families of cases, the winner changes the score by {change}.{remedy}"
 
     @property
@@ -61,12 +63,15 @@ class Fix:
             parts += ["## Before and after", markdown_table(summary(self.trials).filter(regex=_COLUMNS)), self._facts()]
         if len(self.search):
             sampled = self.search[self.search["stage"] == "sampled"].drop(columns="stage")
+            sampled = sampled.rename(columns={"with_call": "call_pass", "without": "no_call_pass"})
+            sampled.insert(1, "won", ["yes" if about == self.about else "" for about in sampled["about"]])
             cut = " The budget cut it short." if self.ran_out else ""
             parts += [
                 "## Why it was chosen" if self.found else "## What was tried",
                 f"{len(set(self.search['candidate']) - {'before'})} candidates were tried on dev "
-                f"cases, in {self.minutes:.0f} minutes of model time.{cut} Successive halving on the decision to call "
-                "left the finalists, and the best score in whole conversations won.",
+                f"cases, in {self.minutes:.1f} minutes of model time.{cut} Successive halving on the decision to call "
+                "left the finalists, and the best score in whole conversations won. The names of sentences and "
+                "examples are those of the kit's `repair/space.yaml`.",
                 markdown_table(sampled) if len(sampled) else "",
             ]
         if self.found:
@@ -74,12 +79,12 @@ class Fix:
         return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
     def _facts(self) -> str:
-        assert self.after
+        assert self.after and isinstance(self.after.wording, Wording)
         old = self.trials["trial"].iloc[0].stack
         changed = [
             f"{name} {old.options.get(name, 'unset')} to {own}"
             for name, own in self.stack.options.items()
-            if old.options.get(name) != own
+            if old.options.get(name) != own and name != "stop"
         ]
         origin = (
             "written by toolcall-lab in this model's special tokens"
@@ -90,6 +95,7 @@ class Fix:
             f"Held-out cases of {self.trials['suite'][0]}, one conversation each, with 95% intervals.",
             f"Before: template {old.template or 'hidden'}, wording {old.wording or 'as in the template'}.",
             f"After: template {origin or 'hidden'}; {self.about}.",
+            f"Its instruction: {self.after.wording.instruction}",
             f"Options changed: {', '.join(changed) or 'none'}. Token cap in the test: {old.options['num_predict']}.",
             f"Server: {old.server}. Weights: {old.quantization} {old.weights[:12]}.",
         ]
@@ -108,7 +114,7 @@ class Fix:
         return f"{steps} If your agent sends a system prompt, append the Modelfile's SYSTEM to it, which it replaces."
 
     def __repr__(self) -> str:
-        return self.card
+        return html.unescape(re.sub(r"\\(.)", r"\1", self.card))  # without Markdown's escapes
 
     def _repr_markdown_(self) -> str:
         return self.card.replace("\n## ", "\n#### ").replace("# ", "### ", 1)

@@ -49,6 +49,8 @@ def diagnose(
     `model` is a name, a Setup, or your own ChatOllama or ChatOpenAI. `against` names models that do better.
     `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
     """
+    if isinstance(history, str):
+        raise LabError('The history is a list of turns, such as [("system", "Be brief.")].')
     client = read_client(model, host)
     suite = _one_case(tools or client.tools, say, expect, tuple(map(_message, history)))
     if not 2 <= samples <= 1000:
@@ -97,7 +99,7 @@ def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -
     if not offered.tools:
         raise LabError("There are no tools to offer. Give them, or a chat model that has them bound.")
     if expect not in (NO_CALL, *offered.tools):
-        raise LabError(f"Expect {NO_CALL} or one of {', '.join(offered.tools)}, not {expect!r}.")
+        raise LabError(f"Expect {NO_CALL} or the name of one of {', '.join(offered.tools)}, not {expect!r}.")
     case = Case(id="request", suite="diagnosis", prompt=say, history=history, max_steps=1)
     if expect != NO_CALL:  # a later step shows what the template does with a result
         case = case.model_copy(update={"expect_calls": (Call(name=expect),), "allow_extra_calls": True, "max_steps": 3})

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
+from toolcall_lab.analysis.rates import tool_errors
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompting import go_source, library
 from toolcall_lab.records import Case, Json, Setup, Template, Trial
@@ -56,14 +57,14 @@ class Inquiry:
                     advice += f" That alone does not end the calls, whose cause is then {beyond.cause}. {beyond.advice}"
                 table = beyond.interventions
         elif not tried.by_first_token and failed_because(trials).isna().all():
-            cause, advice = "none", "Nothing was lost, and every reply was as expected. Try a message that fails."
+            cause, advice = "none", "The model did what you expected every time. Try a message that fails."
         else:
             changes = arms(list(trials["trial"]), self.served, self._template(trials["trial"][0]), against)
             cause, advice = tried.verdict(changes, sees_every_factor=trials["trial"][0].steps[0].prompt is not None)
             table = pd.DataFrame(tried.rows)
         evidence = tried.evidence + evidence if tried.by_first_token else evidence + tried.evidence
-        evidence += [f"Also seen, but not the cause: {loss.found}" for loss in asides]
-        seen = _seen(_typical(trials), losses + asides)
+        evidence += tool_errors(trials) + [f"Also seen, but not the cause: {loss.found}" for loss in asides]
+        seen = _seen(_typical(trials), losses, asides)
         if hidden := [layer for layer, text in seen.items() if text.startswith("cannot be seen")]:
             evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
         seed = tried.wrong_seed if tried.by_first_token else None
@@ -162,7 +163,7 @@ def _typical(trials: pd.DataFrame) -> Trial:
     return [*(trial for trial in failing if trial in lossy), *eager, *failing, *lossy, *trials["trial"]][0]
 
 
-def _seen(trial: Trial, losses: list[Loss]) -> dict[str, str]:
+def _seen(trial: Trial, losses: list[Loss], asides: list[Loss]) -> dict[str, str]:
     step, hidden = trial.steps[0], "cannot be seen on this server"
     calls = "; ".join(f"{call.name} {call.arguments}" for call in step.calls)
     seen = {
@@ -174,4 +175,5 @@ def _seen(trial: Trial, losses: list[Loss]) -> dict[str, str]:
         layers.EXECUTED: "; ".join(f"{result.name} gave {result.content[:100]!r}" for result in step.results)
         or "nothing ran",
     }
+    seen |= {loss.layer: "a loss that is not the cause, see the evidence" for loss in asides}
     return seen | {loss.layer: f"FAULT ({loss.cause}), see the evidence" for loss in reversed(losses)}

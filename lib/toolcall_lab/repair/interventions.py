@@ -43,9 +43,9 @@ def _failure(trial: Trial, reason: object) -> str | None:
         "step-limit": len(set(calls)) == len(calls),  # a chain of calls, and no loop
         "refusal": "tool-error" in errors,
     }
-    if isinstance(reason, str) and not is_excused.get(reason):
-        return reason
-    return "wrong-arguments" if "bad-arguments" in errors else None
+    if "bad-arguments" in errors and reason != "unwanted-call":  # whatever follows comes of that
+        return "wrong-arguments"
+    return reason if isinstance(reason, str) and not is_excused.get(reason) else None
 
 
 def outcomes(trials: pd.DataFrame) -> str:

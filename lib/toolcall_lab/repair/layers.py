@@ -201,7 +201,7 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
                 PARSED,
                 "parser",
                 f"The model wrote a valid call, and the parser did not deliver it: {text}. "
-                f"That is a decision to call, and no abstention.{marker}",
+                f"The model did decide to call, so this is no abstention.{marker}",
                 "Make the template replay calls in the form that the model writes, since that sets Ollama's parser. "
                 "Or parse the text yourself, with lab.parse_calls or the raw style.",
                 _EAGERNESS,

@@ -34,7 +34,8 @@ def split(suite: Suite) -> tuple[Suite, Suite]:
             raise LabError(f"The family {min(shared)!r} has both dev and test cases, so its test ones are not unseen.")
     elif marks - {"dev", ""}:
         raise LabError(
-            f"Mark every case of {suite.name} as dev or test, with some of each. Test cases are never searched."
+            f"The cases of {suite.name} have the splits {sorted(marks)}. Mark each dev or test, with some of both: "
+            "test cases are never searched."
         )
     else:
         needs_call = {_family(case): bool(case.expect_calls) for case in cases}

@@ -53,7 +53,7 @@ def _check_headings(rows: Sequence[tuple[str, list[tuple[str, Any]]]]) -> None:
         close = get_close_matches(name, COLUMNS, n=1, cutoff=0.8)
         if close or name.startswith(("expect", "tool", "function", "arg")):
             remedy = f"Did you mean `{close[0]}`?" if close else f"The known ones are {', '.join(COLUMNS)}."
-            raise LabError(f"{place}: `{name}` is not a known column. {remedy}")
+            raise LabError(f"{place} has the unknown column `{name}`. {remedy}")
     if unknown:
         warnings.warn(f"These columns are ignored: {', '.join(unknown)}.", stacklevel=2)
 
