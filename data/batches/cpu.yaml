@@ -11,3 +11,7 @@ jobs:
     parameters: *shared
   - notebook: ../../notebooks/05-agent-styles.ipynb
     parameters: *shared
+  - notebook: ../../notebooks/06-fix-your-own-model.ipynb
+    parameters: *shared
+  - notebook: ../../notebooks/07-bfcl.ipynb
+    parameters: *shared

@@ -1,9 +1,12 @@
 """Ask an Ollama model, through ChatOllama or with a raw prompt, and keep what crossed the wire."""
 
 import contextlib
+import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
 
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Call, Json, Message, Step
@@ -20,9 +23,14 @@ class OllamaClient:
     model: str
     timeout: float
 
+    def __post_init__(self) -> None:
+        self._render = lru_cache(16)(lambda body, day: self.server.render("/api/chat", json.loads(body), self.timeout))
+
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         step = self._generate("/api/chat", self.chat_request(messages, tools, options), on_text)
-        return step.model_copy(update={"prompt": self.server.render("/api/chat", step.request, self.timeout)})
+        # The repeats of a case differ only in their seed, which is not in the prompt. The date may be.
+        unseeded = step.request | {"options": step.request["options"] | {"seed": 0}}
+        return step.model_copy(update={"prompt": self._render(json.dumps(unseeded), date.today())})
 
     def chat_request(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> Json:
         """The body that ChatOllama sends for this, as it would in a user's agent."""
