@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--inspect-python", default=sys.executable, help="a Python that has inspect-ai and openai")
     parser.add_argument("--model", default=lab.DEFAULT_MODEL)
     parser.add_argument("--probe-model", default=lab.SMALL_MODEL, help="it is sampled 300 times")
-    parser.add_argument("--repeats", type=int, default=4)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--out", default="figures/local/speed", help="for the table and the real model's trials")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
