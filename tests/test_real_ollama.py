@@ -98,7 +98,7 @@ def test_the_raw_text_survives_the_real_parser(small, written, delivered):
     model = small.with_template(lab.repair_template(STOCK_LIKE).source)
     client = OllamaClient(small.server, model.name, 60)
     request = client.chat_request(HELLO.cases[0].messages, HELLO.cases[0].tools, {"num_predict": 60, "seed": 1})
-    step, _ = client._generate("/api/chat", request | {"format": {"const": written}}, lambda text: None)
+    step = client._generate("/api/chat", request | {"format": {"const": written}}, lambda text: None)
     assert (json.loads(step.raw), len(step.calls)) == (written, delivered)
 
 
@@ -192,7 +192,7 @@ def test_metas_examples_load_from_its_wheel(small):
 
 def test_bos_is_sent_once_whether_or_not_the_server_adds_it(small, tmp_path):
     copy = tmp_path / "bos.gguf"
-    copy.write_bytes(huggingface._weights_file(small.server, small.name).read_bytes())
+    copy.write_bytes(huggingface.weights_file(small.server, small.name).read_bytes())
     reader = gguf.GGUFReader(copy, "r+")
     reader.fields["tokenizer.ggml.add_bos_token"].parts[-1][0] = True
     reader.data.flush()
