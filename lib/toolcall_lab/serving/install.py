@@ -4,6 +4,7 @@ Run as a script, so that the solver's memory and event loop stay out of the kit'
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,4 @@ async def install_package(spec: str, prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install_package(*sys.argv[1:]))
+    os._exit(0)  # on a busy machine, the solver's threads can crash the interpreter as it shuts down
