@@ -5,8 +5,6 @@ GRID ?= data/batches/cpu.yaml
 # smollm2-tuned is written in SmolLM2's special tokens.
 WORDINGS ?= always-call $(if $(findstring SmolLM2,$(MODEL))$(findstring smollm2,$(MODEL)),smollm2-tuned,relevant-only)
 export MODEL
-# The environment is installed uncompiled. Without a bytecode cache, every start would take three times as long.
-unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -28,7 +26,10 @@ setup: $(READY)
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --no-deps -r requirements.lock -e .
+	$(BIN)/python -m pip install --quiet --no-compile $$(grep '^uv==' requirements.lock)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps -r requirements.lock -e .
+	@# Uncompiled, every start takes three times as long. Other packages' tests are never imported.
+	$(BIN)/python -m compileall -qq -j 0 -x '/(tests|third_party)/' .venv/lib lib
 	@touch $@
 
 run: $(READY)
