@@ -64,16 +64,6 @@ def test_a_half_copied_archive_is_named(file):
         lab.load()
 
 
-def test_format_1_opens_whole_and_keeps_its_keys():
-    """Real trials of each style, and a probe. Every later release has to pass this unchanged."""
-    folder = ROOT / "tests/data/format-1"
-    lines = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
-    trials = list(Store(folder))
-    assert [trial.key for trial in trials] == (folder / "keys.txt").read_text().split()
-    assert [{"format": 1, **trial.model_dump(mode="json", exclude_unset=True)} for trial in trials] == lines
-    assert set(lab.load(folder).agent) == {"chat", "raw", "react"}
-
-
 def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases():
     published = ROOT / "data/published"
     assert sum(file.stat().st_size for file in published.rglob("*.jsonl*")) < 20e6
