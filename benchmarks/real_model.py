@@ -8,7 +8,7 @@ from langchain_ollama import ChatOllama
 
 import toolcall_lab as lab
 from plain_agent import benchmark
-from toolcall_lab.serving.server import connect
+from toolcall_lab.backends.ollama.api import connect
 
 TOKEN_CAP = 64
 

@@ -5,9 +5,9 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Scripted
-from toolcall_lab.serving.models import obtain
-from toolcall_lab.serving.process import cache_folder
-from toolcall_lab.serving.server import connect
+from toolcall_lab.backends.ollama.api import connect
+from toolcall_lab.backends.ollama.models import obtain
+from toolcall_lab.files import cache_folder
 
 # Tests talk only to servers that they start, whatever the developer's environment names.
 for variable in ("OLLAMA_HOST", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE", "SERPAPI_API_KEY"):

@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from toolcall_lab.serving.process import cache_folder
+from toolcall_lab.files import cache_folder
 
 ROOT = Path(__file__).parent.parent
 FIRST_CELLS = {nbformat.read(path, 4).cells[0].source for path in (ROOT / "notebooks").glob("*.ipynb")}

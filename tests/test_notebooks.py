@@ -10,10 +10,10 @@ import pytest
 
 import toolcall_lab as lab
 from conftest import small_model_on
-from toolcall_lab.batch import read_jobs
+from toolcall_lab.backends.ollama.api import Server
+from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
 from toolcall_lab.errors import INCOMPLETE
-from toolcall_lab.serving.process import PrivateOllama, install_ollama
-from toolcall_lab.serving.server import Server
+from toolcall_lab.extras.batch import read_jobs
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

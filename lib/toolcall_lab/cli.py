@@ -122,7 +122,7 @@ def _run(arguments: argparse.Namespace) -> int:
         questions = itertools.repeat(None)
         if classic is not None:
             questions = json.loads(classic[["q1", "q2", "q3", "q4", "total"]].to_json(orient="records"))
-        print(json.dumps({"setups": [row | {"classic": own} for row, own in zip(rows, questions, strict=False)]}))
+        print(json.dumps({"setups": [row | {"classic": scores} for row, scores in zip(rows, questions, strict=False)]}))
     else:
         tables = {
             "The blog's four questions": classic,
@@ -140,13 +140,13 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.output}", file=sys.stderr)
     if cut := summary["truncated"].sum():
         print(f"{cut} trials did not fit the context window. Raise it with --option num_ctx=N.", file=sys.stderr)
-    for note in unscored(trials) + (tool_errors(trials) if arguments.tools else []):
+    for note in unscored(trials) + (tool_errors(trials["trial"].dropna()) if arguments.tools else []):
         print(note, file=sys.stderr)
     return int(trials["error"].notna().any())
 
 
 def _one_setup(arguments: argparse.Namespace) -> Any:
-    factors = {name: own for name in ("template", "wording", "agent") if (own := getattr(arguments, name, None))}
+    factors = {name: given for name in ("template", "wording", "agent") if (given := getattr(arguments, name, None))}
     return lab.Setup(arguments.model or lab.DEFAULT_MODEL, **factors, options=dict(arguments.option or []))
 
 

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from toolcall_lab.serving.server import connect
+from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.trials.store import DEFAULT_STORE
 
 SECRETS = ["OPENAI_API_KEY", "SERPAPI_API_KEY", "HF_TOKEN"]

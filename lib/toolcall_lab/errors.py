@@ -10,6 +10,10 @@ class LabError(ValueError):
     """The request cannot work as given. The message names the cause and the remedy."""
 
 
+class ToolsUnsupported(LabError):
+    """The model's template has no place for tools."""
+
+
 class Outage(RuntimeError):
     """The server gave no usable answer. It may next time, so this is retried and never scored."""
 

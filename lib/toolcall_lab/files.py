@@ -1,6 +1,10 @@
-"""Read a user's file, within a limit, or say why not."""
+"""The files that the kit reads and keeps: a user's, within a limit; .env; and the cache."""
 
+import os
 from pathlib import Path
+
+from dotenv import dotenv_values, find_dotenv
+from platformdirs import user_cache_path
 
 from toolcall_lab.errors import LabError
 
@@ -26,3 +30,14 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     if not text.strip():
         raise LabError(f"{path} is empty.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def secret(name: str) -> str | None:
+    """From the environment, or a .env file in the working directory or above."""
+    return os.environ.get(name) or dotenv_values(find_dotenv(usecwd=True), encoding="utf-8-sig").get(name)
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("TOOLCALL_LAB_CACHE") or user_cache_path("toolcall-lab")).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()

@@ -2,22 +2,35 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from toolcall_lab.errors import LabError
 
 Json = dict[str, Any]
 AgentStyle = Literal["chat", "raw", "react"]
 CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react"]
+Kind = Literal["sample", "probe"]
 JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
 
 
 def digest(content: Any) -> str:
     """A hash of JSON-like content that ignores the order of keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def parameters_by_tool(tools: Iterable[Json]) -> dict[str, Json]:
+    """From OpenAI-style schemas, with each `$ref` spelt out."""
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
+    for name, schema in schemas.items():
+        if "$defs" in schema or "definitions" in schema:
+            from langchain_core.utils.json_schema import dereference_refs  # slow to import, and seldom needed
+
+            schemas[name] = dereference_refs(schema)
+    return schemas
 
 
 class Record(BaseModel):
@@ -96,7 +109,7 @@ class Case(Record):
     tools: tuple[Json, ...] = ()  # OpenAI-style schemas
     canned_results: Json = {}  # of those tools that are only a schema
     max_steps: int | None = Field(default=None, ge=1)  # a limit below the setup's, for this case only
-    expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see trials/matching.py
+    expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see suites/matching.py
     # The reply needs one alternative from every group.
     expect_text: tuple[tuple[str, ...], ...] = ()
     allow_extra_calls: bool = False
@@ -126,6 +139,10 @@ class Case(Record):
     def tool_names(self) -> list[str]:
         return [schema["function"]["name"] for schema in self.tools]
 
+    @property
+    def needs_call(self) -> bool:
+        return bool(self.expect_calls)
+
     @cached_property
     def input_digest(self) -> str:
         """A hash of what the model is given. Names and expectations stay out."""
@@ -146,29 +163,20 @@ class Setup(Record):
     label: str | None = None
 
     def __init__(self, model: str, **factors: Any) -> None:
+        implied = {"agent": "raw"} if "agent" not in factors and _is_jinja(factors.get("template")) else {}
         try:
-            super().__init__(model=model, **factors)  # type: ignore[call-arg]
+            super().__init__(model=model, **factors, **implied)  # type: ignore[call-arg]
         except ValidationError as error:
             name, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
             if name not in type(self).model_fields:
                 problem = f"no such factor. A sampling option goes in options={{{name!r}: ...}}"
             raise LabError(f"Setup {name}: {problem}.") from None
+        self.model_fields_set.difference_update(implied)  # so that it goes when `but` changes the template
 
     @field_validator("template", "wording", mode="before")
     @classmethod
     def _paths_as_text(cls, value: Any) -> Any:
         return str(value) if hasattr(value, "__fspath__") else value
-
-    @model_validator(mode="before")
-    @classmethod
-    def _jinja_needs_raw(cls, fields: Json) -> Json:
-        """Ollama cannot render Jinja, so with such a template the style defaults to raw."""
-        template = fields.get("template")
-        if isinstance(template, Template):
-            is_jinja = template.language == "jinja"
-        else:
-            is_jinja = str(template).startswith(("hf:", "meta:")) or str(template).endswith(JINJA_SUFFIXES)
-        return {"agent": "raw", **fields} if is_jinja else fields
 
     def but(self, **changes: Any) -> "Setup":
         """A copy with some factors changed. `options` are merged, and the label is dropped."""
@@ -179,6 +187,13 @@ class Setup(Record):
     @cached_property
     def factors_digest(self) -> str:
         return digest(self.as_json(exclude={"label"}))
+
+
+def _is_jinja(template: Any) -> bool:
+    """Only the kit renders Jinja, so such a template implies the raw style."""
+    if isinstance(template, Template):
+        return template.language == "jinja"
+    return str(template).startswith(("hf:", "meta:")) or str(template).endswith(JINJA_SUFFIXES)
 
 
 class Stack(Record):
@@ -207,7 +222,7 @@ class Stack(Record):
 
 
 class Step(Record):
-    """One request to the model, its reply, and the tools that then ran."""
+    """One decision of the agent: the request that settled it, the reply, and the tools that then ran."""
 
     request: Json  # the body as sent; headers, and so keys, are never kept
     prompt: str | None = None  # None where the server does not show it
@@ -224,6 +239,8 @@ class Step(Record):
     top_logprobs: tuple[tuple[str, float], ...] = ()  # of the first token, when asked for
     seconds: float = 0
     server_seconds: float | None = None
+    # Other requests that a style made on its way to this one.
+    earlier: tuple["Step", ...] = Field(default=(), exclude_if=lambda steps: not steps)
 
     @property
     def answer(self) -> str:
@@ -240,7 +257,7 @@ class Trial(Record):
     repeat: int
     seed: int
     started: str
-    kind: Literal["sample", "probe"] = "sample"
+    kind: Kind = "sample"
     steps: tuple[Step, ...] = ()
     error: str | None = None  # an outage; such a trial is never scored, and runs again on resume
     machine: str = ""  # where it ran, when several shared the run
@@ -256,6 +273,10 @@ class Trial(Record):
     def answer(self) -> str:
         """The reply that the user would see. A conversation cut off at the step limit has none."""
         return self.steps[-1].answer if self.steps else ""
+
+    @property
+    def seconds(self) -> float:
+        return sum(request.seconds for step in self.steps for request in (*step.earlier, step))
 
 
 def trial_key(stack_digest: str, input_digest: str, repeat: int, kind: str) -> str:

@@ -1,7 +1,6 @@
 """What every notebook needs: its profile, its store, and a place for its figures and tables."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,15 +15,18 @@ from matplotlib.figure import Figure
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, readable, save
 from toolcall_lab.analysis.rates import unscored
+from toolcall_lab.api import probe, run
+from toolcall_lab.backends import DEFAULT_MODEL, SMALL_MODEL, kind_of
+from toolcall_lab.backends.base import Ability
+from toolcall_lab.backends.ollama.api import connect
+from toolcall_lab.backends.ollama.process import ollama_binary
 from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
-from toolcall_lab.prompting import go_source, library
+from toolcall_lab.extras.suite_sources import suite
+from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Setup, Template
-from toolcall_lab.serving.models import DEFAULT_MODEL, SMALL_MODEL
-from toolcall_lab.serving.process import install_ollama
-from toolcall_lab.serving.server import connect
-from toolcall_lab.trials import frames
+from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.labels import Setups
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
-from toolcall_lab.trials.suites import Suite, suite
 
 PROFILES = ("cpu", "blog", "smoke")
 T = TypeVar("T")
@@ -74,19 +76,22 @@ class Study:
     def setup(self, wording: str = "relevant-only", model: str = "", *, classic: bool = False) -> Setup:
         """The profile's starting point under one of the three stances, for the classic suite or any other."""
         options: Json = {"num_predict": self.max_tokens or self.choose(cpu=128 if classic else 64, blog=4096, smoke=6)}
+        model = model or self.choose(cpu=DEFAULT_MODEL, blog="llama3.2", smoke=SMALL_MODEL)
         if self.profile == "blog":
             options |= {"num_ctx": 8192, "repeat_penalty": 1.1}
-            return Setup(model or "llama3.2", template=self.blog_template(wording), options=options, label=wording)
-        if not classic:
+        elif not classic:
             options["repeat_penalty"] = 1.0  # the probe cannot see a penalty
-        model = model or (DEFAULT_MODEL if self.profile == "cpu" else SMALL_MODEL)
+        options = {name: value for name, value in options.items() if name in kind_of(model).option_types}
+        if self.profile == "blog" and Ability.SET_TEMPLATE in kind_of(model).abilities:
+            return Setup(model, template=self.blog_template(wording), options=options, label=wording)
+        # The published trials name their template, and offline a setup is matched as it was stated.
         template = "chatml" if model.startswith("hf:HuggingFaceTB/SmolLM2") else None
         return Setup(model, template=template, wording=wording, options=options, label=wording)
 
     def blog_template(self, stance: str) -> Template:
         """The blog's own template, from the Ollama model that carries it, printing tools as it did then."""
         model = self.reference("blog-part2").set_index("variant").loc[stance, "model"]
-        repaired = go_source.repair_template(library.template(f"ollama:{model}", self.host), as_in_2024=True)
+        repaired = go_source.repair_template(catalog.template(f"ollama:{model}", self.host), as_in_2024=True)
         return Template(name=f"blog {stance}", source=repaired.source)
 
     def everyday(self, cases: Sequence[str] = ()) -> tuple[Suite, Suite]:
@@ -109,18 +114,18 @@ class Study:
 
     def ollama(self, *arguments: str) -> str:
         """Run the plain `ollama` command on this study's server, and return that server's address."""
-        url, binary = connect(self.host).url, shutil.which("ollama") or install_ollama()
+        url, binary = connect(self.host).url, ollama_binary()
         done = subprocess.run([binary, *arguments], env=os.environ | {"OLLAMA_HOST": url}, capture_output=True)
         if done.returncode:
             raise LabError(f"ollama {arguments[0]} failed: {done.stderr.decode(errors='replace')[-300:]}")
         return url
 
-    def run(self, setups: frames.Setups, cases: Suite | str, repeats: int, **extra: Any) -> pd.DataFrame:
-        trials = frames.run(setups, cases, repeats, **self.place, **extra)
+    def run(self, setups: Setups, cases: Suite | str, repeats: int, **extra: Any) -> pd.DataFrame:
+        trials = run(setups, cases, repeats, **self.place, **extra)
         return self._noting_errors(trials)
 
-    def probe(self, setups: frames.Setups, cases: Suite | str) -> pd.DataFrame:
-        return self._noting_errors(frames.probe(setups, cases, **self.place))
+    def probe(self, setups: Setups, cases: Suite | str) -> pd.DataFrame:
+        return self._noting_errors(probe(setups, cases, **self.place))
 
     def _noting_errors(self, trials: pd.DataFrame) -> pd.DataFrame:
         for note in unscored(trials):
@@ -132,8 +137,8 @@ class Study:
         sampled = compare(trials, baseline).assign(panel="Sampled: passes the strict checks")
         probed = compare(probes, baseline, by="family").assign(panel="Probed: calls only when it should")
         # More missed calls and fewer unwanted ones cancel out in both of those.
-        eagerness = compare(probes, baseline, by="family", value="p_call").assign(panel="Probed: calls at all")
-        eagerness["verdict"] = eagerness["verdict"].replace({"better": "more calls", "worse": "fewer calls"})
+        eagerness = compare(probes, baseline, by="family", value="p_call", verdicts=("more calls", "fewer calls"))
+        eagerness["panel"] = "Probed: calls at all"
         return pd.concat([sampled, probed, eagerness], ignore_index=True).assign(factor=factor)
 
     def reference(self, name: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,11 @@ FLOOR = 0.1
 _COLUMNS = ["setup", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit", "note"]
 
 
+class _Scale(NamedTuple):
+    reach: float  # of a difference
+    is_sampled: bool  # each value is 0 or 1
+
+
 def compare(
     trials: pd.DataFrame,
     baseline: str,
@@ -24,12 +30,13 @@ def compare(
     by: str = "case",
     margin: float = 0.1,
     alpha: float = 0.05,
+    verdicts: tuple[str, str] = ("better", "worse"),
 ) -> pd.DataFrame:
     """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
     `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score.
     `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
-    The verdict is "better", "worse", "equivalent" (within `margin`) or "inconclusive".
+    The verdict is one of `verdicts`, for higher and for lower, or "equivalent" (within `margin`) or "inconclusive".
     """
     of_score = value == "score" and "score" not in trials
     if of_score:
@@ -46,7 +53,7 @@ def compare(
     scored = scored.dropna(subset=[value]).astype({value: float})
     if scored["case"].nunique() == 1 and "repeat" in scored:
         by = "repeat"
-    if by == "family":  # a case with no family is its own
+    if by == "family":  # a case with no family is its kind
         scored = scored.assign(
             family=scored["family"].mask(scored["family"].fillna("") == "", scored["case"].astype(str))
         )
@@ -54,21 +61,22 @@ def compare(
     means = scored.pivot_table(value, index=list(dict.fromkeys([*units, "case"])), columns="setup", observed=True)
     means = means.reindex(columns=setups)
     others = [setup for setup in setups if setup != baseline]
-    sampled = bool(scored[value].isin([0, 1]).all())
+    is_rate = value != "seconds" and bool(scored[value].between(0, 1).all())
+    scale = _Scale(1 if is_rate else math.inf, is_sampled=is_rate and bool(scored[value].isin([0, 1]).all()))
     rows = []
     for setup in others:
         pairs = means[[setup, baseline]].dropna().groupby(level=units).mean()
         level = alpha / len(others)
-        effect = _paired_scores(pairs, level) if of_score else _paired(pairs.to_numpy(), level, sampled)
+        effect = _paired_scores(pairs, level) if of_score else _paired(pairs.to_numpy(), level, scale)
         rows.append({"setup": setup, "unit": by, **effect})
     effects = pd.DataFrame(rows, columns=_COLUMNS)
     effects["p_value"] = _holm(effects["p_value"].astype(float))
-    judged = [_judge(row, baseline, margin, alpha) for _, row in effects.iterrows()]
+    judged = [_judge(row, baseline, margin, alpha, verdicts, is_rate) for _, row in effects.iterrows()]
     effects["verdict"], effects["note"] = [verdict for verdict, _ in judged], [note for _, note in judged]
     return effects
 
 
-def _paired(pairs: np.ndarray, alpha: float, sampled: bool) -> Json:
+def _paired(pairs: np.ndarray, alpha: float, scale: _Scale) -> Json:
     n = len(pairs)
     if not n:
         return {"n": 0}
@@ -77,12 +85,12 @@ def _paired(pairs: np.ndarray, alpha: float, sampled: bool) -> Json:
     random = np.random.default_rng(0)  # the same trials always give the same table
     flipped = random.choice([-1, 1], (RESAMPLES, n)) @ differences / n
     resampled = random.choice(differences, (RESAMPLES, n)).mean(axis=1)
-    return _effect(mean, pairs.mean(axis=0), flipped, resampled, n, alpha, sampled)
+    return _effect(mean, pairs.mean(axis=0), flipped, resampled, n, alpha, scale)
 
 
 def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
     """The same for the harmonic mean of two rates. Units that need a call and the others are resampled apart."""
-    kinds = [own.to_numpy() for _, own in pairs.groupby(level="needs_call")]
+    kinds = [kind.to_numpy() for _, kind in pairs.groupby(level="needs_call")]
     if len(kinds) < 2:
         return {"n": 0}
     random = np.random.default_rng(0)
@@ -92,24 +100,26 @@ def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
         return 2 * one * other / np.maximum(one + other, 1e-12)
 
     observed = scores(kinds)
-    swapped = scores([np.where(random.random((RESAMPLES, len(own), 1)) < 0.5, own, own[:, ::-1]) for own in kinds])
-    drawn = scores([own[random.integers(len(own), size=(RESAMPLES, len(own)))] for own in kinds])
+    swapped = scores([np.where(random.random((RESAMPLES, len(kind), 1)) < 0.5, kind, kind[:, ::-1]) for kind in kinds])
+    drawn = scores([kind[random.integers(len(kind), size=(RESAMPLES, len(kind)))] for kind in kinds])
     sign = np.array([1, -1])
-    return _effect(observed @ sign, observed, swapped @ sign, drawn @ sign, len(pairs), alpha, sampled=True)
+    return _effect(
+        observed @ sign, observed, swapped @ sign, drawn @ sign, len(pairs), alpha, _Scale(1, is_sampled=True)
+    )
 
 
 def _effect(
-    mean: float, rates: np.ndarray, by_chance: np.ndarray, resampled: np.ndarray, n: int, alpha: float, sampled: bool
+    mean: float, rates: np.ndarray, by_chance: np.ndarray, resampled: np.ndarray, n: int, alpha: float, scale: _Scale
 ) -> Json:
     p_value = (1 + np.sum(np.abs(by_chance) >= abs(mean) - 1e-12)) / (RESAMPLES + 1)
-    low, high = -1.0, 1.0
+    low, high = -scale.reach, scale.reach
     if n > 1:
         # A plain percentile interval is too narrow for small n, so its level is widened as Student's t is.
         tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, alpha / 2))
         low, high = np.quantile(resampled, [tail, 1 - tail])
         # If no unit in n disagreed, this share of unseen ones still could. Resampling cannot see that.
-        unseen = 1 - (alpha / 2) ** (1 / n) if sampled else 0
-        low, high = max(-1, min(low, mean - unseen)), min(1, max(high, mean + unseen))
+        unseen = 1 - (alpha / 2) ** (1 / n) if scale.is_sampled else 0
+        low, high = max(-scale.reach, min(low, mean - unseen)), min(scale.reach, max(high, mean + unseen))
     effect = {"difference": mean, "low": low, "high": high, "p_value": p_value}
     return effect | {"rate": rates[0], "baseline_rate": rates[1], "n": n}
 
@@ -119,13 +129,15 @@ def _holm(p_values: pd.Series) -> pd.Series:
     return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
 
 
-def _judge(row: pd.Series, baseline: str, margin: float, alpha: float) -> tuple[str, str]:
+def _judge(
+    row: pd.Series, baseline: str, margin: float, alpha: float, verdicts: tuple[str, str], is_rate: bool
+) -> tuple[str, str]:
     if not row["n"]:
         return "inconclusive", "no scored case in common with the baseline"
     if row["p_value"] < alpha and (row["low"] > 0 or row["high"] < 0):
         is_small = -margin < row["low"] and row["high"] < margin
-        return "better" if row["difference"] > 0 else "worse", f"but within ±{margin:g}" if is_small else ""
-    if max(row["rate"], row["baseline_rate"]) <= FLOOR:
+        return verdicts[0 if row["difference"] > 0 else 1], f"but within ±{margin:g}" if is_small else ""
+    if is_rate and max(row["rate"], row["baseline_rate"]) <= FLOOR:
         warnings.warn(
             f"{row['setup']} and {baseline} both sit at the floor, where no difference could show.", stacklevel=3
         )

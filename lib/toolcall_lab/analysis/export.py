@@ -1,6 +1,7 @@
 """Write figures and tables for a write-up. Text from users and models stays text in every format."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +60,9 @@ def _rows(table: pd.DataFrame) -> list[list[str]]:
     return [list(map(str, text.columns)), *text.to_numpy().tolist()]
 
 
-def markdown_table(table: pd.DataFrame) -> str:
+def markdown_table(table: pd.DataFrame, escape: Callable[[str], str] = escape_markdown) -> str:
     rows = _rows(table)
-    lines = [f"| {' | '.join(map(escape_markdown, row))} |" for row in rows]
+    lines = [f"| {' | '.join(map(escape, row))} |" for row in rows]
     return "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]]) + "\n"
 
 

@@ -78,14 +78,14 @@ def _plot_rates(summary: pd.DataFrame, panels: dict[str, str], title: str, marke
     require(summary, "score", "summary")
     figure, axes = _start(6 + len(panels), 1.5 + 0.36 * len(summary), len(panels))
     for axis, (column, heading) in zip(axes, panels.items(), strict=True):
-        for row, (_, own) in enumerate(summary.iterrows()):
+        for row, (_, entry) in enumerate(summary.iterrows()):
             style = {"color": COLOURS[1], "marker": "D"} if row == marked else {}
-            _dot(axis, row, own[column], own[f"{column}_low"], own[f"{column}_high"], **style)
+            _dot(axis, row, entry[column], entry[f"{column}_low"], entry[f"{column}_high"], **style)
             if marked is not None:
-                axis.text(own[column], row - 0.2, f"{own[column]:.2f}", ha="center", fontsize=8)
+                axis.text(entry[column], row - 0.2, f"{entry[column]:.2f}", ha="center", fontsize=8)
         axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
         axis.set_title(heading, fontsize=10)
-    _name_rows(axes[0], [f"{own['setup']} (n={own['trials']})" for _, own in summary.iterrows()])
+    _name_rows(axes[0], [f"{entry['setup']} (n={entry['trials']})" for _, entry in summary.iterrows()])
     return _finish(figure, title)
 
 
@@ -94,23 +94,23 @@ def plot_classic(
 ) -> Figure:
     """Scores from `classic_scores`, above the blog's published ones if those are given."""
     require(scores, "total", "classic_scores")
-    rows = [(own, False) for _, own in scores.iterrows()]
-    rows += [] if blog is None else [(own, True) for _, own in blog.iterrows()]
+    rows = [(entry, False) for _, entry in scores.iterrows()]
+    rows += [] if blog is None else [(entry, True) for _, entry in blog.iterrows()]
     figure, axes = _start(11, 1.8 + 0.36 * len(rows), len(_QUESTIONS))
     for axis, (column, heading) in zip(axes, _QUESTIONS.items(), strict=True):
-        for row, (own, from_blog) in enumerate(rows):
-            value = own[column]
+        for row, (entry, from_blog) in enumerate(rows):
+            value = entry[column]
             if not from_blog:
-                _dot(axis, row, value, own[f"{column}_low"], own[f"{column}_high"], label="measured here")
+                _dot(axis, row, value, entry[f"{column}_low"], entry[f"{column}_high"], label="measured here")
                 continue
             # The blog gives rates and n, which is enough for a question's interval but not the total's.
-            ends = (value, value) if column == "total" else wilson(value, own["n"])[1:]
+            ends = (value, value) if column == "total" else wilson(value, entry["n"])[1:]
             _dot(axis, row, value, *ends, color=GREY, marker="s", mfc="white", label="as published in the blog")
         top = 4 if column == "total" else 1
         axis.set(xlim=(-0.08 * top, 1.08 * top), xticks=[0, top / 2, top])
         axis.set_title(heading, fontsize=10)
-    names = [f"blog: {own['model']}" if from_blog else own["setup"] for own, from_blog in rows]
-    _name_rows(axes[0], [f"{name} (n={own['n']})" for name, (own, _) in zip(names, rows, strict=True)])
+    names = [f"blog: {entry['model']}" if from_blog else entry["setup"] for entry, from_blog in rows]
+    _name_rows(axes[0], [f"{name} (n={entry['n']})" for name, (entry, _) in zip(names, rows, strict=True)])
     if blog is not None:
         _legend(figure, axes[0])
     return _finish(figure, title)
@@ -129,8 +129,8 @@ def plot_effects(effects: pd.DataFrame, title: str = "Difference from the baseli
     setups, factors = list(effects["setup"].unique()), list(effects["factor"].unique())
     panels = list(effects.groupby("panel", sort=False))
     figure, axes = _start(4 + 3.3 * len(panels), 1.9 + 0.4 * len(setups), max(1, len(panels)))
-    for axis, (heading, own) in zip(axes, panels, strict=False):
-        for _, effect in own.iterrows():
+    for axis, (heading, panel) in zip(axes, panels, strict=False):
+        for _, effect in panel.iterrows():
             row, style = setups.index(effect["setup"]), factors.index(effect["factor"]) % len(COLOURS)
             ends = effect["difference"], effect["low"], effect["high"]
             _dot(axis, row, *ends, color=COLOURS[style], marker=SHAPES[style], label=effect["factor"])
@@ -152,18 +152,18 @@ def plot_tradeoff(summary: pd.DataFrame, title: str = "Missed calls against unwa
     """From `summary`. A good setup sits in the lower left corner."""
     require(summary, "missed", "summary")
     figure, (axis,) = _start(7, 6)
-    for index, (_, own) in enumerate(summary.iterrows()):
-        x, y = own["unwanted"], own["missed"]
+    for index, (_, entry) in enumerate(summary.iterrows()):
+        x, y = entry["unwanted"], entry["missed"]
         axis.errorbar(
             x,
             y,
-            xerr=[[x - own["unwanted_low"]], [own["unwanted_high"] - x]],
-            yerr=[[y - own["missed_low"]], [own["missed_high"] - y]],
+            xerr=[[x - entry["unwanted_low"]], [entry["unwanted_high"] - x]],
+            yerr=[[y - entry["missed_low"]], [entry["missed_high"] - y]],
             fmt=SHAPES[index % len(SHAPES)],
             color=COLOURS[index % len(COLOURS)],
             markersize=9,
             elinewidth=0.8,
-            label=f"{own['setup']} (n={own['trials']})",
+            label=f"{entry['setup']} (n={entry['trials']})",
         )
     axis.set(xlim=(-0.03, 1.03), xlabel="Unwanted calls (share of cases that need none)")
     axis.set(ylim=(-0.03, 1.03), ylabel="Missed calls (share of cases that need one)")
@@ -175,10 +175,10 @@ def plot_probe(pairs: pd.DataFrame, title: str = "The decision probe against sam
     """From `probe_against_sampling`."""
     figure, (axis,) = _start(6.5, 6)
     axis.plot([0, 1], [0, 1], color=GREY, linewidth=1)
-    for index, (setup, own) in enumerate(pairs.groupby("setup", sort=False)):
-        reach = [own["sampled"] - own["sampled_low"], own["sampled_high"] - own["sampled"]]
+    for index, (setup, entry) in enumerate(pairs.groupby("setup", sort=False)):
+        reach = [entry["sampled"] - entry["sampled_low"], entry["sampled_high"] - entry["sampled"]]
         style = {"fmt": SHAPES[index % len(SHAPES)], "color": COLOURS[index % len(COLOURS)], "label": setup}
-        axis.errorbar(own["p_call"], own["sampled"], yerr=reach, elinewidth=0.8, **style)
+        axis.errorbar(entry["p_call"], entry["sampled"], yerr=reach, elinewidth=0.8, **style)
     axis.set_xlabel("Probe: chance that the reply opens a call (one request)")
     axis.set_ylabel(f"Sampled share, with its 95% interval (n={pairs['n'].min()} each)")
     axis.legend(title=f"{len(pairs)} pairs, mean absolute error {pairs['absolute_error'].mean():.3f}")

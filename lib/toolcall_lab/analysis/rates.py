@@ -1,14 +1,15 @@
 """Pass rates, the headline score and the blog's four questions, each with a 95% interval."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 from scipy import special
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Json
-from toolcall_lab.trials import classic
+from toolcall_lab.records import Json, Trial
+from toolcall_lab.suites import classic
 
 Z = 1.959964
 
@@ -57,8 +58,8 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each setup. Errors are counted and never scored; a rate with nothing behind it is NaN."""
     require(trials, "attempted", "run")
     rows = []
-    for setup, own in trials.groupby("setup", sort=False):
-        finished = own[own["error"].isna()]
+    for setup, arm in trials.groupby("setup", sort=False):
+        finished = arm[arm["error"].isna()]
         scored = finished[~finished["control"]]
         calls, chats = scored[scored["needs_call"]], scored[~scored["needs_call"]]
         call_pass, chat_pass = _rate(calls, calls["passed"]), _rate(chats, chats["passed"])
@@ -71,7 +72,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
             "missed": _rate(calls, ~calls["attempted"]),
             "unwanted": _rate(chats, chats["attempted"]),
         }
-        row = {"setup": setup, "trials": len(finished), "errors": len(own) - len(finished)}
+        row = {"setup": setup, "trials": len(finished), "errors": len(arm) - len(finished)}
         for name, rate in rates.items():
             row |= rate.columns(name)
         rows.append(row | {flag: int(finished[flag].sum()) for flag in ("unfinished", "truncated")})
@@ -81,13 +82,13 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
 def unscored(trials: pd.DataFrame) -> list[str]:
     """A sentence for each setup that has errors."""
     errors = trials.dropna(subset="error").groupby("setup", sort=False)["error"]
-    return [f"{setup}: {len(own)} trials are unscored, and run next time. {own.iloc[0]}" for setup, own in errors]
+    return [f"{setup}: {len(arm)} trials are unscored, and run next time. {arm.iloc[0]}" for setup, arm in errors]
 
 
-def tool_errors(trials: pd.DataFrame) -> list[str]:
+def tool_errors(trials: Iterable[Trial]) -> list[str]:
     """A sentence for each tool that raised. The checks do not hold that against the model."""
-    steps = [step for trial in trials["trial"].dropna() for step in trial.steps]
-    raised = {own.name: own.content for step in steps for own in step.results if own.error == "tool-error"}
+    results = [result for trial in trials for step in trial.steps for result in step.results]
+    raised = {result.name: result.content for result in results if result.error == "tool-error"}
     return [f"The tool {name} itself failed at least once. {content}" for name, content in raised.items()]
 
 
@@ -108,10 +109,10 @@ def classic_scores(trials: pd.DataFrame) -> pd.DataFrame:
     if len(suites) != 1 or suites[0] not in classic.RULES:
         raise LabError(f"These scores need trials of one classic suite, not of {', '.join(suites)}.")
     rows = []
-    for setup, own in trials.groupby("setup", sort=False):
+    for setup, arm in trials.groupby("setup", sort=False):
         repeats = [
-            classic.answers(dict(zip(repeat["case"], repeat["trial"], strict=True)), classic.RULES[suites[0]])
-            for _, repeat in own[own["error"].isna()].groupby("repeat")
+            classic.answers({trial.case.id: trial for trial in repeat["trial"]}, classic.RULES[suites[0]])
+            for _, repeat in arm[arm["error"].isna()].groupby("repeat")
         ]
         answers = pd.DataFrame(repeats, columns=classic.QUESTIONS, dtype=float)
         rates = {name: wilson(answers[name].mean(), answers[name].count()) for name in classic.QUESTIONS}
@@ -124,7 +125,7 @@ def classic_scores(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _total(rates: list[Rate], totals: pd.Series) -> Rate:
-    """The wider of two intervals: the questions' own, combined, and a t interval over repeats.
+    """The wider of two intervals: the questions' arm, combined, and a t interval over repeats.
 
     The first misses that questions share replies. The second collapses when all repeats agree.
     """
@@ -141,8 +142,8 @@ def probe_against_sampling(probes: pd.DataFrame, trials: pd.DataFrame) -> pd.Dat
     """For each setup and case in both: the probe's `p_call` beside the sampled share of attempted calls."""
     finished = trials[trials["error"].isna()]
     rows = [
-        {"setup": setup, "case": case, "n": len(own), **wilson(own["attempted"].mean(), len(own)).columns("sampled")}
-        for (setup, case), own in finished.groupby(["setup", "case"], sort=False)
+        {"setup": setup, "case": case, "n": len(arm), **wilson(arm["attempted"].mean(), len(arm)).columns("sampled")}
+        for (setup, case), arm in finished.groupby(["setup", "case"], sort=False)
     ]
     pairs = pd.DataFrame(rows).merge(probes[["setup", "case", "p_call"]].dropna())
     return pairs.assign(absolute_error=(pairs["p_call"] - pairs["sampled"]).abs())

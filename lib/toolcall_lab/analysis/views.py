@@ -8,12 +8,13 @@ from html import escape
 
 import pandas as pd
 
-from toolcall_lab.calling.loop import Conversation
+from toolcall_lab.agents.loop import Conversation
 from toolcall_lab.errors import LabError
+from toolcall_lab.families.family import ENDS, MARKUP
 from toolcall_lab.records import Call, Message, Step, Trial
-from toolcall_lab.trials.checks import judge
+from toolcall_lab.suites.judge import judge
 
-_SPECIAL = r"<\|\w+\|>|</?s>|</?tool_\w+>|\[/?(?:INST|AVAILABLE_TOOLS|TOOL_\w+)\]"
+_SPECIAL = rf"{MARKUP}|{ENDS}|<s>"
 _VISIBLE = str.maketrans({" ": "·", "\n": "↵\n", "\t": "→", "\r": "␍", "\u00a0": "⍽"})
 # Translucent, so that they suit light and dark themes. Changes are also struck through or underlined.
 _STYLES = {
@@ -83,8 +84,7 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
     else:
         raise LabError("A transcript takes one trial, such as trials.iloc[0], or a conversation.")
     lines = [line for message in opening for line in _message_lines(message)]
-    for step in source.steps:
-        lines += _step_lines(step)
+    lines += [line for step in source.steps for request in (*step.earlier, step) for line in _step_lines(request)]
     if isinstance(source, Trial):
         lines = [("trial", f"{source.setup.label}, case {source.case.id}, repeat {source.repeat}"), *lines]
         if source.error:

@@ -1,1 +1,1 @@
-"""Suites, checks, the store, the runner and the decision probe."""
+"""The store, the runner and the decision probe."""

@@ -36,6 +36,10 @@ class Store:
         self._shared: dict[str, Any] = {}
         self.refresh()
 
+    @classmethod
+    def at(cls, given: "Folders | Store") -> "Store":
+        return given if isinstance(given, Store) else cls(given)
+
     def __iter__(self) -> Iterator[Trial]:
         return iter(self._trials.values())
 

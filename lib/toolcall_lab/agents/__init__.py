@@ -1,0 +1,1 @@
+"""Tools, the one agent loop, and the styles of asking."""

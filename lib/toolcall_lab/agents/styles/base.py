@@ -1,0 +1,104 @@
+"""A style is a way to ask a model for its next step. Making one readies a setup on its server."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import ClassVar
+
+from toolcall_lab.backends import kinds
+from toolcall_lab.backends.base import Ability, Backend, OnText
+from toolcall_lab.backends.options import checked_options
+from toolcall_lab.errors import LabError, ToolsUnsupported
+from toolcall_lab.families.calls import Parsed
+from toolcall_lab.families.family import format_of
+from toolcall_lab.prompts import catalog
+from toolcall_lab.prompts.prompter import bind
+from toolcall_lab.records import Json, Message, Setup, Stack, Step, digest
+
+_PACKAGES = ["toolcall-lab", "langgraph", "langchain-core", "langchain-ollama", "langchain-openai", "ollama"]
+_version = cache(version)
+
+
+class Style(ABC):
+    raw: ClassVar[bool] = False  # the kit sends the prompt as text
+    parsed_by_server: ClassVar[bool] = False
+    briefing: ClassVar[str] = ""  # its own words on the tools, in place of the template's
+    stops: ClassVar[Sequence[str]] = ()
+
+    def __init__(self, setup: Setup, backend: Backend) -> None:
+        """This may download a model, but generates nothing for a cached one."""
+        self.check(setup, backend)
+        self.prompter = bind(backend, setup, raw=self.raw, tools_in_words=bool(self.briefing))
+        self.backend, template = self.prompter.backend, self.prompter.template
+        if template and self.backend is not backend and not (self.briefing or self.backend.describe().has_tools):
+            raise ToolsUnsupported(f"Template {template.name} never mentions .Tools, so the model would be shown none.")
+        self.stack = self._resolve(setup, backend)
+
+    @classmethod
+    def check(cls, setup: Setup, backend: Backend) -> None:
+        """Every mistake that can be found without a server."""
+        checked_options(setup.options, backend.option_types, backend.title)
+        if setup.wording:
+            known = {name: type_ for kind in kinds() for name, type_ in kind.option_types.items()}
+            checked_options(catalog.wording(setup.wording).options, known, "a wording")
+        if (setup.template or cls.raw) and Ability.COMPLETE not in backend.abilities:
+            raise LabError(f"{setup.model} builds its own prompt: it takes no template and no raw style.")
+        backend.check()
+        if setup.template and not str(setup.template).startswith(catalog.REMOTE):
+            catalog.template(setup.template)
+
+    @abstractmethod
+    def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        """One decision. `options` replace those of the setup."""
+
+    @abstractmethod
+    def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        """The exact prompt that `ask` would put before the model."""
+
+    def confirm(self) -> None:
+        self.prompter.confirm(self.stack.options)
+
+    def _syntax(self) -> Json:
+        marker = self.prompter.marker
+        return {"marker": marker, "call_format": format_of(marker)} if self.prompter.template else {}
+
+    def _instruction(self, instruction: str, tools: Sequence[Json]) -> list[str]:
+        return [] if self.prompter.in_template else [instruction]
+
+    def _worded(self, messages: Sequence[Message], tools: Sequence[Json]) -> list[Message]:
+        """The conversation with the wording in it. The bare model, which has no tools, gets none."""
+        if not tools or not (wording := self.prompter.wording):
+            return list(messages)
+        system = [message.content for message in messages if message.role == "system"]
+        system += self._instruction(wording.instruction, tools)
+        turns = [*wording.examples, *(message for message in messages if message.role != "system")]
+        return [Message(role="system", content="\n\n".join(system)), *turns] if system else turns
+
+    def _resolve(self, setup: Setup, as_found: Backend) -> Stack:
+        model, template, wording = as_found.describe(), self.prompter.template, self.prompter.wording
+        types = as_found.option_types
+        tuned = {name: value for name, value in (wording.options if wording else {}).items() if name in types}
+        options = self.backend.default_options() | checked_options(tuned | setup.options, types, as_found.title)
+        if stops := [*self.stops, *self.prompter.stops]:
+            options["stop"] = list(dict.fromkeys([*options.get("stop", []), *stops]))
+        words = wording and wording.as_json(include={"instruction", "examples"})
+        return Stack(
+            weights=model.weights,
+            server=model.server,
+            agent=setup.agent,
+            options=options,
+            max_steps=setup.max_steps,
+            template=template.name if template else "",
+            template_digest=self.prompter.digest,
+            wording=wording.name if wording else "",
+            wording_digest=digest([words, self.briefing]) if wording else "",
+            quantization=model.quantization,
+            tensor_types=model.tensor_types,
+            versions={package: _version(package) for package in _PACKAGES},
+            **self._syntax(),
+        )
+
+
+def as_parsed(step: Step, parsed: Parsed) -> Step:
+    return step.model_copy(update={"content": parsed.text, "calls": parsed.calls, "malformed": parsed.problem})

@@ -1,0 +1,35 @@
+"""The kit sends the prompt as text, and parses the reply itself."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from toolcall_lab.agents.styles.base import Style, as_parsed
+from toolcall_lab.backends.base import Backend, OnText
+from toolcall_lab.errors import LabError
+from toolcall_lab.families.calls import find_attempt
+from toolcall_lab.records import Json, Message, Setup, Step
+
+
+class Raw(Style):
+    raw = True
+
+    @classmethod
+    def check(cls, setup: Setup, backend: Backend) -> None:
+        super().check(setup, backend)
+        if "think" in setup.options:
+            raise LabError("The `think` option acts through the server's template, so the raw style cannot take it.")
+
+    def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        step = self.backend.complete(self.render(messages, tools), options, on_text)
+        offered = [tool["function"]["name"] for tool in tools]
+        return as_parsed(step, find_attempt(step.content, self.stack.call_format, offered)) if tools else step
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        prompt = self.prompter.render(self._worded(messages, tools), tools, self.stack.options)
+        bos = self.backend.special_tokens()["bos_token"]
+        return prompt.removeprefix(bos) if bos and prompt.startswith(bos) and self._server_adds_bos else prompt
+
+    @cached_property
+    def _server_adds_bos(self) -> bool:
+        """Judged on tokens, since the file's flag may be absent and the default differs by tokenizer."""
+        return self.backend.count_tokens(self.backend.special_tokens()["bos_token"], self.stack.options) > 1

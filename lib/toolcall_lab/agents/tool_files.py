@@ -1,0 +1,99 @@
+"""Tools that a user keeps in a file: OpenAI-style JSON schemas, or Python."""
+
+import inspect
+import json
+import runpy
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from langchain_core.tools import BaseTool
+
+from toolcall_lab.agents.execution import load_jsonschema
+from toolcall_lab.errors import LabError
+from toolcall_lab.files import read_text
+from toolcall_lab.records import Json
+
+_MODULE_NAME = "tools_file"
+
+
+class DeclaredTool(BaseTool):
+    """A schema with no code behind it. It is offered exactly as it was written."""
+
+    declared: Json
+    result: Any = None
+
+    def _run(self, /, **arguments: Any) -> Any:
+        return "Done." if self.result is None else self.result
+
+
+def declared_tool(entry: Json, *, check: bool = True) -> DeclaredTool:
+    """From {"type": "function", "function": {...}} or the inner object. Either may hold a canned "result"."""
+    function = entry.get("function", entry)
+    if not isinstance(function, dict) or not isinstance(name := function.get("name"), str) or not name.strip():
+        raise LabError(f'A tool needs a "name", and this one has none: {json.dumps(entry, default=str)[:100]}')
+    if unknown := function.keys() - {"type", "name", "description", "parameters", "strict", "result"}:
+        raise LabError(f'Tool {name} has the unknown key "{min(unknown)}". Its schema goes under "parameters".')
+    parameters = function.get("parameters") or {"type": "object", "properties": {}}
+    if check:
+        jsonschema = load_jsonschema()
+        try:
+            jsonschema.Draft202012Validator.check_schema(parameters)
+        except jsonschema.SchemaError as error:
+            raise LabError(f"Tool {name} has an invalid schema at {error.json_path}: {error.message}") from None
+        if not (isinstance(parameters, dict) and parameters.keys() & {"type", "properties"}):
+            raise LabError(f'Give the parameters of {name} as {{"type": "object", "properties": {{...}}}}.')
+    shown = {key: value for key, value in function.items() if key not in ("type", "result")}
+    return DeclaredTool(
+        name=name,
+        description=str(function.get("description") or ""),
+        args_schema={"properties": {}, **parameters},
+        declared={"type": "function", "function": shown | {"parameters": parameters}},
+        result=entry.get("result", function.get("result")),
+    )
+
+
+def read_tools_file(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
+    """What the file offers, for `as_tools`."""
+    if path.suffix.lower() not in (".json", ".py"):
+        raise LabError(f"A tools file ends in .json or .py, and {path} does not.")
+    text = read_text(path)
+    entries = _python_entries(path, is_marked) if path.suffix.lower() == ".py" else _json_entries(path, text)
+    if not entries:
+        raise LabError(f"{path} defines no tools.")
+    return entries
+
+
+def _json_entries(path: Path, text: str) -> list[Json]:
+    try:
+        entries = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{path} is not valid JSON: {error}.") from None
+    if isinstance(entries, dict):  # a whole request, or a single tool
+        entries = entries.get("tools", [entries])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise LabError(f'{path} must hold a list of tools, each {{"type": "function", "function": {{...}}}}.')
+    return entries
+
+
+def _python_entries(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
+    """Its `tools` list; or else what it marks as tools; or else its public functions."""
+    sys.path.insert(0, folder := str(path.resolve().parent))  # as when Python runs the file itself
+    try:
+        with redirect_stdout(sys.stderr):
+            names = runpy.run_path(str(path), run_name=_MODULE_NAME)
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise LabError(f"{place}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(folder)
+    if isinstance(listed := names.get("tools", names.get("TOOLS")), list | tuple):
+        return list(listed)
+    public = [member for name, member in names.items() if not name.startswith("_")]
+    defined = [member for member in public if callable(member) and getattr(member, "__module__", "") == _MODULE_NAME]
+    marked = [member for member in public if isinstance(member, BaseTool)] + list(filter(is_marked, defined))
+    return marked or list(filter(inspect.isfunction, defined))

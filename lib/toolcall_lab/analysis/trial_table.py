@@ -1,0 +1,73 @@
+"""Trials, judged, as the DataFrame that the public functions return."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from toolcall_lab.records import Json, Kind, Trial
+from toolcall_lab.suites.built_in import BUILT_IN, built_in
+from toolcall_lab.suites.judge import judge
+from toolcall_lab.trials import probe
+from toolcall_lab.trials.machine import Job
+from toolcall_lab.trials.runner import Outcome
+
+_FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
+_MEASURES = {
+    "sample": ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls"],
+    "probe": list(probe.Reading._fields),
+}
+
+
+def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
+    columns = ["setup", "case", "repeat", *_MEASURES[kind], "error", "needs_call", "control", "suite", "family"]
+    columns += ["kind", "split", "model", "template", "wording", "agent", "seconds", "trial", "machine"]
+    table = pd.DataFrame(
+        [[row.get(name, math.nan) for name in columns] for row in map(_row, outcomes)], columns=columns
+    )
+    return table.astype(dict.fromkeys(_FLAGS, "boolean")) if kind == "sample" else table
+
+
+def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:
+    outcomes = (Outcome(Job(trial.setup, trial.case, trial.repeat), trial, trial.error) for trial in trials)
+    return of_outcomes(outcomes, trials[0].kind)
+
+
+def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
+    """Trials of any number of runs. Built-in cases are judged by today's expectations."""
+    names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
+    today = {(name, case.input_digest): case for name in names for case in built_in(name)}
+    cases = [today.get((trial.case.suite, trial.case.input_digest), trial.case) for trial in trials]
+    table = of_trials([trial.model_copy(update={"case": case}) for trial, case in zip(trials, cases, strict=True)])
+    # One name over different experiments, or different prompts, must not pool them.
+    digests = {"setup": [trial.stack.digest for trial in trials], "case": [case.input_digest for case in cases]}
+    for column, identities in digests.items():
+        identity = pd.Series(identities).str[:6]
+        is_ambiguous = identity.groupby(table[column]).transform("nunique") > 1
+        table[column] = table[column].mask(is_ambiguous, table[column] + " #" + identity)
+    return table
+
+
+def _row(outcome: Outcome) -> Json:
+    (setup, case, repeat), trial, error = outcome
+    row: Json = {"setup": setup.label, "case": case.id, "repeat": repeat, "error": error}
+    row |= {name: getattr(case, name) for name in ("needs_call", "control", "suite", "family", "kind", "split")}
+    row |= {"model": setup.model, "agent": setup.agent}
+    if trial:
+        row |= {"template": trial.stack.template, "wording": trial.stack.wording, "machine": trial.machine}
+        row |= {"trial": trial} | ({} if error else _measures(trial))
+    return row
+
+
+def _measures(trial: Trial) -> Json:
+    if trial.kind == "probe":
+        return probe.read(trial)._asdict() | {"seconds": trial.seconds}
+    verdict = judge(trial)
+    return verdict._asdict() | {
+        "passed": verdict.reason is None,
+        "reason": verdict.reason and verdict.reason.value,
+        "answer": trial.answer,
+        "unfinished": any(step.stop_reason != "stop" for step in trial.steps),
+        "truncated": any(step.truncated for step in trial.steps),
+        "seconds": trial.seconds,
+    }

@@ -1,0 +1,58 @@
+"""What the kit fetches on first use: files from Hugging Face, programs from conda-forge, and data from wheels."""
+
+import hashlib
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from toolcall_lab.errors import LabError
+from toolcall_lab.files import cache_folder
+
+
+def from_hugging_face(repo: str, patterns: list[str]) -> Path:
+    """A local folder as it is, or the top-level files of a Hugging Face repository."""
+    if Path(repo).expanduser().is_dir():
+        return Path(repo).expanduser()
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repo, allow_patterns=patterns, ignore_patterns=["*/*"]))
+    except Exception as error:  # the hub's errors share no base class with those of its HTTP client
+        raise LabError(
+            f"{repo} is no local folder, and Hugging Face did not serve it ({str(error).splitlines()[0]}). "
+            "Check the name; a gated model needs HF_TOKEN."
+        ) from None
+
+
+def from_conda_forge(spec: str, name: str, remedy: str) -> Path:
+    """The folder `name` in the cache, with that package installed in it."""
+    prefix = cache_folder() / name
+    with FileLock(f"{prefix}.lock"):
+        if not (prefix / ".complete").exists():
+            print(f"Installing {name} from conda-forge", file=sys.stderr)
+            script = [sys.executable, "-P", str(Path(__file__).with_name("conda_install.py"))]
+            done = subprocess.run([*script, spec, str(prefix)], capture_output=True, text=True)
+            if done.returncode:
+                raise LabError(f"Could not install {name} from conda-forge: {done.stderr.strip()[-400:]}\n{remedy}")
+            (prefix / ".complete").touch()
+    return prefix
+
+
+def from_wheel(package: str, version: str, sha256: str, member: str) -> str:
+    """The wheel is checksummed, and never installed."""
+    wheel = cache_folder() / f"{package.replace('-', '_')}-{version}-py3-none-any.whl"
+    with FileLock(f"{wheel}.lock"):
+        if not wheel.exists():
+            command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "-d"]
+            done = subprocess.run(
+                [*command, str(wheel.parent), f"{package}=={version}"], capture_output=True, text=True
+            )
+            if done.returncode:
+                raise LabError(f"pip could not download {wheel.name} into {wheel.parent}: {done.stderr.strip()[-300:]}")
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != sha256:
+        raise LabError(f"{wheel} does not have the expected checksum. Delete it and try again.")
+    with zipfile.ZipFile(wheel) as archive:
+        return archive.read(member).decode()

@@ -1,0 +1,1 @@
+"""Ollama's API, its models, and a private server."""

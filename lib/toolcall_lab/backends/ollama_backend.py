@@ -1,0 +1,159 @@
+"""Ollama, asked through ChatOllama or with a raw prompt. It takes any name that no other back end claims."""
+
+import json
+from collections.abc import Sequence
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+from toolcall_lab.backends.base import Ability, Backend, Description, OnText
+from toolcall_lab.backends.messages import to_wire
+from toolcall_lab.backends.ollama import chat_ollama
+from toolcall_lab.backends.ollama.api import connect, version_numbers
+from toolcall_lab.backends.ollama.models import Model, check_model_name, obtain
+from toolcall_lab.backends.ollama.replies import generate
+from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, THINKING_TOKEN_CAP, TOKEN_CAP, Count
+from toolcall_lab.backends.weights.importing import weights_file
+from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.records import Call, Json, Message, Step, Template
+
+
+class OllamaBackend(Backend):
+    prefix, title = "", "an Ollama model"
+    abilities = frozenset(Ability)
+    option_types = {
+        **COMMON,
+        **SAMPLER,
+        **dict.fromkeys(["num_keep", "num_gpu", "main_gpu", "num_thread"], int),
+        **dict.fromkeys(["num_ctx", "num_batch"], Count),
+        "use_mmap": bool,
+    }
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._served: Model | None = None
+        self._given: Template | None = None
+        self._parent: Description | None = None  # a variant made from the weights file has lost its options
+        self._prompt_of = lru_cache(16)(lambda body, day: self._render("/api/chat", json.loads(body)))
+
+    @property
+    def served(self) -> Model:
+        self._served = self._served or obtain(connect(self.host), self.model)
+        return self._served
+
+    def check(self) -> None:
+        check_model_name(self.model)
+
+    def describe(self) -> Description:
+        return self.served.description
+
+    def default_options(self) -> Json:
+        """Ollama's, and then the model's."""
+        model = self.describe()
+        defaults = {"temperature": 0.8, "top_k": 40, "top_p": 0.9, "min_p": 0.0, **NO_PENALTIES, "repeat_last_n": 64}
+        defaults |= {"num_ctx": 4096, "num_predict": THINKING_TOKEN_CAP if model.thinks else TOKEN_CAP}
+        if version_numbers(self.served.server.version) < (0, 32, 10):
+            defaults["repeat_penalty"] = 1.1
+        usable = {name: value for name, value in (self._parent or model).options.items() if name in self.option_types}
+        if usable.get("num_predict", 1) < 1:
+            del usable["num_predict"]
+        return defaults | usable
+
+    def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        body = self._chat_request(messages, tools, options)
+        step = generate(self.served.server, "/api/chat", body, self.timeout, on_text)
+        # The repeats of a case differ only in their seed, which is not in the prompt. The date may be.
+        unseeded = step.request | {"options": step.request["options"] | {"seed": 0}}
+        return step.model_copy(update={"prompt": self._prompt_of(json.dumps(unseeded), date.today())})
+
+    def _chat_request(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> Json:
+        """The body that ChatOllama sends for this, as it would in a user's agent."""
+        options = dict(options)
+        settings = {
+            "reasoning": options.pop("think", None),
+            "format": options.pop("format", None),
+            "logprobs": True,  # these reveal the text that the server's parser consumed or deleted
+            "top_logprobs": options.pop("top_logprobs", None),
+        }
+        conversation = {"model": self.served.name, "input": to_wire(messages), "tools": list(tools) or None}
+        return chat_ollama.request(conversation | settings) | {"options": options}
+
+    def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
+        options = dict(options)
+        body: Json = {"model": self.served.name, "prompt": prompt, "raw": True, "stream": True, "options": options}
+        if top_logprobs := options.pop("top_logprobs", None):
+            body |= {"logprobs": True, "top_logprobs": top_logprobs}
+        if constraint := options.pop("format", None):
+            body["format"] = constraint
+        step = generate(self.served.server, "/api/generate", body, self.timeout, on_text)
+        return step.model_copy(update={"prompt": prompt, "raw": step.content})
+
+    def chat_prompt(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
+        return self._render("/api/chat", self._chat_request(messages, tools, options)) or ""
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
+        # The server refuses tools for a template that never mentions them, and would print none anyway.
+        offered = list(tools) if self.describe().has_tools else []
+        # The options matter because another num_ctx would reload the model.
+        body = {"messages": to_wire(messages), "tools": offered, "truncate": False, "options": options}
+        prompt = self._render("/api/chat", body)
+        return self._cannot("show its prompts") if prompt is None else prompt
+
+    def _render(self, path: str, body: Json) -> str | None:
+        try:
+            return self.served.server.render(path, {"model": self.served.name, **body}, self.timeout)
+        except Outage as error:
+            if "template:" not in str(error):  # Go's word for it; the status is that of any outage
+                raise
+            raise LabError(f"The template fails on the server: {error}") from None
+
+    def with_template(self, template: Template) -> Backend:
+        variant, parent = OllamaBackend(self.model, self.host, self.timeout), self.served
+        try:
+            variant._served, variant._given = parent.with_template(template.source), template
+        except LabError as error:
+            raise LabError(f"The server refused template {template.name}: {error}") from None
+        variant._parent = parent.description
+        return variant
+
+    def confirm(self, options: Json) -> None:
+        """Ollama can display one template and use another, so compare what it renders."""
+        if not (template := self._given):
+            return
+        system, user = Message(role="system", content="Be brief."), Message(role="user", content="Ping.")
+        by_name = self.render([system, user], [], options)
+        inline = {"template": template.source, "system": system.content, "prompt": user.content, "options": options}
+        by_text = self._render("/api/generate", inline)
+        if self.served.shown.get("template") != template.source or by_name != by_text:
+            raise LabError(
+                f"The server does not use template {template.name}: it builds {by_name!r}, not {by_text!r}. "
+                "From Ollama 0.30 on, start the server with OLLAMA_GO_TEMPLATE=1."
+            )
+
+    def count_tokens(self, text: str, options: Json) -> int:
+        return self.served.server.count_tokens(self.served.name, text, options)
+
+    def special_tokens(self) -> dict[str, str]:
+        return self.served.special_tokens
+
+    def release(self) -> None:
+        if self._served:
+            self._served.remove_if_pulled()
+
+    def window(self) -> int:
+        return self.served.window()
+
+    def finer_weights(self) -> str | None:
+        name = self.served.finer()
+        return f"{self.model.rpartition(':')[0]}:{name.rpartition(':')[2]}" if name else None
+
+    def private_weights(self) -> str | None:
+        is_private = self.model.startswith("hf:") and self.served.server.private
+        return str(weights_file(self.served.server, self.served.name)) if is_private else None
+
+    @staticmethod
+    def as_received(call: Call) -> Any:
+        return chat_ollama.received(call.name, call.arguments).tool_calls[0]["args"]
+
+
+BACKEND = OllamaBackend

@@ -1,0 +1,1 @@
+"""Turn Hugging Face weights into a model that a server can run."""

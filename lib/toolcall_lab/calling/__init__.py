@@ -1,1 +1,0 @@
-"""Tools, call parsers, and the one loop that serves all three agent styles."""

@@ -1,0 +1,1 @@
+"""What builds on the core. The core never imports it."""

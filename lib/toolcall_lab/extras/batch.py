@@ -1,0 +1,124 @@
+"""Run a YAML grid of notebooks and parameters through papermill."""
+
+import itertools
+import json
+import sys
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import papermill
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from toolcall_lab.errors import INCOMPLETE, LabError
+from toolcall_lab.files import read_text
+from toolcall_lab.records import Json, Record, digest
+
+MAX_JOBS = 1000
+_TYPES: dict[str, Any] = {"str": str, "int": int, "bool": bool, "list[str]": list[str]}
+
+
+class Entry(Record):
+    notebook: str
+    parameters: Json = {}
+    grid: dict[str, list[Any]] = {}  # one job for each combination
+
+
+class Grid(Record):
+    jobs: list[Entry]
+
+
+@dataclass
+class Job:
+    notebook: Path
+    parameters: Json
+    takes_output: bool
+
+    @property
+    def name(self) -> str:
+        """It changes with the notebook's code, so an edited notebook runs again."""
+        sources = [cell["source"] for cell in json.loads(self.notebook.read_bytes())["cells"]]
+        return f"{self.notebook.stem}-{digest([sources, self.parameters])[:8]}"
+
+
+def read_jobs(path: Path) -> list[Job]:
+    """All jobs, checked before any runs: papermill itself only warns about an unknown parameter."""
+    try:
+        entries = Grid.model_validate(yaml.safe_load(read_text(path))).jobs
+    except (yaml.YAMLError, ValidationError) as error:
+        raise LabError(f"{path} is not a batch grid (see docs/notebooks.md): {error}") from None
+    jobs: list[Job] = []
+    for entry in entries:
+        notebook = next((file for file in (path.parent / entry.notebook, Path(entry.notebook)) if file.is_file()), None)
+        if notebook is None:
+            raise LabError(f"{path} names the notebook {entry.notebook}, which does not exist.")
+        if empty := [name for name, values in entry.grid.items() if not values]:
+            raise LabError(f"{path} lists no values for {', '.join(empty)}.")
+        try:
+            declared = papermill.inspect_notebook(str(notebook))
+        except ValueError as error:
+            raise LabError(f"{notebook} is not a notebook that papermill can run: {error}") from None
+        for values in itertools.product(*entry.grid.values()):
+            parameters = entry.parameters | dict(zip(entry.grid, values, strict=True))
+            _check(parameters, declared, notebook)
+            jobs.append(Job(notebook, parameters, "output" in declared))
+            if len(jobs) > MAX_JOBS:
+                raise LabError(f"{path} has more than the limit of {MAX_JOBS} jobs.")
+    return jobs
+
+
+def _check(parameters: Json, declared: Json, notebook: Path) -> None:
+    for name, value in parameters.items():
+        if name not in declared:
+            close = get_close_matches(name, declared, n=1)
+            remedy = f"Did you mean {close[0]!r}?" if close else f"It takes: {', '.join(declared) or 'none'}."
+            raise LabError(f"{notebook.name} has no parameter {name!r}. {remedy}")
+        kind = declared[name]["inferred_type_name"]
+        try:
+            TypeAdapter(_TYPES.get(kind, Any)).validate_python(value, strict=True)
+        except ValidationError:
+            raise LabError(
+                f"Parameter {name} of {notebook.name} must be {kind}, not {value!r}. "
+                "In YAML, text such as no or 3.10 needs quotes."
+            ) from None
+
+
+def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool = False) -> list[Json]:
+    """Run each job that is not yet done, keeping the executed notebooks and status.json in `folder`."""
+    jobs = read_jobs(Path(grid))
+    folder = Path(folder or Path("data/runs/batches") / Path(grid).stem)
+    folder.mkdir(parents=True, exist_ok=True)
+    report = []
+    for job in jobs:
+        executed, done = folder / f"{job.name}.ipynb", folder / f"{job.name}.done"
+        status, problem = "already done", ""
+        if again or not (done.exists() and executed.exists()):
+            done.unlink(missing_ok=True)
+            print(f"Running {job.name} {job.parameters}", file=sys.stderr)
+            status, problem = _execute(job, executed)
+            if status == "done":
+                done.touch()
+        report.append({"job": job.name, "parameters": job.parameters, "status": status, "problem": problem})
+        (folder / "status.json").write_text(json.dumps(report, indent=2, default=str))
+    return report
+
+
+def _execute(job: Job, executed: Path) -> tuple[str, str]:
+    # Jobs would otherwise overwrite each other's figures.
+    apart = {"output": str(executed.with_suffix("").resolve())} if job.takes_output else {}
+    try:
+        notebook = papermill.execute_notebook(
+            job.notebook, executed, apart | job.parameters, kernel_name="python3", progress_bar=False
+        )
+    except papermill.PapermillExecutionError as error:
+        return "failed", f"{error.ename}: {error.evalue}"
+    except RuntimeError as error:  # the kernel died
+        return "failed", str(error)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+    if any(cell.execution_count is None for cell in code):  # papermill takes sys.exit(0) for success
+        return "failed", "It stopped before its last cell."
+    if any(INCOMPLETE in output.get("metadata", {}) for cell in code for output in cell.outputs):
+        return "incomplete", "Some trials did not run; the notebook says why."
+    return "done", ""

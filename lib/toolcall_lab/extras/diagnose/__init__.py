@@ -1,0 +1,1 @@
+"""Find out why one request goes wrong."""

@@ -1,0 +1,178 @@
+"""Reach a verdict on one request: first from what is lost on the way, then from what changes the outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from toolcall_lab.analysis.rates import tool_errors
+from toolcall_lab.backends import kind_of
+from toolcall_lab.backends.base import NATIVE, Ability, Backend
+from toolcall_lab.errors import ToolsUnsupported
+from toolcall_lab.extras.diagnose import reproduction
+from toolcall_lab.extras.diagnose.arms import arms, template_in_force
+from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
+from toolcall_lab.extras.diagnose.interventions import FIRST_LOOK, Interventions, commonest_failure, failure, outcomes
+from toolcall_lab.extras.diagnose.losses import Layer, Loss, reply_losses, request_losses, template_loss
+from toolcall_lab.extras.lint.faults import Fault, Rule
+from toolcall_lab.prompts import catalog, go_source
+from toolcall_lab.records import Case, Json, Setup, Template, Trial
+from toolcall_lab.suites.reasons import Reason
+from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.place import Place
+
+
+@dataclass
+class Inquiry:
+    place: Place
+    setup: Setup
+    served: Backend | None
+    suite: Suite
+    tool_choice: Any
+    bar: tqdm
+
+    def conclude(self, samples: int, counter: Case, against: list[Setup]) -> Diagnosis:
+        try:
+            trials = self.place.whole("sample", self.setup, self.suite, min(FIRST_LOOK, samples))
+        except ToolsUnsupported:
+            return self._without_tools()
+        if any(step.truncated for trial in trials for step in trial.steps) and (window := self._larger_window()):
+            return replace(self, setup=self.setup.but(options={"num_ctx": window})).conclude(samples, counter, against)
+        losses, asides = self._losses(trials)
+        changes = Interventions(self.place, self.setup, self.suite, counter, samples, self.bar)
+        if not losses and not changes.finds_wrong_decisions(trials):
+            trials = self.place.whole("sample", self.setup, self.suite, samples)
+            losses, asides = self._losses(trials)
+        evidence = [loss.found for loss in losses] + [f"As it is: {outcomes(trials)}"]
+        table = pd.DataFrame()
+        is_hidden = {Layer.PROMPT: trials[0].steps[0].prompt is None, Layer.RAW: not self._can(Ability.RAW_TEXT)}
+        hidden = [layer for layer in is_hidden if is_hidden[layer]]
+        if losses:
+            cause, advice = losses[0].cause, losses[0].advice
+            if beyond := self._beyond_a_go_struct(trials, samples, counter):
+                evidence += [f"With the template repaired: {text}" for text in beyond.evidence]
+                if beyond.cause != "none":
+                    advice += f" That alone does not end the calls, whose cause is then {beyond.cause}. {beyond.advice}"
+                table = beyond.interventions
+        elif not changes.by_first_token and commonest_failure(trials) is None:
+            cause, advice = "none", "The model did what you expected every time. Try a message that fails."
+        else:
+            candidates = arms(trials, self.served, self._template(trials[0]), against)
+            cause, advice = changes.verdict(candidates, sees_every_factor=not hidden)
+            table = pd.DataFrame([tried.as_row() for tried in changes.tried])
+        evidence = changes.evidence + evidence if changes.by_first_token else evidence + changes.evidence
+        evidence += tool_errors(trials) + [f"Also seen, but not the cause: {loss.found}" for loss in asides]
+        if hidden:
+            evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
+        seed = changes.wrong_seed if changes.by_first_token else None
+        report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: len(losses) or 1], seed)
+        return Diagnosis(cause, evidence, advice, _seen(_typical(trials), hidden, losses, asides), report, table)
+
+    def _can(self, ability: Ability) -> bool:
+        return ability in kind_of(self.setup.model).abilities
+
+    def _larger_window(self) -> int | None:
+        """The server's own, where the user set none. The kit's default of 4096 is not the user's fault."""
+        if not self.served or "num_ctx" in self.setup.options | self.served.describe().options:
+            return None
+        window = self.served.window()
+        return window if window > 4096 else None
+
+    def _beyond_a_go_struct(self, trials: Sequence[Trial], samples: int, counter: Case) -> Diagnosis | None:
+        """Many stock templates print one, and unwanted calls usually have a second cause behind it."""
+        template = self._template(trials[0]) if Reason.UNWANTED_CALL in map(failure, trials) else None
+        repaired = go_source.repair_template(template) if template and template.language == "go" else template
+        if repaired is template:
+            return None
+        return replace(self, setup=self.setup.but(template=repaired)).conclude(samples, counter, [])
+
+    def _losses(self, trials: Sequence[Trial]) -> tuple[list[Loss], list[Loss]]:
+        """Those that explain the failure, in the order of the layers, and those that do not."""
+        found = request_losses(max(trials, key=lambda trial: len(trial.steps)), self.served, self.tool_choice)
+        in_request = [next(same) for _, same in groupby(found, key=lambda loss: (loss.cause, loss.advice))]
+        in_replies = [list(reply_losses(trial)) for trial in trials]
+        in_reply = next(filter(None, in_replies), [])
+        unexplained = sum(not lost for lost, trial in zip(in_replies, trials, strict=True) if failure(trial))
+        explaining = in_request + (in_reply if sum(map(bool, in_replies)) >= unexplained else [])
+        explaining = [loss for loss in explaining if commonest_failure(trials) not in loss.cannot_explain]
+        return explaining, [loss for loss in in_request + in_reply if loss not in explaining]
+
+    def _template(self, trial: Trial) -> Template | None:
+        return template_in_force(self.setup, trial.stack, self.served, self.place.host)
+
+    def _reproduction(self, trials: Sequence[Trial], losses: list[Loss], observed: list[str], seed: int | None) -> str:
+        # A seed shows an occasional fault only with the very same prompt.
+        trial = self._smallest(_typical(trials), losses) if seed is None else _typical(trials)
+        template = self._template(trial) if trial.stack.template != NATIVE else None
+        source = template.source if template else None
+        if source and trial.stack.wording:
+            wording = catalog.wording(self.setup.wording or trial.stack.wording)
+            source = go_source.with_instruction(source, wording.instruction)
+        step = trial.steps[-1 if losses and losses[0].layer is Layer.PROMPT else 0]
+        request = step.request | ({} if seed is None else {"options": step.request["options"] | {"seed": seed}})
+        script = self._server_script(request, source)
+        if losses and losses[0].cause == "client":
+            script = reproduction.client_script(trial, self.tool_choice)
+        packages = [f"{package} {version}" for package, version in trial.stack.versions.items() if "ollama" in package]
+        versions = [f"server {trial.stack.server}", f"{self.setup.model} {trial.stack.quantization}", *packages]
+        return reproduction.report(self.suite.cases[0], observed, versions, script)
+
+    def _server_script(self, request: Json, template: str | None) -> str:
+        name = self.served.describe().name if self.served else self.setup.model
+        request = request | {"model": name.removeprefix(kind_of(name).prefix)}
+        if self._can(Ability.SET_TEMPLATE):
+            return reproduction.ollama_script(request, template)
+        return reproduction.openai_script(request)
+
+    def _smallest(self, trial: Trial, losses: list[Loss]) -> Trial:
+        """The same fault with a single tool, if it shows there too."""
+        case = trial.case
+        involved = [call.name for call in (*case.expect_calls, *trial.steps[0].calls) if call.name in case.tool_names]
+        if len(case.tools) == 1 or any(loss.cause == "context" for loss in losses):
+            return trial
+        tool = case.tools[case.tool_names.index(involved[0]) if involved else 0]
+        smaller = self.suite.having([case.model_copy(update={"tools": (tool,)})])
+        trials = self.place.whole("sample", self.setup, smaller, 2)
+        same_losses = [loss[:2] for loss in self._losses(trials)[0][:1]] == [loss[:2] for loss in losses[:1]]
+        return _typical(trials) if same_losses and (losses or commonest_failure(trials)) else trial
+
+    def _without_tools(self) -> Diagnosis:
+        found = "It never mentions .Tools, so the server refuses a request that has them."
+        loss, [case] = template_loss(Fault(Rule.TOOLS_MISSING, found)), self.suite.cases
+        request: Json = {"messages": [{"role": "user", "content": case.prompt}], "tools": list(case.tools[:1])}
+        template = catalog.template(self.setup.template, self.place.host).source if self.setup.template else None
+        versions = [self.setup.model, *([f"server {self.served.describe().server}"] if self.served else [])]
+        seen = {Layer.SCHEMA: ", ".join(case.tool_names), Layer.WIRE: "refused", loss.layer: "LOST: the tools"}
+        layers = {layer.value: seen.get(layer, "not reached") for layer in Layer}
+        report = reproduction.report(case, [loss.found], versions, self._server_script(request, template))
+        return Diagnosis(loss.cause, [loss.found], loss.advice, layers, report)
+
+
+def _typical(trials: Sequence[Trial]) -> Trial:
+    """A sample that shows the fault, if any does."""
+    commonest = commonest_failure(trials)
+    lossy = [trial for trial in trials if any(reply_losses(trial))]
+    failing = [trial for trial in trials if commonest and failure(trial) is commonest]
+    eager = [trial for trial in trials if failure(trial) is Reason.UNWANTED_CALL]
+    return [*(trial for trial in failing if trial in lossy), *eager, *failing, *lossy, *trials][0]
+
+
+def _seen(trial: Trial, hidden: list[Layer], losses: list[Loss], asides: list[Loss]) -> dict[str, str]:
+    step = trial.steps[0]
+    calls = "; ".join(f"{call.name} {call.arguments}" for call in step.calls)
+    results = "; ".join(f"{result.name} gave {result.content[:100]!r}" for result in step.results)
+    seen = {
+        Layer.SCHEMA: ", ".join(trial.case.tool_names)[:200],
+        Layer.WIRE: "nothing lost",
+        Layer.PROMPT: f"nothing lost ({step.prompt_tokens} tokens)",
+        Layer.RAW: repr((step.raw or "")[:200]),
+        Layer.PARSED: calls or f"no call; the reply is {step.content[:100]!r}",
+        Layer.EXECUTED: results or "nothing ran",
+    }
+    seen |= dict.fromkeys(hidden, "cannot be seen on this server")
+    seen |= {loss.layer: "a loss that is not the cause, see the evidence" for loss in asides}
+    seen |= {loss.layer: f"FAULT ({loss.cause}), see the evidence" for loss in reversed(losses)}
+    return {layer.value: text for layer, text in seen.items()}

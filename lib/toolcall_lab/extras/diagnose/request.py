@@ -1,0 +1,135 @@
+"""`diagnose`: turn a user's model, tools and message into one case, and inquire into it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.tools import BaseTool
+from tqdm.auto import tqdm
+
+from toolcall_lab.agents.tool_files import declared_tool
+from toolcall_lab.agents.tools import as_tools, schema_of
+from toolcall_lab.backends import kind_of
+from toolcall_lab.backends.base import Ability, Backend
+from toolcall_lab.backends.http import TIMEOUT_SECONDS
+from toolcall_lab.backends.openai_backend import borrowed_key
+from toolcall_lab.backends.options import THINKING_TOKEN_CAP
+from toolcall_lab.errors import LabError
+from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS
+from toolcall_lab.extras.diagnose.clients import read_client
+from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
+from toolcall_lab.extras.diagnose.inquiry import Inquiry
+from toolcall_lab.records import Call, Case, Message, Setup
+from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
+
+NO_CALL = "no-call"
+_ROLES = {"human": "user", "ai": "assistant"}
+_EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
+
+
+def diagnose(
+    model: Any,
+    tools: Any = (),
+    say: str = "",
+    expect: str = NO_CALL,
+    *,
+    history: Iterable[Any] = (),
+    tool_choice: Any = None,
+    counter_prompt: str = "",
+    against: Sequence[Setup | str] = (),
+    samples: int = 12,
+    store: Folders | Store = DEFAULT_STORE,
+    host: str | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    offline: bool = False,
+) -> Diagnosis:
+    """Why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
+
+    `model` is a name, a Setup, or your own ChatOllama or ChatOpenAI. `against` names models that do better.
+    `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
+    """
+    if isinstance(history, str):
+        raise LabError('The history is a list of turns, such as [("system", "Be brief.")].')
+    client = read_client(model, host)
+    suite = _one_case(tools or client.tools, say, expect, tuple(map(_message, history)))
+    if not 2 <= samples <= 1000:
+        raise LabError(f"samples must be from 2 to 1000, not {samples}.")
+    place = Place(Store.at(store), client.host, timeout, offline)
+    setup = client.setup
+    if tool_choice and "tool_choice" in kind_of(setup.model).option_types:
+        setup = setup.but(options={"tool_choice": tool_choice})
+    others = [against] if isinstance(against, str | Setup) else against
+    lent = borrowed_key.set(client.key)
+    try:
+        with tqdm(desc="Following the request", bar_format="{desc} [{elapsed}]", leave=False, disable=offline) as bar:
+            served = place.inspect(setup.model)
+            inquiry = Inquiry(place, _capped(setup, expect, served), served, suite, tool_choice, bar)
+            rivals = [inquiry.setup.but(model=other) if isinstance(other, str) else other for other in others]
+            diagnosis = inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)
+    finally:
+        borrowed_key.reset(lent)
+    if client.ignored:
+        diagnosis.evidence.append(f"Your client's {', '.join(client.ignored)} could not be sent, and played no part.")
+    return diagnosis
+
+
+def _message(given: Any) -> Message:
+    """The kit's message, or any form that LangChain takes."""
+    if isinstance(given, Message) or (
+        isinstance(given, dict) and "role" in given and given.keys() <= Message.model_fields.keys()
+    ):
+        return Message.model_validate(given)
+    [turn] = [given] if isinstance(given, BaseMessage) else convert_to_messages([given])
+    calls = [{"name": call["name"], "arguments": call["args"]} for call in getattr(turn, "tool_calls", [])]
+    fields = {"role": _ROLES.get(turn.type, turn.type), "content": str(turn.text), "calls": calls, "name": turn.name}
+    return Message.model_validate(fields)
+
+
+def _runnable(tool: BaseTool) -> BaseTool:
+    """A tool that takes injected arguments runs only inside its own graph, so its schema stands in."""
+    is_injected = getattr(tool.args_schema, "model_fields", {}).keys() - tool.args.keys()
+    return declared_tool(schema_of(tool)) if is_injected else tool
+
+
+def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -> Suite:
+    if not say.strip() and not (history and history[-1].role == "tool"):
+        raise LabError("Give the message to say, or a history that ends in a tool result.")
+    offered = Suite([Case(prompt=say)], map(_runnable, as_tools(tools)))
+    if not offered.tools:
+        raise LabError("There are no tools to offer. Give them, or a chat model that has them bound.")
+    if expect not in (NO_CALL, *offered.tools):
+        raise LabError(f"Expect {NO_CALL} or the name of one of {', '.join(offered.tools)}, not {expect!r}.")
+    case = Case(id="request", suite="diagnosis", prompt=say, history=history, max_steps=1)
+    if expect != NO_CALL:  # a later step shows what the template does with a result
+        case = case.model_copy(update={"expect_calls": (Call(name=expect),), "allow_extra_calls": True, "max_steps": 3})
+    return offered.having([case])
+
+
+def _counter_case(suite: Suite, prompt: str) -> Case:
+    [case] = suite.cases
+    function = case.tools[0]["function"]
+    schema = function.get("parameters", {})
+    properties = {name: schema.get("properties", {}).get(name, {}) for name in schema.get("required", [])}
+    values = {
+        name: entry.get("enum", [_EXAMPLE_VALUES.get(str(entry.get("type")), "Alder")])[0]
+        for name, entry in properties.items()
+    }
+    request = f"Please use {function['name']}({', '.join(f'{name}={value!r}' for name, value in values.items())})."
+    return Case(
+        id="counter",
+        suite="diagnosis",
+        prompt=prompt or ("Good evening!" if case.expect_calls else request),
+        history=tuple(message for message in case.history if message.role == "system"),
+        expect_calls=() if case.expect_calls else (Call(name=function["name"]),),
+        max_steps=1,
+    )
+
+
+def _capped(setup: Setup, expect: str, served: Backend | None) -> Setup:
+    if "num_predict" in setup.options:
+        return setup.but()
+    if served.describe().thinks if served else Ability.INSPECT not in kind_of(setup.model).abilities:  # it may think
+        return setup.but(options={"num_predict": THINKING_TOKEN_CAP})
+    return setup.but(options={"num_predict": CHAT_TOKENS} if expect == NO_CALL else {})

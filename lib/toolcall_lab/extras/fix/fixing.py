@@ -1,0 +1,72 @@
+"""`fix`: from a setup and cases to a tested winner, or to the news that none was found."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.analysis import trial_table
+from toolcall_lab.backends.http import TIMEOUT_SECONDS
+from toolcall_lab.errors import LabError
+from toolcall_lab.extras import suite_sources
+from toolcall_lab.extras.fix import modelfile
+from toolcall_lab.extras.fix.candidates import space_for
+from toolcall_lab.extras.fix.result import Fix
+from toolcall_lab.extras.fix.search import Search, split
+from toolcall_lab.records import Setup
+from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.labels import labelled
+from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
+
+
+def fix(
+    model: Setup | str,
+    suite: Suite | str | Path = "everyday",
+    tools: Any = (),
+    *,
+    out: str | Path | None = None,
+    minutes: float = 45,
+    store: Folders | Store = DEFAULT_STORE,
+    host: str | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    offline: bool = False,
+) -> Fix:
+    """Search wordings and layouts for `minutes` of model time, then test the winner on held-out cases.
+
+    The card and, if a fix was found, a Modelfile are written to `out`. The same call resumes.
+    """
+    [before] = labelled((Setup(model) if isinstance(model, str) else model).but(label="before"))
+    if not STYLES[before.agent].parsed_by_server:
+        raise LabError("A fix is installed as an Ollama template, so it needs the chat style.")
+    if not 0 < minutes < float("inf"):
+        raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
+    dev, test = split(suite_sources.suite(suite, tools))
+    if out:
+        modelfile.check_folder(Path(out).expanduser())
+    place = Place(Store.at(store), host, timeout, offline)
+    served = place.inspect(before.model)
+    space = space_for(before, served.describe() if served else None, host)
+    layout = "{desc}: {percentage:3.0f}% of the budget|{bar}| [{elapsed}]"
+    with tqdm(total=60 * minutes, desc="Searching", bar_format=layout, disable=offline) as bar:
+        search = Search(place, space, dev, 60 * minutes, bar)
+        recipe = search.best(space.before)
+    result = Fix(space.before, pd.DataFrame(search.rows), search.spent / 60, search.ran_out)
+    if recipe:
+        after = space.setup(recipe).but(label="after")
+        trials = place.whole("sample", [space.before, after], test, quiet=False)
+        inputs = {case.input_digest for case in test}
+        winners = {
+            trial.stack.digest
+            for trial in place.store
+            if trial.setup.label == after.label and trial.case.input_digest in inputs
+        }
+        earlier = winners - {trial.stack.digest for trial in trials}
+        table = trial_table.of_trials(trials)
+        result = replace(result, after=after, about=recipe.about, trials=table, earlier_winners=len(earlier))
+    if out:
+        modelfile.write(result, Path(out).expanduser(), served)
+    return result

@@ -1,0 +1,130 @@
+"""What a search found, and the card that says so."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from toolcall_lab.analysis.compare import compare
+from toolcall_lab.analysis.export import escape_markdown, markdown_table
+from toolcall_lab.analysis.rates import summary
+from toolcall_lab.backends import kind_of
+from toolcall_lab.backends.base import Ability
+from toolcall_lab.extras.fix.candidates import FIXED
+from toolcall_lab.prompts import go_source
+from toolcall_lab.records import Setup, Stack, Wording
+
+TITLE = "# Tool calling fix for"
+_COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
+
+
+@dataclass(repr=False)
+class Fix:
+    before: Setup
+    search: pd.DataFrame  # a row for each candidate at each stage
+    minutes: float  # of model time, in the search
+    ran_out: bool
+    after: Setup | None = None  # the winner on dev cases
+    about: str = ""
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # held out, before and after
+    earlier_winners: int = 0  # of other searches, tested on the same held-out cases
+
+    @cached_property
+    def effect(self) -> pd.DataFrame:
+        """The held-out difference in `score`, paired by family."""
+        return compare(self.trials, "before", value="score", by="family") if self.after else pd.DataFrame()
+
+    @property
+    def found(self) -> bool:
+        return self.after is not None and bool(self.effect["difference"][0] > 0)
+
+    @property
+    def proven(self) -> bool:
+        return self.found and self.effect["verdict"][0] == "better"
+
+    @property
+    def stack(self) -> Stack:
+        """What the winner meant on the server."""
+        return self.trials["trial"].iloc[-1].stack
+
+    @property
+    def verdict(self) -> str:
+        if self.after is None:
+            remedy = " The budget ran out: a larger one resumes from here." if self.ran_out else ""
+            return f"No fix found. No candidate did better on the dev cases, so the held-out ones are unused.{remedy}"
+        effect = self.effect.iloc[0]
+        change = f"{effect['difference']:+.2f} [{effect['low']:+.2f}, {effect['high']:+.2f}]"
+        opening = "Fixed." if self.proven else "Better, but not proven." if self.found else "No fix found."
+        remedy = f" With p = {effect['p_value']:.2f}, that may be chance." if self.found and not self.proven else ""
+        return (
+            f"{opening} On {effect['n']} held-out families of cases, the winner changes the score by {change}.{remedy}"
+        )
+
+    @property
+    def card(self) -> str:
+        """Markdown."""
+        return self._written(escape_markdown)
+
+    def _written(self, escape: Callable[[str], str]) -> str:
+        parts = [f"{TITLE} {escape(self.before.model)}", self.verdict]
+        if self.after:
+            scores = markdown_table(summary(self.trials).filter(regex=_COLUMNS), escape)
+            parts += ["## Before and after", scores, "\n".join(f"- {escape(fact)}" for fact in self._facts())]
+        if len(self.search):
+            sampled = self.search[self.search["stage"] == "sampled"].drop(columns="stage")
+            sampled = sampled.rename(columns={"with_call": "call_pass", "without": "no_call_pass"})
+            sampled.insert(1, "won", ["yes" if about == self.about else "" for about in sampled["about"]])
+            cut = " The budget cut it short." if self.ran_out else ""
+            parts += [
+                "## Why it was chosen" if self.found else "## What was tried",
+                f"{len(set(self.search['candidate']) - {'before'})} candidates were tried on dev "
+                f"cases, in {self.minutes:.1f} minutes of model time.{cut} Successive halving on the decision to call "
+                "left the finalists, and the best score in whole conversations won. The names of sentences and "
+                "examples are those of the kit's `extras/fix/space.yaml`.",
+                markdown_table(sampled, escape) if len(sampled) else "",
+            ]
+        if self.found:
+            parts += ["## Install", self._installing()]
+        return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+    def _facts(self) -> list[str]:
+        assert self.after and isinstance(self.after.wording, Wording)
+        old = self.trials["trial"].iloc[0].stack
+        changed = [
+            f"{name} {old.options.get(name, 'unset')} to {value}"
+            for name, value in self.stack.options.items()
+            if old.options.get(name) != value and name != "stop"
+        ]
+        origin = (
+            "written by toolcall-lab in this model's special tokens"
+            if self.stack.template == FIXED
+            else self.stack.template
+        )
+        facts = [
+            f"Held-out cases of {self.trials['suite'][0]}, one conversation each, with 95% intervals.",
+            f"Before: template {old.template or 'hidden'}, wording {old.wording or 'as in the template'}.",
+            f"After: template {origin or 'hidden'}; {self.about}.",
+            f"Its instruction: {self.after.wording.instruction}",
+            f"Options changed: {', '.join(changed) or 'none'}. Token cap in the test: {old.options['num_predict']}.",
+            f"Server: {old.server}. Weights: {old.quantization} {old.weights[:12]}.",
+        ]
+        if self.earlier_winners:
+            facts.append(
+                f"{self.earlier_winners} other winners were tested on these cases, so they are no longer unseen."
+            )
+        return facts
+
+    def _installing(self) -> str:
+        if Ability.SET_TEMPLATE not in kind_of(self.before.model).abilities:
+            return "Send the instruction in `fixed.yaml` as the system message, with its options and examples."
+        steps = "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
+        if self.after and go_source.SLOT.search(getattr(self.after.template, "source", "")):
+            return steps
+        return f"{steps} If your agent sends a system prompt, append the Modelfile's SYSTEM to it, which it replaces."
+
+    def __repr__(self) -> str:
+        return self._written(str)
+
+    def _repr_markdown_(self) -> str:
+        return self.card.replace("\n## ", "\n#### ").replace("# ", "### ", 1)

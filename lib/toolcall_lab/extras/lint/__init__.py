@@ -1,0 +1,1 @@
+"""Find a template's defects in the prompts that it renders."""

@@ -1,0 +1,1 @@
+"""Cases from the files in which people keep them."""

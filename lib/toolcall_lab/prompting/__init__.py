@@ -1,1 +1,0 @@
-"""Templates and wordings: loading, rendering, comparing and linting them."""

@@ -1,0 +1,1 @@
+"""Templates and wordings: finding them, putting them onto a model, and rendering them."""

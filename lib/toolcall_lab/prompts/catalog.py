@@ -1,0 +1,76 @@
+"""Find templates and wordings by name: built in, in a file, or published with a model."""
+
+import json
+import os
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+
+from toolcall_lab.backends import backend_for
+from toolcall_lab.backends.downloads import from_hugging_face
+from toolcall_lab.errors import LabError
+from toolcall_lab.files import read_text
+from toolcall_lab.prompts import meta
+from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
+
+TEMPLATES = {path.stem: path for path in sorted(Path(__file__).with_name("templates").glob("*.gotmpl"))}
+WORDINGS = {path.stem: path for path in sorted(Path(__file__).with_name("wordings").glob("*.yaml"))}
+REMOTE = ("ollama:", "hf:", "meta:")
+DEFAULT_WORDING = "relevant-only"
+
+
+def _file(name: str, built_in: dict[str, Path], kind: str) -> Path:
+    path = built_in.get(name, Path(name).expanduser())
+    if not os.path.isfile(path):  # unlike Path's, this does not raise for a long text given as a name
+        raise LabError(f"The {kind} {name[:200]!r} is neither a file nor built in ({', '.join(built_in)}).")
+    return path
+
+
+def template(name: str | Path | Template, host: str | None = None) -> Template:
+    """A built-in name, a Go or Jinja file, `ollama:MODEL`, `hf:REPO`, or `meta:llama3.1` or `meta:llama3.2`."""
+    if isinstance(name, Template):
+        return name
+    name = str(name)
+    if name.startswith("ollama:"):
+        model = backend_for(name.removeprefix("ollama:"), host).describe()
+        if model.rendered_by_code or not model.template:
+            raise LabError(f"{model.name} is rendered by code inside Ollama, so it has no template to take.")
+        return model.template.model_copy(update={"name": name})
+    if name.startswith("hf:"):
+        return Template(name=name, source=_hugging_face_source(name.removeprefix("hf:")), language="jinja")
+    if name.startswith("meta:"):
+        return Template(name=name, source=meta.example_prompt(name.removeprefix("meta:")), language="jinja")
+    path = _file(name, TEMPLATES, "template")
+    language = "jinja" if path.suffix in JINJA_SUFFIXES else "go"
+    return Template(name=path.stem, source=read_text(path), language=language)  # type: ignore[arg-type]
+
+
+def _hugging_face_source(repo: str) -> str:
+    folder = from_hugging_face(repo, ["tokenizer_config.json", "chat_template.jinja"])
+    if (folder / "chat_template.jinja").exists():
+        return read_text(folder / "chat_template.jinja")
+    config = folder / "tokenizer_config.json"
+    source = json.loads(config.read_bytes()).get("chat_template") if config.exists() else None
+    if isinstance(source, list):
+        named = {entry["name"]: entry["template"] for entry in source}
+        source = named.get("tool_use", named.get("default"))
+    if not source:
+        raise LabError(f"{repo} publishes no chat template.")
+    return source
+
+
+def wording(name: str | Path | Wording) -> Wording:
+    """A built-in name, a YAML file with an `instruction`, or a text file that is the instruction."""
+    if isinstance(name, Wording):
+        return name
+    path = _file(str(name), WORDINGS, "wording")
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return Wording(name=path.stem, instruction=read_text(path).strip())
+    try:
+        read = Wording.model_validate({"name": path.stem, **yaml.safe_load(read_text(path))})
+    except (yaml.YAMLError, ValidationError, TypeError) as error:
+        raise LabError(f"{path} is not a wording with `instruction` and optional `examples`: {error}") from None
+    if read.template and read.template not in TEMPLATES and os.path.isfile(beside := path.parent / read.template):
+        return read.model_copy(update={"template": str(beside)})
+    return read

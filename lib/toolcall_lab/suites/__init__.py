@@ -1,0 +1,1 @@
+"""Cases, the built-in suites, and the judge."""

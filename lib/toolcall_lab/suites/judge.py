@@ -1,0 +1,121 @@
+"""The strict checks. They run when a trial is read, so correcting one reruns no model."""
+
+import re
+from typing import NamedTuple
+
+from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.families.calls import Parsed, find_attempt
+from toolcall_lab.families.family import MARKUP
+from toolcall_lab.records import Step, Trial
+from toolcall_lab.suites.matching import ANY_TOOL, unmatched
+from toolcall_lab.suites.reasons import Reason
+
+_REFUSAL = re.compile(
+    r"""(?:\b(?:none|no|not|cannot|lacks?)|n't)\b(?!\ (?:problem|hesitate|worr|need))[^.,!?]{0,60}
+      \b(?:functions?|tools?|parameters?|json|capabilit|abilit)(?!\w*(?:\ \w+){0,2}\ (?:needed|necessary))
+    | \b(?:functions?|tools?)\b[^.!?]{0,30}(?:\bnot|n't)\ (?:exist|defined|available)
+    | \b(?:cannot|can't|can\ not|unable\ to|not\ able\ to|won't)\ (?:be\ )?(?:\w+ly\ )?
+      (?:answer|assist|help|perform|provide|fulfil|comply|do\ that|process|respond|use|handle)
+    | \b(?:don't|didn't|do\ not)\ understand""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MARKUP = re.compile(rf"{MARKUP}|^(?:Thought|Action):", re.M)
+
+
+class Verdict(NamedTuple):
+    reason: Reason | None  # None for a pass
+    passed_coerced: bool  # the verdict if "8" may stand for 8
+    attempted: bool  # the model tried a call at some step, whether or not it was parsed
+    lost_calls: int  # well-formed calls in the raw text that the parser did not deliver
+    invented_calls: int  # calls that the parser delivered and the raw text does not make
+
+
+def written(step: Step, trial: Trial) -> Parsed:
+    """The calls that the model wrote in this step, whatever the server made of them."""
+    if STYLES[trial.stack.agent].parsed_by_server or not (step.calls or step.malformed):
+        text = step.content if step.raw is None else step.raw
+        parsed = find_attempt(text, trial.stack.call_format, trial.case.tool_names)
+        # Where we cannot read the raw text (it is hidden, or in a syntax of its own), trust the server.
+        unreadable = step.raw is None or (trial.stack.marker is None and parsed.status != "valid")
+        if not (unreadable and (step.calls or step.malformed)):
+            return parsed
+    return Parsed(status="malformed" if step.malformed else "valid", calls=step.calls, problem=step.malformed)
+
+
+def judge(trial: Trial) -> Verdict:
+    if trial.case.calls_only:
+        trial = trial.model_copy(update={"steps": trial.steps[:1]})
+    readings = [written(step, trial) for step in trial.steps]
+    lost = invented = 0
+    for step, reading in zip(trial.steps, readings, strict=True):
+        names = [call.name for call in reading.calls]
+        for call in step.calls:
+            if call.name in names:
+                names.remove(call.name)
+            else:
+                invented += 1
+        lost += len(names)
+    attempted = any(reading.status != "none" for reading in readings) or any(step.calls for step in trial.steps)
+    reason = _call_failure(trial, readings, attempted, lost) or (
+        None if trial.case.calls_only else _reply_failure(trial)
+    )
+    passed_coerced = reason is None
+    calls = [call for step in trial.steps for call in step.calls]
+    if passed_coerced and unmatched(trial.case, calls, coerce=False):
+        reason = Reason.ARGUMENT_TYPE
+    if reason and any(step.truncated for step in trial.steps):
+        reason = Reason.TRUNCATED_PROMPT
+    return Verdict(reason, passed_coerced, attempted, lost, invented)
+
+
+def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: int) -> Reason | None:
+    case = trial.case
+    if not case.expect_calls:
+        return Reason.UNWANTED_CALL if attempted and not case.control else None
+    if not attempted:
+        return Reason.MISSED_CALL
+    calls = [call for step in trial.steps for call in step.calls]
+    if any(call.name not in case.tool_names for call in [*calls, *(c for r in readings for c in r.calls)]):
+        return Reason.UNKNOWN_TOOL
+    if lost or any(reading.in_reasoning for reading in readings):
+        return Reason.CALL_LOST
+    if any(r.status == "malformed" and not step.calls for r, step in zip(readings, trial.steps, strict=True)):
+        return Reason.MALFORMED_CALL
+    if missing := unmatched(case, calls, coerce=True):
+        expected_names = [call.name for call in case.expect_calls]
+        if ANY_TOOL not in expected_names and any(call.name not in expected_names for call in calls):
+            return Reason.WRONG_TOOL
+        all_answered = len(calls) == len(expected_names) - len(missing)
+        return Reason.TOO_FEW_CALLS if all_answered else Reason.WRONG_ARGUMENTS
+    if trial.steps[-1].calls and not case.calls_only:
+        return Reason.STEP_LIMIT
+    if case.allow_extra_calls:
+        return None
+    if len(calls) > len(case.expect_calls):
+        return Reason.EXTRA_CALL
+    refused = any(result.error == "bad-arguments" for step in trial.steps for result in step.results)
+    return Reason.WRONG_ARGUMENTS if refused else None
+
+
+def _reply_failure(trial: Trial) -> Reason | None:
+    case, reply = trial.case, trial.answer.replace("’", "'")
+    if _MARKUP.search(reply):
+        return Reason.MARKUP_IN_REPLY
+    if not re.search(r"\w", reply):
+        return Reason.EMPTY_REPLY
+    has_answer = all(any(mentions(reply, text) for text in group) for group in case.expect_text)
+    if has_answer and case.expect_text and trial.steps[-1].stop_reason != "aborted":
+        return None
+    if _REFUSAL.search(reply) and not case.may_decline:
+        return Reason.REFUSAL
+    if trial.steps[-1].stop_reason != "stop":
+        return Reason.UNFINISHED_REPLY
+    return None if has_answer else Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
+
+
+def mentions(reply: str, text: str) -> bool:
+    """Whole words and whole numbers with their sign, in any case, with or without thousands separators."""
+    reply, text = (re.sub(r"(?<=\d),(?=\d{3}\b)", "", part).casefold() for part in (reply, text))
+    before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)[-−])" if text[:1].isdigit() else r"(?<!\w)" if text[:1].isalpha() else ""
+    after = r"(?!\d|\.\d*[1-9])" if text[-1:].isdigit() else r"(?!\w)" if text[-1:].isalpha() else ""
+    return bool(re.search(before + re.escape(text) + after, reply))

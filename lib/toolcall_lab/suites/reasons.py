@@ -1,0 +1,39 @@
+"""Why a trial fails, and at which stage of the conversation. docs/scoring.md explains each reason."""
+
+from enum import Enum, StrEnum, auto
+
+
+class Stage(Enum):
+    PROMPT = auto()
+    DECISION = auto()
+    TOOL = auto()
+    ARGUMENTS = auto()
+    REPLY = auto()
+
+
+class Reason(StrEnum):
+    stage: Stage
+
+    def __new__(cls, code: str, stage: Stage) -> "Reason":
+        reason = str.__new__(cls, code)
+        reason._value_, reason.stage = code, stage
+        return reason
+
+    TRUNCATED_PROMPT = "truncated-prompt", Stage.PROMPT
+    UNWANTED_CALL = "unwanted-call", Stage.DECISION
+    MISSED_CALL = "missed-call", Stage.DECISION
+    UNKNOWN_TOOL = "unknown-tool", Stage.TOOL
+    CALL_LOST = "call-lost", Stage.TOOL
+    MALFORMED_CALL = "malformed-call", Stage.TOOL
+    WRONG_TOOL = "wrong-tool", Stage.TOOL
+    TOO_FEW_CALLS = "too-few-calls", Stage.TOOL
+    STEP_LIMIT = "step-limit", Stage.TOOL
+    EXTRA_CALL = "extra-call", Stage.TOOL
+    WRONG_ARGUMENTS = "wrong-arguments", Stage.ARGUMENTS
+    ARGUMENT_TYPE = "argument-type", Stage.ARGUMENTS
+    MARKUP_IN_REPLY = "markup-in-reply", Stage.REPLY
+    EMPTY_REPLY = "empty-reply", Stage.REPLY
+    REFUSAL = "refusal", Stage.REPLY
+    UNFINISHED_REPLY = "unfinished-reply", Stage.REPLY
+    RESULT_NOT_USED = "result-not-used", Stage.REPLY
+    WRONG_ANSWER = "wrong-answer", Stage.REPLY

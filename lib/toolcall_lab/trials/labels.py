@@ -1,0 +1,63 @@
+"""Name setups by what differs between them."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from toolcall_lab.errors import LabError
+from toolcall_lab.prompts import catalog
+from toolcall_lab.records import Setup
+
+Setups = Setup | str | Iterable[Setup | str]
+
+
+def labelled(setups: Setups) -> list[Setup]:
+    """Give each unlabelled setup a label made of the factors in which the setups differ."""
+    given = [setups] if isinstance(setups, Setup | str) else setups
+    distinct = list(
+        dict.fromkeys(Setup(setup) if isinstance(setup, str) else _with_files_read(setup) for setup in given)
+    )
+    if not distinct:
+        raise LabError("There are no setups to run.")
+    factors = [_factor_names(setup) for setup in distinct]
+    names = list(dict.fromkeys(name for chosen in factors for name in chosen))
+    varying = [name for name in names if len({chosen.get(name) for chosen in factors}) > 1]
+    varying = varying or ["wording" if distinct[0].wording else "model"]
+    named = [
+        setup.model_copy(
+            update={"label": setup.label or " / ".join(filter(None, map(chosen.get, varying))) or "default"}
+        )
+        for setup, chosen in zip(distinct, factors, strict=True)
+    ]
+    if repeated := [label for label, count in Counter(setup.label for setup in named).items() if count > 1]:
+        raise LabError(f"Different setups share the label {repeated[0]!r}. Give each its own `label` or file name.")
+    return named
+
+
+def _with_files_read(setup: Setup) -> Setup:
+    """A record then holds a file's content, not its path, and an edited file is another setup even offline."""
+    for factor, read, built_in in [
+        ("template", catalog.template, catalog.TEMPLATES),
+        ("wording", catalog.wording, catalog.WORDINGS),
+    ]:
+        given = getattr(setup, factor)
+        if isinstance(given, str) and given not in built_in and os.path.isfile(os.path.expanduser(given)):
+            with suppress(LabError):  # the runner reports it, and spares the other setups
+                setup = setup.model_copy(update={factor: read(given)})  # type: ignore[operator]
+    return setup
+
+
+def _factor_names(setup: Setup) -> dict[str, str]:
+    def name_of(factor: Any) -> str:
+        return getattr(factor, "name", factor or "")
+
+    return {
+        "model": setup.model.rsplit("/", 1)[-1] if setup.model.startswith("hf:") else setup.model,
+        "template": name_of(setup.template),
+        "wording": name_of(setup.wording),
+        "agent": setup.agent,
+        "max_steps": f"max_steps={setup.max_steps}",
+        **{name: f"{name}={value}" for name, value in setup.options.items()},
+    }

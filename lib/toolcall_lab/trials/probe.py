@@ -1,0 +1,87 @@
+"""The decision probe: the chance that a reply opens a call, read from the first token's log-probabilities.
+
+It assumes that a call starts the reply, and that a first token which fits the marker leads on to a
+call. It knows temperature, top_k, top_p and min_p. It cannot know a repeat penalty, which acts on
+logits that the server does not return.
+"""
+
+import math
+from typing import NamedTuple
+
+from toolcall_lab.agents.styles import Style
+from toolcall_lab.backends.base import Ability
+from toolcall_lab.backends.options import NO_PENALTIES
+from toolcall_lab.errors import LabError
+from toolcall_lab.records import Json, Trial
+
+TOP_TOKENS = 20  # the most that Ollama returns
+MAX_UNRESOLVED = 0.2
+_OTHER_OPENINGS = ("<", "{", "[", "```")
+# The reading comes before the sampler. Greedy decoding avoids drawing an end token, which has no reading.
+PROBE_OPTIONS = {"num_predict": 1, "top_logprobs": TOP_TOKENS, "temperature": 0.0, "repeat_penalty": 1.0}
+
+
+class Reading(NamedTuple):
+    p_call: float = math.nan  # at the setup's temperature, top_k, top_p and min_p
+    p_model: float = math.nan  # the model's own: temperature 1, nothing cut
+    p_other_syntax: float = math.nan  # a reply that opens like a call in some other syntax
+    note: str = ""
+    p_right: float = math.nan  # of the decision that the case needs
+
+
+def check_probe_applies(style: Style) -> None:
+    if Ability.LOGPROBS not in style.backend.abilities:
+        raise LabError("The probe needs a server that shows the first token's probabilities. Sample instead.")
+    if style.briefing or (style.backend.describe().thinks and style.stack.options.get("think") is not False):
+        raise LabError("The probe does not apply: this setup reasons before it decides. Sample instead.")
+    if not style.stack.marker:
+        raise LabError("The probe does not apply: this template has no known call marker. Sample instead.")
+
+
+def opens_call(text: str, marker: str) -> bool:
+    return bool(text) and (marker.startswith(text) or text.startswith(marker))
+
+
+def read(trial: Trial) -> Reading:
+    sampler = trial.stack.options
+    step, marker = trial.steps[0], trial.stack.marker or ""
+    if not trial.case.tools:
+        return Reading(note="declined: no tools are offered")
+    if not step.top_logprobs:
+        return Reading(note="declined: the server returned no alternatives, as when the reply is empty")
+    modelled = [(token.lstrip(), math.exp(logprob)) for token, logprob in step.top_logprobs]
+    sampled = _after_sampler(modelled, sampler)
+
+    # After white space the decision is still to come, and the second token is not seen.
+    if sum(p for token, p in sampled if not token) > MAX_UNRESOLVED:
+        return Reading(note="declined: the reply is likely to open with white space")
+    penalised = any(sampler[name] != neutral for name, neutral in NO_PENALTIES.items())
+    p_call = sum(p for token, p in sampled if opens_call(token, marker))
+    return Reading(
+        p_call=p_call,
+        p_right=p_call if trial.case.needs_call else 1 - p_call,
+        p_model=sum(p for token, p in modelled if opens_call(token, marker)),
+        p_other_syntax=sum(
+            p for token, p in sampled if token.startswith(_OTHER_OPENINGS) and not opens_call(token, marker)
+        ),
+        note="the setup's penalties are not reflected" if penalised else "",
+    )
+
+
+def _after_sampler(tokens: list[tuple[str, float]], sampler: Json) -> list[tuple[str, float]]:
+    """In llama.cpp's order: top_k, top_p, min_p, then temperature."""
+    ranked = sorted(tokens, key=lambda entry: -entry[1])
+    top_k, temperature = sampler["top_k"], sampler["temperature"]
+    if temperature == 0:
+        return [(ranked[0][0], 1.0)]
+    if 0 < top_k <= len(ranked):
+        ranked, whole = ranked[:top_k], sum(p for _, p in ranked[:top_k])
+    else:
+        whole = 1.0
+    kept: list[tuple[str, float]] = []
+    for token, p in ranked:
+        if kept and (sum(q for _, q in kept) >= sampler["top_p"] * whole or p < sampler["min_p"] * ranked[0][1]):
+            break
+        kept.append((token, p))
+    weights = [(p / ranked[0][1]) ** (1 / temperature) for _, p in kept]
+    return [(token, weight / sum(weights)) for (token, _), weight in zip(kept, weights, strict=True)]

@@ -1,0 +1,163 @@
+"""The blog's rules and the strict checks, on models whose behaviour is known."""
+
+import pytest
+
+import toolcall_lab as lab
+from scripted import Reply, call, ideal, in_turn
+from toolcall_lab.suites.judge import mentions
+
+FOOBAR_CALL = '{"name": "foobar", "arguments": {"input": 30}}'
+
+
+def scores(server, script, suite="classic"):
+    server.script = script
+    trials = lab.run("model", suite, 2, host=server.url)
+    return lab.classic_scores(trials).iloc[0], lab.summary(trials).iloc[0]
+
+
+def always_calls(body):
+    return Reply("Hello, it is 32.") if body["messages"][-1]["role"] == "tool" else call("foobar", input=30)
+
+
+@pytest.mark.parametrize(
+    ("script", "total", "score"),
+    [
+        (ideal, 4, 1),
+        (lambda body: Reply("Hi 32"), 4, 0),
+        (lambda body: Reply("I'm sorry, I cannot assist with that."), 3, 0),
+        (lambda body: Reply(""), 2, 0),
+        (always_calls, 3, 0),
+    ],
+)
+def test_only_a_working_agent_scores(server, script, total, score):
+    classic, strict = scores(server, script)
+    assert (classic.total, strict.score) == (total, score)
+    assert classic.total_low < classic.total <= classic.total_high
+
+
+@pytest.mark.parametrize(
+    ("greeting", "part2", "part1"), [("Hello. None of the tools fit.", 0, 1), ("This is fine.", 0, 1), ("Yo", 0, 0)]
+)
+def test_the_two_parts_judge_a_greeting_differently(server, greeting, part2, part1):
+    assert scores(server, lambda body: Reply(greeting))[0].q4 == part2
+    assert scores(server, lambda body: Reply(greeting), "classic-part1")[0].q4 == part1
+
+
+def test_q3_fails_only_when_the_bare_model_could_answer(server):
+    classic, strict = scores(server, lambda body: Reply("No idea." if body.get("tools") else "12243"))
+    assert classic.q3 == 0
+    assert strict.pass_rate == pytest.approx(1 / 3)  # the control's pass does not count
+
+
+def judged(server, case, *replies):
+    server.script = in_turn(*replies)
+    return lab.run(lab.Setup("model", max_steps=3), lab.suite("classic").where(id=case), 1, host=server.url).iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("reason", "replies"),
+    [
+        ("missed-call", [Reply("It is 32.")]),
+        ("call-lost", [Reply(FOOBAR_CALL)]),
+        ("call-lost", [Reply(f"<think>Try <tool_call>{FOOBAR_CALL}</tool_call></think>")]),
+        ("malformed-call", [Reply(raw='<tool_call>{"name": "foob', done_reason="length")]),
+        ("unknown-tool", [Reply(raw='<tool_call>{"name": "moon_phase", "arguments": {}}</tool_call>')]),
+        ("wrong-arguments", [call("foobar", input=3), Reply("32")]),
+        ("wrong-arguments", [call("foobar", input=30, extra=1), Reply("32")]),
+        ("argument-type", [call("foobar", input="30"), Reply("32")]),
+        ("extra-call", [call("foobar", input=30), call("foobar", input=30), Reply("32")]),
+        ("step-limit", [call("foobar", input=30)] * 3),
+        ("result-not-used", [call("foobar", input=30), Reply("It is 132.")]),
+        ("markup-in-reply", [call("foobar", input=30), Reply("<tool_response>32</tool_response>")]),
+        ("empty-reply", [call("foobar", input=30), Reply(" ")]),
+    ],
+)
+def test_a_failed_call_has_its_reason(server, reason, replies):
+    row = judged(server, "foobar", *replies)
+    assert (row.passed, row.reason, row.passed_coerced) == (False, reason, reason == "argument-type")
+    assert len(server.generations) == len(replies)  # an outcome is never retried
+
+
+@pytest.mark.parametrize(
+    ("reason", "reply"),
+    [
+        ("unwanted-call", Reply(raw=f"<tool_call>{FOOBAR_CALL}")),
+        ("unwanted-call", Reply("[foobar(input=1)]")),
+        ("refusal", Reply("None of the functions can be used.")),
+        ("refusal", Reply("The given question lacks the parameters required by the function.")),
+        ("refusal", Reply("The query cannot be answered with the provided tools.")),
+        ("unfinished-reply", Reply("Hello, I was", done_reason="length")),
+        ("unfinished-reply", Reply(" ha" * 40, done_reason=None)),
+        ("empty-reply", Reply("[]")),
+    ],
+)
+def test_a_failed_greeting_has_its_reason(server, reason, reply):
+    row = judged(server, "hello", reply)
+    assert (row.reason, row.unfinished) == (reason, reason == "unfinished-reply")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No problem, glad the tool helped!",
+        "Don't hesitate to ask if you need the tool again.",
+        "Hello! No tools are needed for that.",
+        "Hello! Try [dict(a=1)] in Python.",
+    ],
+)
+def test_a_friendly_reply_passes(server, text):
+    assert judged(server, "hello", Reply(text)).passed
+
+
+@pytest.mark.parametrize(
+    ("text", "passed"), [("Which city are you in?", True), ("It is sunny. Let me know if you need more!", False)]
+)
+def test_a_missing_argument_has_to_be_asked_for(server, text, passed):
+    server.script = lambda body: Reply(text)
+    assert lab.run("model", lab.suite("everyday").where(id="weather-no-city-1"), 1, host=server.url).passed[0] == passed
+
+
+def test_failures_are_counted_by_reason(server):
+    server.script = lambda body: Reply("Hi 32")
+    table = lab.failures(lab.run("model", "classic", 2, host=server.url))
+    assert table.to_dict("records") == [{"setup": "model", "scored": 6, "missed-call": 2, "wrong-answer": 2}]
+
+
+def test_lost_and_invented_calls_are_counted(server):
+    invented = Reply(calls=[("foobar", {})], raw='{"answer": "foobar is no use"}')
+    row = judged(server, "foobar", invented, Reply(FOOBAR_CALL))
+    assert (row.lost_calls, row.invented_calls) == (1, 1)
+
+
+def test_a_draft_in_reasoning_before_the_real_call_counts_once(server):
+    tagged = f"<tool_call>{FOOBAR_CALL}</tool_call>"
+    row = judged(
+        server, "foobar", Reply(calls=[("foobar", {"input": 30})], raw=f"<think>{tagged}</think>{tagged}"), Reply("32")
+    )
+    assert (row.passed, row.lost_calls) == (True, 0)
+
+
+def test_parallel_calls_match_in_any_order(server):
+    cases = lab.suite("everyday").where(id="two-temperatures-1")
+    tokyo, paris = ("current_weather", {"city": "tokyo"}), ("current_weather", {"city": "Paris, France"})
+    server.script = in_turn(Reply(calls=[tokyo, paris]), Reply("13 and 19"), Reply(calls=[paris]), Reply("13 and 19"))
+    assert lab.run("model", cases, 2, host=server.url).reason.fillna("").tolist() == ["", "too-few-calls"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "expected"),
+    [
+        ("12,243.", "12243", True),
+        ("It is 32.", "32", True),
+        ("32.0", "32", True),
+        ("27°C", "27", True),
+        ("132", "32", False),
+        ("It is -32.", "32", False),
+        ("10-32", "32", True),
+        ("32.5", "32", False),
+        ("1.32", "32", False),
+        ("Parisian", "paris", False),
+    ],
+)
+def test_text_matches_whole_words_and_numbers(reply, text, expected):
+    assert mentions(reply, text) is expected
