@@ -50,6 +50,7 @@ class Scripted:
         self.registry = {}  # what can be pulled
         self.generations, self.headers, self.deleted = [], [], []
         self.ignores_templates = False
+        self.layout = lambda tools, turns: turns + tools
         self.shown_tools = lambda body: ""  # what a template adds to them
         self._http = _Server(("127.0.0.1", 0), type("Handler", (_Handler,), {"state": self}))
         self.url = f"http://127.0.0.1:{self._http.server_port}"
@@ -133,7 +134,8 @@ class _Handler(BaseHTTPRequestHandler):
         if body.get("_debug_render_only"):
             said = [message.get("content", "") for message in body.get("messages", [])]
             prompt = "|".join(said or [body["system"], body["prompt"]])
-            prompt += json.dumps(body["tools"]) + self.state.shown_tools(body) if body.get("tools") else ""
+            tools = json.dumps(body["tools"]) + self.state.shown_tools(body) if body.get("tools") else ""
+            prompt = self.state.layout(tools, prompt)
             overridden = self.state.ignores_templates and "template" not in body
             return self.send({"_debug_info": {"rendered_template": prompt + "!" * overridden}})
         if not (reply := self._reply(body)):

@@ -1,5 +1,6 @@
 """Every notebook through papermill: on published trials, on the small model, and under the blog's names."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -24,8 +25,23 @@ def execute(notebook, tmp_path, **parameters):
     parameters |= {"store": str(tmp_path / "store"), "output": str(tmp_path / "output")}
     executed = papermill.execute_notebook(notebook, tmp_path / "out.ipynb", parameters, cwd=ROOT, progress_bar=False)
     assert INCOMPLETE not in str(executed)
-    assert list((tmp_path / "output").glob("06-*.csv" if "fix" in notebook.name else "*.png"))
-    return lab.load(tmp_path / "store")
+    trials = lab.load(tmp_path / "store")
+    assert trials.error.isna().all()
+    assert_figures_show_their_tables(tmp_path / "output")
+    return trials
+
+
+def assert_figures_show_their_tables(folder):
+    """Every setup in a table has its row in the figure of that name, with its n."""
+    tables = {path: pd.read_csv(path) for path in folder.glob("*.csv")}
+    assert any(len(table) for table in tables.values())
+    for path, table in tables.items():
+        if (figure := path.with_suffix(".svg")).exists():
+            # Matplotlib keeps each line of text as a comment beside its outline.
+            shown = "".join(re.findall(r"<!-- (.*?) -->", figure.read_text())).replace(" ", "")
+            sizes = table["trials" if "trials" in table else "n"]
+            assert all(name.replace(" ", "") in shown for name in table.setup), path.name
+            assert all(f"n={n}" in shown for n in sizes), path.name
 
 
 def test_published_trials_alone_give_the_committed_tables(monkeypatch):
@@ -38,6 +54,7 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
         {path.name: path for path in folder.glob("*.*")} for folder in (ROOT / "figures", Path("figures"))
     )
     assert committed.keys() == redrawn.keys()
+    assert_figures_show_their_tables(Path("figures"))
     for name in (name for name in committed if name.endswith((".md", ".csv", ".tex"))):
         assert committed[name].read_text() == redrawn[name].read_text(), name
 
@@ -57,7 +74,10 @@ def test_the_shipped_grids_are_valid():
 @each_notebook
 def test_the_smoke_profile_runs(small, notebook, tmp_path):
     trials = execute(notebook, tmp_path, profile="smoke", host=small.server.url)
-    assert trials.model.str.contains("135M").all()
+    assert trials.model.str.contains("135M").all() and all(trial.steps[0].prompt for trial in trials.trial)
+    for path in (tmp_path / "output").glob("*-scores.csv"):  # each of these is a summary of what was stored
+        scores = pd.read_csv(path)
+        assert (scores.errors == 0).all() and (scores.trials > 0).all() and scores.pass_rate.between(0, 1).all()
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,9 @@
 """The files that the kit reads and keeps: a user's, within a limit; .env; and the cache."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
 
 from dotenv import dotenv_values, find_dotenv
 from platformdirs import user_cache_path
@@ -41,3 +43,10 @@ def cache_folder() -> Path:
     folder = Path(os.environ.get("TOOLCALL_LAB_CACHE") or user_cache_path("toolcall-lab")).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
+
+
+def parse_json(text: str, place: object) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{place} is not JSON: {error}.") from None

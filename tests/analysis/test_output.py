@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.text import Text
 
 import toolcall_lab as lab
 from scripted import Reply
@@ -29,7 +30,8 @@ def test_figures_take_any_label_and_redraw_identically(server):
         lab.plot_tradeoff(lab.summary(trials)),
         lab.plot_effects(effects),
     ):
-        assert figure._repr_png_().startswith(b"\x89PNG")
+        shown = [text.get_text() for text in figure.findobj(Text) if not text.get_parse_math()]
+        assert figure._repr_png_().startswith(b"\x89PNG") and any("absent" in text for text in shown)
     first, second = (
         [path.read_bytes() for path in lab.save(lab.plot_scores(lab.summary(trials)), "scores", folder)]
         for folder in ("one", "two")

@@ -90,3 +90,11 @@ def test_repeats_that_always_agree_do_not_narrow_a_rate(server):
     cases = lab.Suite([{"prompt": str(number)} for number in range(4)])
     once, often = (lab.summary(lab.run("model", cases, n, host=server.url)).iloc[0] for n in (1, 10))
     assert once.pass_rate_low == often.pass_rate_low and math.isnan(often.score)
+
+
+def test_an_interval_of_seconds_is_not_held_to_the_range_of_a_rate():
+    trials = frame(a=[[1]] * 20, b=[[1]] * 20).assign(seconds=[*range(20), *(5 + n + n % 3 for n in range(20))])
+    [row] = lab.compare(trials, "a", value="seconds", verdicts=("slower", "faster")).itertuples()
+    assert 5 < row.low < row.difference < row.high < 7 and row.verdict == "slower"
+    [alone] = lab.compare(trials[trials.case == 0], "a", value="seconds").itertuples()
+    assert (alone.low, alone.high) == (-math.inf, math.inf)

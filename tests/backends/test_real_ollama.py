@@ -17,7 +17,7 @@ from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
 from toolcall_lab.backends.weights import importing
 from toolcall_lab.backends.weights.gguf_patch import read_blocks
 from toolcall_lab.extras.lint import specimens
-from toolcall_lab.families.family import format_of
+from toolcall_lab.families.family import FAMILIES, format_of
 from toolcall_lab.prompts import catalog
 from toolcall_lab.prompts.prompter import bind
 
@@ -118,6 +118,15 @@ def test_a_built_in_template_is_healthy_and_replays_calls_that_parse(small, temp
         ).calls
         == calls
     )
+
+
+@pytest.mark.parametrize("family", [each for each in FAMILIES.values() if each.layouts], ids=lambda each: each.name)
+def test_a_familys_default_template_writes_turns_and_calls_as_its_data_says(small, family):
+    prompter = bind(backend_for(BRIEF.model), BRIEF.but(template=family.layouts[0]))
+    twice = lab.Message(role="assistant", calls=[lab.Call(name="f", arguments={"a": 1})] * 2)
+    prompt = prompter.render([*specimens.ASKED, twice, *specimens.CALLED[2:]], [], {})
+    assert family.calls.write([("f", '{"a":1}')] * 2) in prompt and family.shares_turns_with(prompt)
+    assert family.turn is None or family.turn.write("user", specimens.ASKED[0].content) in prompt
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """The blog's rules and the strict checks, on models whose behaviour is known."""
 
+from pathlib import Path
+
 import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, call, ideal, in_turn
 from toolcall_lab.suites.judge import mentions
+from toolcall_lab.suites.reasons import Reason
 
 FOOBAR_CALL = '{"name": "foobar", "arguments": {"input": 30}}'
 
@@ -161,3 +164,25 @@ def test_parallel_calls_match_in_any_order(server):
 )
 def test_text_matches_whole_words_and_numbers(reply, text, expected):
     assert mentions(reply, text) is expected
+
+
+@pytest.mark.parametrize(("name", "value", "other"), [("contains", "nuts", "no nuts"), ("any_of", ["a", "b"], ["a"])])
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_key_that_the_schema_declares_is_an_argument_and_no_pattern(server, name, value, other, nested):
+    schema = {"type": "object", "properties": {name: {}}}
+    if nested:
+        choice = {"anyOf": [{"$ref": "#/$defs/Filter"}, {"type": "null"}]}
+        schema = {"type": "object", "properties": {"filter": choice}, "$defs": {"Filter": schema}}
+
+    def arguments(given):
+        return {"filter": {name: given}} if nested else {name: given}
+
+    case = {"prompt": "Find it", "expect_calls": [{"name": "find", "arguments": arguments(value)}]}
+    server.script = in_turn(call("find", **arguments(value)), call("find", **arguments(other)))
+    trials = lab.run("model", lab.Suite([case], [{"name": "find", "parameters": schema}]), 2, host=server.url)
+    assert trials.passed.tolist() == [True, False]
+
+
+def test_the_manual_explains_every_reason():
+    manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text()
+    assert not [reason for reason in Reason if f"`{reason}`" not in manual]

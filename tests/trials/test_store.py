@@ -58,6 +58,14 @@ def test_one_case_id_over_two_prompts_is_not_pooled(server):
     assert lab.load().case.nunique() == 2
 
 
+def test_suites_that_share_a_case_id_are_not_pooled(server):
+    for name, prompt in [("first", "Hello"), ("second", "Goodbye")]:
+        lab.run("model", lab.Suite([{"id": "hello", "prompt": prompt}], name=name), 1, host=server.url)
+    lab.run("model", "classic", 1, host=server.url)
+    trials = lab.load()
+    assert trials.case.is_unique and lab.classic_scores(trials[trials.suite == "classic"]).total[0] == 4
+
+
 def test_a_half_copied_archive_is_named(file):
     file.with_name("half.jsonl.gz").write_bytes(gzip.compress(file.read_bytes())[:300])
     with pytest.raises(lab.LabError, match=r"half\.jsonl\.gz"):

@@ -17,6 +17,7 @@ from langchain_core.tools import BaseTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
 
+from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, ToolResult
 from toolcall_lab.threads import in_background
 
@@ -94,6 +95,14 @@ def _as_text(result: Any) -> str:
 def load_jsonschema() -> ModuleType:
     """Imported on first use: with the extras that Jupyter installs, it takes seconds."""
     return import_module("jsonschema")
+
+
+def check_schema(schema: Any, complaint: str) -> None:
+    jsonschema = load_jsonschema()
+    try:
+        jsonschema.Draft202012Validator.check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise LabError(f"{complaint} at {error.json_path}: {error.message}") from None
 
 
 def parameters_of(tool: BaseTool) -> Json:

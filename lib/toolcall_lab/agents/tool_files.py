@@ -12,9 +12,9 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
-from toolcall_lab.agents.execution import load_jsonschema
+from toolcall_lab.agents.execution import check_schema
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import read_text
+from toolcall_lab.files import parse_json, read_text
 from toolcall_lab.records import Json
 
 _MODULE_NAME = "tools_file"
@@ -39,11 +39,7 @@ def declared_tool(entry: Json, *, check: bool = True) -> DeclaredTool:
         raise LabError(f'Tool {name} has the unknown key "{min(unknown)}". Its schema goes under "parameters".')
     parameters = function.get("parameters") or {"type": "object", "properties": {}}
     if check:
-        jsonschema = load_jsonschema()
-        try:
-            jsonschema.Draft202012Validator.check_schema(parameters)
-        except jsonschema.SchemaError as error:
-            raise LabError(f"Tool {name} has an invalid schema at {error.json_path}: {error.message}") from None
+        check_schema(parameters, f"Tool {name} has an invalid schema")
         if not (isinstance(parameters, dict) and parameters.keys() & {"type", "properties"}):
             raise LabError(f'Give the parameters of {name} as {{"type": "object", "properties": {{...}}}}.')
     shown = {key: value for key, value in function.items() if key not in ("type", "result")}
@@ -68,10 +64,7 @@ def read_tools_file(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
 
 
 def _json_entries(path: Path, text: str) -> list[Json]:
-    try:
-        entries = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise LabError(f"{path} is not valid JSON: {error}.") from None
+    entries = parse_json(text, path)
     if isinstance(entries, dict):  # a whole request, or a single tool
         entries = entries.get("tools", [entries])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
-from toolcall_lab.agents.execution import conform, load_jsonschema, parameters_of
+from toolcall_lab.agents.execution import check_schema, conform, parameters_of
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool, read_tools_file
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
@@ -151,11 +151,7 @@ def _full_schema(parameters: Json) -> Json:
         # A list under "required" belongs to a nested object, and stays.
         flags = {name: e.pop("required") for name, e in schema.items() if isinstance(e.get("required"), bool)}
         schema = {"type": "object", "properties": schema, "required": [name for name in flags if flags[name]]}
-    jsonschema = load_jsonschema()
-    try:
-        jsonschema.Draft202012Validator.check_schema(schema)
-    except jsonschema.SchemaError as error:
-        raise LabError(f"invalid specification at {error.json_path}: {error.message}") from None
+    check_schema(schema, "invalid specification")
     if undefined := set(schema.get("required", ())) - set(schema.setdefault("properties", {})):
         raise LabError(f"{min(undefined)} is required but not described. Add it to the properties.")
     return schema

@@ -55,6 +55,12 @@ def test_a_healthy_stack_gives_no_finding(diagnose, request_):
     assert (found.cause, found.reproduction) == ("none", "") and "12 of 12 (1.00 [0.76, 1.00])" in text(found)
 
 
+@pytest.mark.parametrize("say", ["tide", "tide_height", "tide_height or tide_height?"])
+def test_a_message_that_is_part_of_a_tools_name_does_not_hide_the_tool(server, diagnose, say):
+    server.layout = lambda tools, turns: tools + turns
+    assert diagnose(say, "tide_height", tools=[{"name": "tide_height", "parameters": PORT}]).cause == "none"
+
+
 def test_wording_in_the_template_is_changed_with_nothing_else(server, diagnose):
     server.models["model"]["template"] = f"{EAGER} {TOOL_TEMPLATE}"
     server.script = failing_when(lambda body: EAGER in server.template_of(body), call("tide_height", port="Morning"))

@@ -68,6 +68,16 @@ def test_a_fix_is_found_on_dev_cases_and_tested_once(server, fixable):
     assert reused.passed.all() and len(server.generations) == asked
 
 
+def test_finalists_are_confirmed_on_both_kinds_of_case_however_rare_one_is(fixable, monkeypatch):
+    monkeypatch.setattr("toolcall_lab.extras.fix.search.MAX_CONFIRMED", 4)
+    many = [{"prompt": f"Morning {n}!", "id": f"chat-{n}", "split": "dev"} for n in range(20)]
+    rare = [CASES[0] | {"split": "dev", "id": "tide"}, CASES[1] | {"split": "test"}, {"prompt": "Bye", "split": "test"}]
+    suite = lab.Suite(many + rare, [TIDE])
+    assert not any(case.expect_calls for case in split(suite)[0].sample(4))  # a plain sample would miss it
+    result = fixable(suite)
+    assert "tide" in set(lab.load().query("setup == 'before'").case) and result.found
+
+
 def test_an_interrupted_search_resumes(server, fixable):
     script = server.script
     server.script = lambda body: Reply("down", status=500) if len(server.generations) > 40 else script(body)

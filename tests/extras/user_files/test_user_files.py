@@ -192,3 +192,9 @@ def test_the_command_runs_files_and_model_text_stays_text(server, capsys):
     markdown, sheet, latex = (path.read_text() for path in lab.save(lab.load()[["answer"]], "answers"))
     assert "<b>" not in markdown and "'=cmd" in sheet and "\\input" not in latex
     assert main(command) == 2 and "tools of its own" in capsys.readouterr().err
+
+
+def test_a_star_expects_any_tool(server):
+    Path("any.csv").write_text("prompt,expect_tool\nPlease evaluate foobar(30),*\nHello!,*\n")
+    trials = lab.run("model", lab.suite("any.csv", lab.suite().tools.values()), 1, host=server.url)
+    assert trials.passed.tolist() == [True, False]

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import read_bytes, read_text
+from toolcall_lab.files import parse_json, read_bytes, read_text
 
 MAX_BYTES = 10_000_000
 MAX_VALUES = 1_000_000  # cells of a workbook, or values of a YAML file once its aliases are spelt out
@@ -119,21 +119,13 @@ def _cell(typed: Any, computed: Any) -> str:
 
 def _json_lines(path: Path) -> Iterator[Row]:
     for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            entry = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise LabError(f"{path}, line {number} is not JSON: {getattr(error, 'msg', error)}.") from None
-        yield _entry(f"{path}, line {number}", entry.items() if isinstance(entry, dict) else None)
+        if line.strip():
+            entry = parse_json(line, place := f"{path}, line {number}")
+            yield _entry(place, entry.items() if isinstance(entry, dict) else None)
 
 
 def _json_list(path: Path) -> Iterator[Row]:
-    text = read_text(path, MAX_BYTES)
-    try:
-        entries = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise LabError(f"{path} is not JSON: {error}.") from None
+    entries = parse_json(read_text(path, MAX_BYTES), path)
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
         yield _entry(f"{path}, entry {number}", entry.items() if isinstance(entry, dict) else None)
 

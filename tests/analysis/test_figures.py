@@ -1,0 +1,87 @@
+"""Each figure draws the numbers of its table, in the right row and panel."""
+
+import pandas as pd
+import pytest
+
+import toolcall_lab as lab
+
+
+def table(names, **more):
+    """Two setups, with no number used twice."""
+    columns = {"setup": ["one", "two"], **more}
+    for number, name in enumerate(names):
+        values = [0.2 + number / 50, 0.6 + number / 50]
+        columns |= {name: values, f"{name}_low": [v - 0.11 for v in values], f"{name}_high": [v + 0.13 for v in values]}
+    return pd.DataFrame(columns)
+
+
+SUMMARY = table(["score", "call_pass", "no_call_pass", "unwanted", "missed"], trials=[8, 9])
+
+
+def drawn(axis):
+    """For each point: x and y, and then the ends of its bars."""
+    points = []
+    for line, _, bars in axis.containers:
+        for index, (x, y) in enumerate(line.get_xydata()):
+            ends = [bar.get_segments()[index] for bar in bars]
+            points += [x, y, *(end for bar in ends for end in bar[:, int(bar[0, 1] != bar[1, 1])])]
+    return pytest.approx(points)
+
+
+def in_rows(table, name):
+    rows = table[[name, f"{name}_low", f"{name}_high"]].itertuples()
+    return [number for row, value, low, high in rows for number in (value, row, low, high)]
+
+
+def labels(figure):
+    return [label.get_text() for label in figure.axes[0].get_yticklabels()]
+
+
+@pytest.mark.parametrize(
+    ("plot", "panels"),
+    [
+        (lab.plot_scores, {"is needed": "call_pass", "none is": "no_call_pass", "Score": "score"}),
+        (lab.plot_fix, {"Score": "score", "is needed": "call_pass", "none is": "no_call_pass", "Unwanted": "unwanted"}),
+    ],
+)
+def test_rates(plot, panels):
+    figure = plot(SUMMARY)
+    assert labels(figure) == ["one (n=8)", "two (n=9)"]
+    for axis, (heading, name) in zip(figure.axes, panels.items(), strict=True):
+        assert heading in axis.get_title() and drawn(axis) == in_rows(SUMMARY, name)
+
+
+def test_a_setup_that_never_ran_is_not_drawn_as_zero():
+    axis = lab.plot_scores(SUMMARY.assign(call_pass=[None, SUMMARY.call_pass[1]])).axes[0]
+    assert drawn(axis) == in_rows(SUMMARY, "call_pass")[4:] and axis.texts[0].get_text() == "no data"
+
+
+def test_the_four_questions_stand_above_the_blogs():
+    names = ["q1", "q2", "q3", "q4", "total"]
+    scores = table(names, n=[10, 10])
+    figure = lab.plot_classic(scores, pd.DataFrame([{"model": "llama", "n": 10, **dict.fromkeys(names, 0.5)}]))
+    assert labels(figure) == ["one (n=10)", "two (n=10)", "blog: llama (n=10)"]
+    for axis, name in zip(figure.axes, names, strict=True):
+        ends = [0.5, 0.5] if name == "total" else [0.2365931, 0.7634069]
+        assert drawn(axis) == [*in_rows(scores, name), 0.5, 2, *ends]
+
+
+def test_effects():
+    effects = table(["difference"], verdict=["worse", "better"], n=[5, 6])
+    named = effects.rename(columns={"difference_low": "low", "difference_high": "high"})
+    left, right = lab.plot_effects(pd.concat([named.assign(panel="a"), named[1:].assign(panel="b")])).axes
+    assert drawn(left) == in_rows(effects, "difference") and drawn(right) == in_rows(effects, "difference")[4:]
+    assert [text.get_text() for text in left.texts] == ["worse\nn=5", "better\nn=6"]
+
+
+def test_the_tradeoff():
+    [axis] = lab.plot_tradeoff(SUMMARY).axes
+    columns = ["unwanted", "missed", "unwanted_low", "unwanted_high", "missed_low", "missed_high"]
+    assert drawn(axis) == list(SUMMARY[columns].to_numpy().flat) and axis.get_xlabel().startswith("Unwanted")
+
+
+def test_the_probe():
+    pairs = table(["sampled"], p_call=[0.1, 0.9], n=[30, 30], absolute_error=[0.1, 0.3])
+    [axis] = lab.plot_probe(pairs).axes
+    assert drawn(axis) == list(pairs[["p_call", "sampled", "sampled_low", "sampled_high"]].to_numpy().flat)
+    assert "2 pairs, mean absolute error 0.200" in axis.get_legend().get_title().get_text()
