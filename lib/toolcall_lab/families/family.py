@@ -42,6 +42,15 @@ class Results(Record):
 class Reasoning(Record):
     opens: str
     closes: str
+    switch: str = ""  # the variable of its Jinja template that turns reasoning on and off
+
+
+class Import(Record):
+    """What the kit's converter has to know, in GGUF's terms."""
+
+    architecture: str
+    pretokenizer: str
+    settings: dict[str, str] = {}  # further numbers, and their names in config.json
 
 
 class Family(Record):
@@ -58,6 +67,7 @@ class Family(Record):
     markup: tuple[str, ...] = ()  # other tokens that are never meant for the user
     layouts: tuple[str, ...] = ()  # built-in templates in its tokens, the default first
     pretokenizers: dict[str, tuple[str, ...]] = {}  # llama.cpp's name, and its steps in tokenizer.json
+    imports: dict[str, Import] = {}  # by the architecture's name in config.json
 
     def resemblance(self, template: str) -> tuple[int, int]:
         """More signs, and then longer ones, are the more telling."""

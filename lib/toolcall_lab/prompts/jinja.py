@@ -12,7 +12,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.errors import LabError
+from toolcall_lab.families.family import FAMILIES
 from toolcall_lab.records import Json, Message
+
+FIXED_DATE = datetime(2025, 7, 1, 12)  # today's would give one trial key another prompt every day
+SWITCHES = {family.reasoning.switch for family in FAMILIES.values() if family.reasoning} - {""}
 
 
 def _refuse(message: str) -> NoReturn:
@@ -26,7 +30,7 @@ def _compiled(source: str) -> jinja2.Template:
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
     environment.filters["tojson"] = lambda value, **style: json.dumps(value, **{"ensure_ascii": False, **style})
-    environment.globals.update(raise_exception=_refuse, strftime_now=lambda form: datetime.now().strftime(form))
+    environment.globals.update(raise_exception=_refuse, strftime_now=FIXED_DATE.strftime)
     # The `generation` tags only mark tokens for training.
     source = re.sub(r"(\{%-?\s*)generation\b", r"\1if true", source)
     return environment.from_string(re.sub(r"(\{%-?\s*)endgeneration\b", r"\1endif", source))
@@ -41,5 +45,21 @@ def render(source: str, **values: Any) -> str:
         raise LabError(f"The Jinja template failed: {type(error).__name__}: {error}") from None
 
 
-def render_chat(source: str, messages: Sequence[Message], tools: Sequence[Json], tokens: dict[str, str]) -> str:
-    return render(source, messages=to_wire(messages), tools=list(tools) or None, add_generation_prompt=True, **tokens)
+def switches(source: str) -> set[str]:
+    """The variables with which the template turns reasoning on and off."""
+    return {name for name in SWITCHES if re.search(rf"\{{[%{{][^}}]*?(?<![\w.'\"]){name}\b(?!\s*=[^=])", source)}
+
+
+def render_chat(
+    source: str, messages: Sequence[Message], tools: Sequence[Json], tokens: dict[str, str], think: Any = None
+) -> str:
+    values: Json = {"messages": to_wire(messages), "tools": list(tools) or None, "add_generation_prompt": True}
+    return render(source, **values, **tokens, **thinking_values(source, think))
+
+
+def thinking_values(source: str, think: Any) -> Json:
+    if think is None:
+        return {}
+    return dict.fromkeys(switches(source), bool(think)) | (
+        {"reasoning_effort": think} if isinstance(think, str) else {}
+    )

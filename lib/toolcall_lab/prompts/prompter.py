@@ -39,7 +39,9 @@ class Prompter:
     def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         """The whole prompt for a conversation, never shortened to fit the context window."""
         if self.template and self.template.language == "jinja":
-            return jinja.render_chat(self.template.source, messages, tools, self.backend.special_tokens())
+            return jinja.render_chat(
+                self.template.source, messages, tools, self.backend.special_tokens(), options.get("think")
+            )
         return self.backend.render(messages, tools, options)
 
     def confirm(self, options: Json) -> None:

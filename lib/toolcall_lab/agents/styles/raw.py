@@ -4,20 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from toolcall_lab.agents.styles.base import Style, as_parsed
-from toolcall_lab.backends.base import Backend, OnText
-from toolcall_lab.errors import LabError
+from toolcall_lab.backends.base import OnText
 from toolcall_lab.families.calls import find_attempt
-from toolcall_lab.records import Json, Message, Setup, Step
+from toolcall_lab.records import Json, Message, Step
 
 
 class Raw(Style):
     raw = True
-
-    @classmethod
-    def check(cls, setup: Setup, backend: Backend) -> None:
-        super().check(setup, backend)
-        if "think" in setup.options:
-            raise LabError("The `think` option acts through the server's template, so the raw style cannot take it.")
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         step = self.backend.complete(self.render(messages, tools), options, on_text)

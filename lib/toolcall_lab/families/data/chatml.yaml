@@ -11,3 +11,5 @@ layouts: [chatml, hermes]
 calls: {format: hermes, marker: "<tool_call>", before: "<tool_call>[", between: ", ", after: "]</tool_call>"}
 results: {role: user, form: "<tool_response>\nRESULT\n</tool_response>", trained: false}
 pretokenizers: {smollm: [Digits, ByteLevel]}
+imports:
+  LlamaForCausalLM: {architecture: llama, pretokenizer: smollm}
