@@ -50,6 +50,7 @@ class Import(Record):
 
     architecture: str
     pretokenizer: str
+    steps: tuple[str, ...]  # of that pre-tokenizer in tokenizer.json; a model with others is refused
     settings: dict[str, str] = {}  # further numbers, and their names in config.json
 
 

@@ -12,4 +12,4 @@ calls: {format: hermes, marker: "<tool_call>", before: "<tool_call>[", between: 
 results: {role: user, form: "<tool_response>\nRESULT\n</tool_response>", trained: false}
 pretokenizers: {smollm: [Digits, ByteLevel]}
 imports:
-  LlamaForCausalLM: {architecture: llama, pretokenizer: smollm}
+  LlamaForCausalLM: {architecture: llama, pretokenizer: smollm, steps: [Digits, ByteLevel]}

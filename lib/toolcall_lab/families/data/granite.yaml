@@ -9,7 +9,8 @@ reasoning: {opens: "<think>", closes: "</think>", switch: thinking}
 imports:
   GraniteForCausalLM:
     architecture: granite
-    pretokenizer: refact
+    pretokenizer: gpt-2
+    steps: [ByteLevel]
     settings:
       attention.scale: attention_multiplier
       embedding_scale: embedding_multiplier

@@ -13,4 +13,4 @@ calls:
 results: {role: user, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}
 imports:
-  SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: smaug-bpe}
+  SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: llama-bpe, steps: [Split, ByteLevel]}
