@@ -1,6 +1,7 @@
 """What the kit fetches on first use: files from Hugging Face, programs from conda-forge, and data from wheels."""
 
 import hashlib
+import json
 import subprocess
 import sys
 import zipfile
@@ -9,7 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import cache_folder
+from toolcall_lab.files import cache_folder, read_text
+from toolcall_lab.records import Json
 
 
 def from_hugging_face(repo: str, patterns: list[str]) -> Path:
@@ -25,6 +27,28 @@ def from_hugging_face(repo: str, patterns: list[str]) -> Path:
             f"{repo} is no local folder, and Hugging Face did not serve it ({str(error).splitlines()[0]}). "
             "Check the name; a gated model needs HF_TOKEN."
         ) from None
+
+
+def json_file(path: Path) -> Json:
+    """One of a model's files, which is empty if the model has none."""
+    try:
+        return {**json.loads(path.read_bytes())} if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise LabError(f"{path} is not a JSON object: {error}") from None
+
+
+def chat_template(repo: str, *, required: bool = True) -> str:
+    """The Jinja source that a repository or folder publishes: the one for tools, if it has several."""
+    folder = from_hugging_face(repo, ["tokenizer_config.json", "chat_template.jinja"])
+    if (folder / "chat_template.jinja").exists():
+        return read_text(folder / "chat_template.jinja")
+    source = json_file(folder / "tokenizer_config.json").get("chat_template")
+    if isinstance(source, list):
+        named = {entry["name"]: entry["template"] for entry in source}
+        source = named.get("tool_use", named.get("default"))
+    if required and not source:
+        raise LabError(f"{repo} publishes no chat template.")
+    return source or ""
 
 
 def from_conda_forge(spec: str, name: str, remedy: str) -> Path:
