@@ -2,8 +2,10 @@ PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
 GRID ?= data/batches/cpu.yaml
+# SmolLM2's published template has no place for tools. Any other model is also measured as it is.
+AS_IT_IS := $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),,none)
 # smollm2-tuned is written in SmolLM2's special tokens.
-WORDINGS ?= always-call $(if $(findstring SmolLM2,$(MODEL))$(findstring smollm2,$(MODEL)),smollm2-tuned,relevant-only)
+WORDINGS ?= $(AS_IT_IS) always-call $(if $(findstring SmolLM2,$(MODEL))$(findstring smollm2,$(MODEL)),smollm2-tuned,relevant-only)
 export MODEL
 BIN := .venv/bin
 READY := .venv/.ready

@@ -10,7 +10,14 @@ from toolcall_lab.backends.ollama.models import obtain
 from toolcall_lab.files import cache_folder
 
 # Tests talk only to servers that they start, whatever the developer's environment names.
-for variable in ("OLLAMA_HOST", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE", "SERPAPI_API_KEY"):
+for variable in (
+    "OLLAMA_HOST",
+    "OPENAI_API_KEY",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_BASE",
+    "SERPAPI_API_KEY",
+    "LLAMA_API_KEY",
+):
     os.environ.pop(variable, None)
 
 # Tests run in parallel, each worker with models of its own.
@@ -29,14 +36,17 @@ def small_model_on(server):
 def _own_folder(tmp_path, monkeypatch):
     """The default store and any .env file are looked for in the working directory."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("toolcall_lab.backends.ollama.api.USUAL_HOST", "not:an:address")
     monkeypatch.setattr("tenacity.nap.time", type("NoWaiting", (), {"sleep": staticmethod(lambda seconds: None)}))
 
 
-@pytest.fixture
-def server():
+def _scripted():
     scripted = Scripted()
     yield scripted
     scripted.close()
+
+
+server, other = pytest.fixture(_scripted, name="server"), pytest.fixture(_scripted, name="other")
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,7 @@ def in_turn(*replies):
 
 
 class Scripted:
-    def __init__(self):
+    def __init__(self, handler=None):
         self.script = ideal
         self.version = "0.24.0"
         self.models = {"model": {"template": TOOL_TEMPLATE}}
@@ -52,7 +52,7 @@ class Scripted:
         self.ignores_templates = False
         self.layout = lambda tools, turns: turns + tools
         self.shown_tools = lambda body: ""  # what a template adds to them
-        self._http = _Server(("127.0.0.1", 0), type("Handler", (_Handler,), {"state": self}))
+        self._http = _Server(("127.0.0.1", 0), type("Handler", (handler or Handler,), {"state": self}))
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -68,7 +68,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     state: Scripted
 
     def log_message(self, *_):
@@ -95,17 +95,22 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        getattr(self, self.path.rsplit("/", 1)[1])(body)
+        name = self.path.rsplit("/", 1)[1]
+        getattr(self, "respond" if name == "responses" else name)(body)  # the base class has taken that name
 
     do_DELETE = do_POST
 
     def show(self, body):
-        if not (model := self.state.models.get(body["model"])):
+        if body["model"] not in self.state.models:
             return self.send({"error": "model not found"}, status=404)
-        weights = hashlib.sha256(model.get("weights", body["model"]).encode()).hexdigest()
+        self.send(self.described(body["model"]))
+
+    def described(self, name):
+        model = self.state.models[name]
+        weights = hashlib.sha256(model.get("weights", name).encode()).hexdigest()
         capabilities = ["tools"] * (".Tools" in model["template"]) + model.get("capabilities", [])
         info = {"tokenizer.ggml.tokens": ["<s>"], "tokenizer.ggml.bos_token_id": 0}
-        self.send(model | {"modelfile": f"FROM sha256-{weights}", "capabilities": capabilities, "model_info": info})
+        return model | {"modelfile": f"FROM sha256-{weights}", "capabilities": capabilities, "model_info": info}
 
     def create(self, body):
         self.state.models[body["model"]] = {"template": body["template"], "weights": body["from"]}
@@ -130,14 +135,15 @@ class _Handler(BaseHTTPRequestHandler):
             return reply
         return self.send({"error": reply.text}, status=reply.status)
 
+    def prompt(self, body):
+        said = [message.get("content", "") for message in body.get("messages", [])]
+        tools = json.dumps(body["tools"]) + self.state.shown_tools(body) if body.get("tools") else ""
+        overridden = self.state.ignores_templates and "template" not in body
+        return self.state.layout(tools, "|".join(said or [body["system"], body["prompt"]])) + "!" * overridden
+
     def chat(self, body):
         if body.get("_debug_render_only"):
-            said = [message.get("content", "") for message in body.get("messages", [])]
-            prompt = "|".join(said or [body["system"], body["prompt"]])
-            tools = json.dumps(body["tools"]) + self.state.shown_tools(body) if body.get("tools") else ""
-            prompt = self.state.layout(tools, prompt)
-            overridden = self.state.ignores_templates and "template" not in body
-            return self.send({"_debug_info": {"rendered_template": prompt + "!" * overridden}})
+            return self.send({"_debug_info": {"rendered_template": self.prompt(body)}})
         if not (reply := self._reply(body)):
             return
         written = "".join(
@@ -182,6 +188,22 @@ class _Handler(BaseHTTPRequestHandler):
         choices = [{"index": 0, "delta": {"role": "assistant", **delta}} for delta in deltas]
         choices.append({"index": 0, "delta": {}, "finish_reason": reply.done_reason})
         self.send(*({"id": "reply", "choices": [choice]} for choice in choices), prefix="data: ")
+
+    def respond(self, body):
+        if not (reply := self._reply(body)):
+            return
+        output = [
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": reply.raw or ""}]},
+            {"type": "message", "content": [{"type": "output_text", "text": reply.text}]},
+            *({"type": "function_call", "name": name, "arguments": json.dumps(given)} for name, given in reply.calls),
+        ]
+        status = {"stop": "completed", "length": "incomplete"}.get(reply.done_reason, "failed")
+        details = {"reason": "max_output_tokens"} if status == "incomplete" else None
+        response = {"status": status, "output": output, "incomplete_details": details, "error": None}
+        if not body["stream"]:
+            return self.send(response)
+        events = {"type": "response.output_text.delta", "delta": reply.text}, {"response": response}
+        self.send(*events, prefix="event: any\ndata: ")
 
 
 if __name__ == "__main__":  # for the benchmarks: answers after a fixed latency, until its input closes

@@ -12,9 +12,9 @@ import toolcall_lab as lab
 from toolcall_lab.errors import LabError, Outage, plain_warnings
 
 _FACTORS = {
-    "--model": "Ollama name, hf:REPO:QUANT or openai:NAME (default: SmolLM2-1.7B)",
+    "--model": "Ollama name, hf:REPO:QUANT, llamacpp:NAME or openai:NAME (default: SmolLM2-1.7B)",
     "--template": "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO",
-    "--wording": "always-call, call-or-refuse, relevant-only, smollm2-tuned, or a file",
+    "--wording": "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is",
 }
 _SUITES = "classic, classic-part1, everyday[:dev|:test], research, bfcl:CATEGORY, or a file of your cases"
 _HOST = "server to use (default: OLLAMA_HOST, else a private Ollama)"
@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--suite", default="classic", help=f"{_SUITES} (default: classic)")
     run.add_argument("--sample", type=int, metavar="N", help="run a seeded sample of N cases")
     run.add_argument("--repeats", type=int, default=10, help="samples of each case (default: 10)")
-    run.add_argument("--max-steps", type=int, default=6, help="model requests in one trial (default: 6)")
+    run.add_argument("--max-steps", type=int, default=6, help="steps in one trial (default: 6)")
     run.add_argument("--output", metavar="DIR", help="also write figures and tables there")
     run.add_argument("--remove-pulled", action="store_true", help="delete each model that this run pulled")
     run.add_argument("--host", **many, help=f"{_HOST}; several share the run")
@@ -95,6 +95,10 @@ def _crossed(choices: dict[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
 
 
+def _setup(model: str, wording: str | None = None, **factors: Any) -> Any:
+    return lab.Setup(model, wording=None if wording == "none" else wording, **factors)
+
+
 def _run(arguments: argparse.Namespace) -> int:
     from toolcall_lab.analysis.rates import tool_errors, unscored
 
@@ -106,8 +110,7 @@ def _run(arguments: argparse.Namespace) -> int:
     for name, value in arguments.option or []:
         options.setdefault(name, []).append(value)
     setups = [
-        lab.Setup(**chosen, max_steps=arguments.max_steps)
-        for chosen in _crossed(factors | {"options": _crossed(options)})
+        _setup(**chosen, max_steps=arguments.max_steps) for chosen in _crossed(factors | {"options": _crossed(options)})
     ]
     choices = {name: getattr(arguments, name) for name in ("store", "host", "timeout", "remove_pulled", "scheduler")}
     suite = lab.suite(arguments.suite, arguments.tools or ())
@@ -132,6 +135,8 @@ def _run(arguments: argparse.Namespace) -> int:
         for heading, table in tables.items():
             if table is not None:
                 print(f"\n{heading}\n{lab.readable(table).to_string(index=False)}")
+        used = trials.dropna(subset="trial").drop_duplicates("setup")[["setup", "template", "wording", "agent"]]
+        print(f"\nWhat each setup used (`own` is the model's template)\n{used.replace('', '-').to_string(index=False)}")
         print("\nBrackets hold 95% intervals.")
     if arguments.output:
         results = [(summary, "scores"), (lab.plot_scores(summary), "scores")]
@@ -147,7 +152,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _one_setup(arguments: argparse.Namespace) -> Any:
     factors = {name: given for name in ("template", "wording", "agent") if (given := getattr(arguments, name, None))}
-    return lab.Setup(arguments.model or lab.DEFAULT_MODEL, **factors, options=dict(arguments.option or []))
+    return _setup(arguments.model or lab.DEFAULT_MODEL, **factors, options=dict(arguments.option or []))
 
 
 def _diagnose(arguments: argparse.Namespace) -> int:

@@ -29,6 +29,6 @@ def set_up(store_on_drive: bool = False) -> None:
                 shutil.copytree(store, kept, dirs_exist_ok=True)
                 shutil.rmtree(store)
             store.symlink_to(kept)
-    processor = "the GPU" if shutil.which("nvidia-smi") else "the CPU"
     place = "Drive" if store.is_symlink() else "this runtime, and are lost with it"
-    print(f"Ollama {connect().version} runs on {processor}. Trials are kept on {place}.")
+    server = connect()
+    print(f"Ollama {server.version} is running.", *server.placement(), f"Trials are kept on {place}.")

@@ -239,6 +239,8 @@ class Step(Record):
     top_logprobs: tuple[tuple[str, float], ...] = ()  # of the first token, when asked for
     seconds: float = 0
     server_seconds: float | None = None
+    # How the server departed from its protocol.
+    departures: tuple[Literal["arguments-as-object"], ...] = Field(default=(), exclude_if=lambda codes: not codes)
     # Other requests that a style made on its way to this one.
     earlier: tuple["Step", ...] = Field(default=(), exclude_if=lambda steps: not steps)
 

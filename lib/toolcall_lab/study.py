@@ -16,7 +16,7 @@ from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, readable, save
 from toolcall_lab.analysis.rates import unscored
 from toolcall_lab.api import probe, run
-from toolcall_lab.backends import DEFAULT_MODEL, SMALL_MODEL, kind_of
+from toolcall_lab.backends import DEFAULT_MODEL, SMALL_MODEL, backend_for, kind_of
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.backends.ollama.process import ollama_binary
@@ -82,6 +82,12 @@ class Study:
         elif not classic:
             options["repeat_penalty"] = 1.0  # the probe cannot see a penalty
         options = {name: value for name, value in options.items() if name in kind_of(model).option_types}
+        if (
+            not self.max_tokens
+            and Ability.INSPECT not in kind_of(model).abilities
+            and backend_for(model).describe().thinks
+        ):
+            del options["num_predict"]  # its reasoning would use it up
         if self.profile == "blog" and Ability.SET_TEMPLATE in kind_of(model).abilities:
             return Setup(model, template=self.blog_template(wording), options=options, label=wording)
         # The published trials name their template, and offline a setup is matched as it was stated.
@@ -128,6 +134,8 @@ class Study:
         return self._noting_errors(probe(setups, cases, **self.place))
 
     def _noting_errors(self, trials: pd.DataFrame) -> pd.DataFrame:
+        if "google.colab" in sys.modules and not (self.offline or self.host):
+            print(*connect().placement(), sep="\n")
         for note in unscored(trials):
             display(Markdown(escape_markdown(note)), metadata={INCOMPLETE: True})
         return trials

@@ -11,20 +11,13 @@ import pytest
 from distributed import Client, LocalCluster
 
 import toolcall_lab as lab
-from scripted import Reply, Scripted, ideal
+from scripted import Reply, ideal
 from toolcall_lab.backends.ollama.process import PrivateOllama
 from toolcall_lab.cli import main
 from toolcall_lab.trials.store import Store
 
 ARMS = [lab.Setup("model", wording=name) for name in ("always-call", "relevant-only")]
 HELLO = lab.suite().where(id="hello")
-
-
-@pytest.fixture
-def other():
-    scripted = Scripted()
-    yield scripted
-    scripted.close()
 
 
 def assert_whole(trials, count):
@@ -112,13 +105,12 @@ def test_a_real_server_killed_mid_run_loses_nothing(two_ollamas, monkeypatch):
     assert_whole(trials, 24)
 
 
-def use_ollama(url):
-    os.environ["OLLAMA_HOST"] = url
-    return os.getpid()
-
-
 @pytest.mark.ollama
 def test_a_dask_worker_and_its_server_killed_mid_run_lose_nothing(two_ollamas, monkeypatch, capsys):
+    def use_ollama(url):  # in here, so that it travels whole to the workers
+        os.environ["OLLAMA_HOST"] = url
+        return os.getpid()
+
     Path("tools.py").write_text('def add(a: int) -> int:\n    "Adds."\n    return a + 1\n')
     Path("cases.csv").write_text("prompt\nHello!")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}

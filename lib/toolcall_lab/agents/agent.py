@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from toolcall_lab.agents.loop import Conversation, Task, converse, graph, graph_input
-from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.agents.styles import style_for
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
@@ -28,7 +28,7 @@ class Agent:
     ) -> None:
         self.setup = Setup(setup) if isinstance(setup, str) else setup
         self.tools = {tool.name: tool for tool in as_tools(tools)}
-        style = STYLES[self.setup.agent](self.setup, backend_for(self.setup.model, host, timeout))
+        style = style_for(self.setup, backend_for(self.setup.model, host, timeout))
         style.confirm()
         self.stack = style.stack
         schemas = [schema_of(tool) for tool in self.tools.values()]

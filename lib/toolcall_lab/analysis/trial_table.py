@@ -55,7 +55,7 @@ def _row(outcome: Outcome) -> Json:
     row |= {"model": setup.model, "agent": setup.agent}
     if trial:
         row |= {"template": trial.stack.template, "wording": trial.stack.wording, "machine": trial.machine}
-        row |= {"trial": trial} | ({} if error else _measures(trial))
+        row |= {"trial": trial, "agent": trial.stack.agent} | ({} if error else _measures(trial))
     return row
 
 

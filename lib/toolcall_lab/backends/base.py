@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
-from toolcall_lab.backends.options import COMMON, TOKEN_CAP
+from toolcall_lab.backends.options import COMMON, TOKEN_CAP, checked_options
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, Message, Step, Template
 
@@ -39,13 +39,16 @@ class Description(NamedTuple):
     options: Json = {}  # those that come with the model
     has_tools: bool = True
     thinks: bool = False
-    rendered_by_code: bool = False  # a renderer or parser compiled into the server overrides the template
-    prints_structs: bool = False  # a Go template that prints a tool without `json` gets no JSON
+    serves_template: bool = True  # false if only the kit can render it
+    rendered_by_code: bool = False  # a renderer or parser compiled into the server overrides any template
+    parsed_by_code: bool = False
+    structs: str | None = None  # a pattern: the parts of a tool that a Go template prints as structs, not JSON
 
     @property
     def is_irreplaceable(self) -> bool:
-        """No template of the kit's reproduces a thinking switch, or a renderer compiled into the server."""
-        return self.has_tools and (self.thinks or self.rendered_by_code)
+        """No template of the kit's reproduces a thinking switch, a parser in the server, or the makers' Jinja."""
+        is_jinja = self.template is not None and self.template.language == "jinja"
+        return self.has_tools and (self.thinks or self.parsed_by_code or is_jinja)
 
 
 class Backend(ABC):
@@ -54,13 +57,14 @@ class Backend(ABC):
     prefix: ClassVar[str]  # of its models' names
     title: ClassVar[str]
     abilities: ClassVar[frozenset[Ability]] = frozenset()
-    option_types: ClassVar[dict[str, Any]] = COMMON
+    option_types: dict[str, Any] = COMMON
 
     def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
         self.model, self.host, self.timeout = model, host, timeout
 
-    def check(self) -> None:
+    def check(self, options: Json) -> None:
         """Raise any mistake that shows without a server."""
+        checked_options(options, self.option_types, self.title)
         if len(self.model.removeprefix(self.prefix).split(" ")) != 1 or self.model == self.prefix:
             raise LabError(f"{self.model!r} is not a valid model name. Use {self.prefix}NAME.")
 
@@ -73,6 +77,10 @@ class Backend(ABC):
 
     def default_options(self) -> Json:
         return {"num_predict": TOKEN_CAP}
+
+    def refused_options(self, options: Json) -> set[str]:
+        """Those that the server knows, but this model does not take."""
+        return set()
 
     def chat_prompt(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         """The prompt that `chat` leads to, after whatever its client drops."""
@@ -92,6 +100,10 @@ class Backend(ABC):
     def special_tokens(self) -> dict[str, str]:
         """`bos_token` and `eos_token`, as Jinja chat templates expect them."""
         return {"bos_token": "", "eos_token": ""}
+
+    def is_unprinted(self, token: str) -> bool:
+        """Whether it shows as an empty string among the first token's alternatives."""
+        return False
 
     def with_template(self, template: Template) -> "Backend":
         self._cannot("take a Go template")

@@ -3,18 +3,27 @@
 import json
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from toolcall_lab.backends.base import Ability, Backend, Description, OnText
+from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
+from toolcall_lab.backends.http import TemplateFailed
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.ollama import chat_ollama
-from toolcall_lab.backends.ollama.api import connect, version_numbers
+from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.backends.ollama.models import Model, check_model_name, obtain
 from toolcall_lab.backends.ollama.replies import generate
-from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, THINKING_TOKEN_CAP, TOKEN_CAP, Count
-from toolcall_lab.backends.weights.importing import weights_file
-from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.backends.options import (
+    COMMON,
+    NO_PENALTIES,
+    SAMPLER,
+    THINKING_TOKEN_CAP,
+    TOKEN_CAP,
+    Count,
+    checked_options,
+)
+from toolcall_lab.backends.weights.importing import published_template, weights_file
+from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, Message, Step, Template
 
 
@@ -41,18 +50,27 @@ class OllamaBackend(Backend):
         self._served = self._served or obtain(connect(self.host), self.model)
         return self._served
 
-    def check(self) -> None:
+    def check(self, options: Json) -> None:
+        checked_options(options, self.option_types, self.title)
         check_model_name(self.model)
 
     def describe(self) -> Description:
-        return self.served.description
+        model = self.served.description
+        if self._given or not (source := self._published):
+            return model
+        template = Template(name=NATIVE, source=source, language="jinja")
+        return model._replace(template=template, serves_template=False, has_tools="tools" in source, thinks=False)
+
+    @cached_property
+    def _published(self) -> str | None:
+        return published_template(self.model)
 
     def default_options(self) -> Json:
         """Ollama's, and then the model's."""
         model = self.describe()
         defaults = {"temperature": 0.8, "top_k": 40, "top_p": 0.9, "min_p": 0.0, **NO_PENALTIES, "repeat_last_n": 64}
         defaults |= {"num_ctx": 4096, "num_predict": THINKING_TOKEN_CAP if model.thinks else TOKEN_CAP}
-        if version_numbers(self.served.server.version) < (0, 32, 10):
+        if not self.served.server.is_at_least(0, 32, 10):
             defaults["repeat_penalty"] = 1.1
         usable = {name: value for name, value in (self._parent or model).options.items() if name in self.option_types}
         if usable.get("num_predict", 1) < 1:
@@ -61,7 +79,12 @@ class OllamaBackend(Backend):
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         body = self._chat_request(messages, tools, options)
-        step = generate(self.served.server, "/api/chat", body, self.timeout, on_text)
+        template = self.served.description.template
+        if tools and template and template.language == "jinja":  # llama-server streams no log-probabilities with tools
+            if "top_logprobs" in options:
+                return self.complete(self.chat_prompt(messages, tools, options), options, on_text)
+            del body["logprobs"]
+        step = self._generate("/api/chat", body, on_text)
         # The repeats of a case differ only in their seed, which is not in the prompt. The date may be.
         unseeded = step.request | {"options": step.request["options"] | {"seed": 0}}
         return step.model_copy(update={"prompt": self._prompt_of(json.dumps(unseeded), date.today())})
@@ -79,14 +102,28 @@ class OllamaBackend(Backend):
         return chat_ollama.request(conversation | settings) | {"options": options}
 
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
-        options = dict(options)
+        options = {name: value for name, value in options.items() if name != "think"}  # that is in the prompt
         body: Json = {"model": self.served.name, "prompt": prompt, "raw": True, "stream": True, "options": options}
         if top_logprobs := options.pop("top_logprobs", None):
             body |= {"logprobs": True, "top_logprobs": top_logprobs}
         if constraint := options.pop("format", None):
             body["format"] = constraint
-        step = generate(self.served.server, "/api/generate", body, self.timeout, on_text)
+        step = self._generate("/api/generate", body, on_text)
         return step.model_copy(update={"prompt": prompt, "raw": step.content})
+
+    def _generate(self, path: str, body: Json, on_text: OnText) -> Step:
+        ask = partial(generate, self.served.server, path, timeout=self.timeout, on_text=on_text)
+        if not (body.get("top_logprobs") and self.served.server.runs_llama_server):
+            return ask(body)
+        # llama-server holds back a token that may begin a stop string, and Ollama then drops its probabilities.
+        step = ask(body := body | {"options": body["options"] | {"stop": []}})
+        if not step.top_logprobs and not step.truncated:
+            # So it does for a token that prints as nothing. They are taken before a grammar, which forces another.
+            step = ask(body | {"format": {"const": 0}}).model_copy(update={"earlier": (step,)})
+        return step
+
+    def is_unprinted(self, token: str) -> bool:
+        return self.served.server.runs_llama_server and token in self.served.control_tokens
 
     def chat_prompt(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         return self._render("/api/chat", self._chat_request(messages, tools, options)) or ""
@@ -96,21 +133,23 @@ class OllamaBackend(Backend):
         offered = list(tools) if self.describe().has_tools else []
         # The options matter because another num_ctx would reload the model.
         body = {"messages": to_wire(messages), "tools": offered, "truncate": False, "options": options}
+        body |= {"think": options["think"]} if "think" in options else {}
         prompt = self._render("/api/chat", body)
         return self._cannot("show its prompts") if prompt is None else prompt
 
     def _render(self, path: str, body: Json) -> str | None:
         try:
             return self.served.server.render(path, {"model": self.served.name, **body}, self.timeout)
-        except Outage as error:
-            if "template:" not in str(error):  # Go's word for it; the status is that of any outage
-                raise
+        except TemplateFailed as error:
             raise LabError(f"The template fails on the server: {error}") from None
 
     def with_template(self, template: Template) -> Backend:
         variant, parent = OllamaBackend(self.model, self.host, self.timeout), self.served
         try:
-            variant._served, variant._given = parent.with_template(template.source), template
+            variant._served, variant._given = (
+                parent.with_template(template.source, keep_built_ins=template.name == NATIVE),
+                template,
+            )
         except LabError as error:
             raise LabError(f"The server refused template {template.name}: {error}") from None
         variant._parent = parent.description
@@ -118,7 +157,7 @@ class OllamaBackend(Backend):
 
     def confirm(self, options: Json) -> None:
         """Ollama can display one template and use another, so compare what it renders."""
-        if not (template := self._given):
+        if not (template := self._given) or self.describe().rendered_by_code:
             return
         system, user = Message(role="system", content="Be brief."), Message(role="user", content="Ping.")
         by_name = self.render([system, user], [], options)
@@ -127,7 +166,7 @@ class OllamaBackend(Backend):
         if self.served.shown.get("template") != template.source or by_name != by_text:
             raise LabError(
                 f"The server does not use template {template.name}: it builds {by_name!r}, not {by_text!r}. "
-                "From Ollama 0.30 on, start the server with OLLAMA_GO_TEMPLATE=1."
+                "From 0.30 on, Ollama may prefer the Jinja template in the weights. Start it with OLLAMA_GO_TEMPLATE=1."
             )
 
     def count_tokens(self, text: str, options: Json) -> int:

@@ -1,6 +1,5 @@
 """Find templates and wordings by name: built in, in a file, or published with a model."""
 
-import json
 import os
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import yaml
 from pydantic import ValidationError
 
 from toolcall_lab.backends import backend_for
-from toolcall_lab.backends.downloads import from_hugging_face
+from toolcall_lab.backends.downloads import chat_template
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
 from toolcall_lab.prompts import meta
@@ -38,26 +37,12 @@ def template(name: str | Path | Template, host: str | None = None) -> Template:
             raise LabError(f"{model.name} is rendered by code inside Ollama, so it has no template to take.")
         return model.template.model_copy(update={"name": name})
     if name.startswith("hf:"):
-        return Template(name=name, source=_hugging_face_source(name.removeprefix("hf:")), language="jinja")
+        return Template(name=name, source=chat_template(name.removeprefix("hf:")), language="jinja")
     if name.startswith("meta:"):
         return Template(name=name, source=meta.example_prompt(name.removeprefix("meta:")), language="jinja")
     path = _file(name, TEMPLATES, "template")
     language = "jinja" if path.suffix in JINJA_SUFFIXES else "go"
     return Template(name=path.stem, source=read_text(path), language=language)  # type: ignore[arg-type]
-
-
-def _hugging_face_source(repo: str) -> str:
-    folder = from_hugging_face(repo, ["tokenizer_config.json", "chat_template.jinja"])
-    if (folder / "chat_template.jinja").exists():
-        return read_text(folder / "chat_template.jinja")
-    config = folder / "tokenizer_config.json"
-    source = json.loads(config.read_bytes()).get("chat_template") if config.exists() else None
-    if isinstance(source, list):
-        named = {entry["name"]: entry["template"] for entry in source}
-        source = named.get("tool_use", named.get("default"))
-    if not source:
-        raise LabError(f"{repo} publishes no chat template.")
-    return source
 
 
 def wording(name: str | Path | Wording) -> Wording:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from datetime import date, timedelta
 
 from toolcall_lab.records import Template
 
@@ -79,19 +80,32 @@ def _actions_over_tools(source: str) -> Iterator[tuple[re.Match[str], set[str]]]
             yield action, names
 
 
+def bare_tools(source: str) -> list[re.Match[str]]:
+    """The actions that print a tool, or a part of one, without `json`."""
+    parts = r"\.Function(\.Parameters(\.Properties)?)?$"
+    return [action for action, names in _actions_over_tools(source) if (re.sub(parts, "", action[1]) or ".") in names]
+
+
+def with_fixed_date(source: str, day: date) -> str:
+    """The server's date would give one trial key another prompt every day."""
+    days = {"currentDate": day, "yesterdayDate": day - timedelta(days=1)}
+    # A string is stepped over, and the argument that Ollama ignores goes with its function.
+    call = r'"(?:[^"\\]|\\.)*"|(?<![\w.$])(currentDate|yesterdayDate)\b(?:\s+"[^"]*"(?=\s*(?:[)|]|-?\}\})))?'
+
+    def fixed(action: re.Match[str]) -> str:
+        return re.sub(call, lambda found: f'"{days[found[1]]}"' if found[1] else found[0], action[0])
+
+    return _ACTION.sub(fixed, source)
+
+
 def repair_template(template: Template, *, as_in_2024: bool = False) -> Template:
-    """Print tools as JSON wherever Ollama 0.14 to 0.29 would print a Go struct.
+    """Print tools as JSON wherever Ollama 0.14 or later would print a Go struct.
 
     `as_in_2024` spells a tool out exactly as servers of December 2024 did, to repeat work of that time.
     """
     source = template.source
-    for action, names in reversed(list(_actions_over_tools(source))):
-        code = action[1]
-        subject = re.sub(r"\.Function(\.Parameters(\.Properties)?)?$", "", code) or "."
-        if as_in_2024 and code == "." and code in names:
-            # The empty strings keep the action's own braces, and with them its trimming of white space.
-            code = '"" }}' + _TOOL_AS_IN_2024 + '{{ ""'
-        elif subject in names:
-            code = f"json {code}"
+    for action in reversed(bare_tools(source)):
+        # The empty strings keep the action's own braces, and with them its trimming of white space.
+        code = '"" }}' + _TOOL_AS_IN_2024 + '{{ ""' if as_in_2024 and action[1] == "." else f"json {action[1]}"
         source = source[: action.start(1)] + code + source[action.end(1) :]
     return template if source == template.source else Template(name=f"{template.name} (repaired)", source=source)

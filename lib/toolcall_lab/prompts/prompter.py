@@ -1,5 +1,6 @@
 """Choose the template and the wording that a setup means, and put them onto a model."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +8,11 @@ from dataclasses import dataclass
 from toolcall_lab.backends.base import Ability, Backend, Description
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.families.family import marker_in, recognise, stops_in
+from toolcall_lab.families.reasoning import opens_in_reasoning
 from toolcall_lab.prompts import catalog, go_source, jinja
 from toolcall_lab.records import Json, Message, Setup, Template, Wording, digest
+
+_NO_TOKENS = {"bos_token": "", "eos_token": ""}
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Prompter:
             return None
         if self.template.language == "jinja":
             return marker_in(self.template.source)
-        return None if self.backend.describe().rendered_by_code else go_source.parser_marker(self.template.source)
+        return None if self.backend.describe().parsed_by_code else go_source.parser_marker(self.template.source)
 
     @property
     def stops(self) -> list[str]:
@@ -45,15 +49,30 @@ class Prompter:
         return self.backend.render(messages, tools, options)
 
     def confirm(self, options: Json) -> None:
-        template = self.template
-        is_go = template is not None and template.language == "go" and self.backend.describe().prints_structs
-        if template and is_go and go_source.repair_template(template) != template:
+        template, structs = self.template, self.backend.describe().structs
+        printed = go_source.bare_tools(template.source) if template and template.language == "go" else []
+        if template and structs and any(re.search(structs, action[1]) for action in printed):
             warnings.warn(
                 f"On this Ollama, the {template.name} template shows the model Go structs, not JSON. "
                 "lab.repair_template or `toolcall-lab lint --repair` fixes that.",
                 stacklevel=2,
             )
         self.backend.confirm(options)
+
+
+def reasons(model: Description, options: Json, template: Template | None = None) -> bool:
+    """Whether the model reasons before it replies, under its own template or the one given."""
+    template, think = template or model.template, options.get("think")
+    if template is None or template.language == "go":
+        return model.thinks and think is not False
+
+    def prompt(think: object) -> str:
+        return jinja.render_chat(template.source, [Message(role="user", content="Hi")], [], _NO_TOKENS, think)
+
+    try:
+        return prompt(think) != prompt(False) or opens_in_reasoning(prompt(think))
+    except LabError:  # the server may manage what the kit's Jinja cannot
+        return model.thinks and think is not False
 
 
 def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: bool = False) -> Prompter:
@@ -69,13 +88,15 @@ def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: b
     slot = go_source.SLOT.search(template.source) if template and template.language == "go" else None
     if wording is None and (tools_in_words or (slot and slot[0].endswith(' ""'))):
         wording = catalog.wording(catalog.DEFAULT_WORDING)
-    in_template, is_native = bool(slot) and not tools_in_words, not chosen
+    in_template, is_native = bool(slot) and not tools_in_words, not chosen and model.serves_template
     if template and wording and in_template:
         template = template.model_copy(
             update={"source": go_source.with_instruction(template.source, wording.instruction)}
         )
-    if template and template.language == "go" and (chosen or (wording and in_template)):
-        backend = backend.with_template(template)
+    if template and template.language == "go":
+        served = go_source.with_fixed_date(template.source, jinja.FIXED_DATE.date())
+        if chosen or (wording and in_template) or served != template.source:
+            backend = backend.with_template(template.model_copy(update={"source": served}))
     return Prompter(backend, template, is_native, wording, in_template)
 
 
@@ -104,11 +125,11 @@ def _default_layout(setup: Setup, model: Description, raw: bool) -> str | None:
     """None for the model's own template, which stays unless it lacks tools or has another wording written in."""
     if model.has_tools:
         return stand_in(model) if setup.wording else None
-    if not raw and not setup.model.startswith("hf:"):
-        raise ToolsUnsupported(
-            f"{setup.model} does not support tools in Ollama. Give it a template that does "
-            "(such as --template chatml), or use --agent raw or --agent react."
-        )
-    if layout := stand_in(model):
+    layout = stand_in(model)
+    if layout and (raw or setup.model.startswith("hf:")):
         return layout
-    raise LabError(f"No built-in template fits {setup.model}. Give one with --template, or use --agent react.")
+    fitting = f"--template {layout} or --agent raw" if layout else "a --template in its own tokens, such as hf:REPO"
+    raise ToolsUnsupported(
+        f"{setup.model} does not support tools in Ollama: its template has no place for them. "
+        f"Use {fitting}, or --agent react."
+    )

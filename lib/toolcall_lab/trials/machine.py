@@ -8,13 +8,13 @@ from typing import NamedTuple
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.agents.loop import SEED_LIMIT, Task, converse
-from toolcall_lab.agents.styles import STYLES, Style
+from toolcall_lab.agents.styles import Style, style_for
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Backend
 from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Case, Kind, Setup, Stack, Trial, digest
-from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies
+from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies, with_marker_named
 
 
 class Job(NamedTuple):
@@ -43,7 +43,7 @@ class Machine:
     def prepare(self, setup: Setup) -> Stack:
         """This may download a model, but does not load one."""
         if setup.label not in self._styles:
-            style = STYLES[setup.agent](setup, self._obtained(setup.model))
+            style = style_for(setup, self._obtained(setup.model))
             if self.kind == "probe":
                 check_probe_applies(style)
             self._styles[setup.label] = style
@@ -83,7 +83,8 @@ class Machine:
             setup=setup, stack=style.stack, case=case, repeat=repeat, seed=seed, started=started, kind=self.kind
         )
         try:
-            return Attempt(trial.model_copy(update={"steps": converse(task, case.messages).steps}))
+            steps = converse(task, case.messages).steps
+            return Attempt(trial.model_copy(update={"steps": tuple(with_marker_named(step, style) for step in steps)}))
         except (Outage, LabError) as error:
             return Attempt(trial.model_copy(update={"error": str(error)}), error)
 

@@ -6,13 +6,15 @@ logits that the server does not return.
 """
 
 import math
+import re
 from typing import NamedTuple
 
 from toolcall_lab.agents.styles import Style
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.options import NO_PENALTIES
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Json, Trial
+from toolcall_lab.prompts.prompter import reasons
+from toolcall_lab.records import Json, Step, Trial
 
 TOP_TOKENS = 20  # the most that Ollama returns
 MAX_UNRESOLVED = 0.2
@@ -32,10 +34,22 @@ class Reading(NamedTuple):
 def check_probe_applies(style: Style) -> None:
     if Ability.LOGPROBS not in style.backend.abilities:
         raise LabError("The probe needs a server that shows the first token's probabilities. Sample instead.")
-    if style.briefing or (style.backend.describe().thinks and style.stack.options.get("think") is not False):
-        raise LabError("The probe does not apply: this setup reasons before it decides. Sample instead.")
+    if style.briefing or reasons(style.backend.describe(), style.stack.options, style.prompter.template):
+        remedy = "Sample instead." if style.briefing else "Sample instead, or set think=false."
+        raise LabError(f"The probe does not apply: this setup reasons before it decides. {remedy}")
     if not style.stack.marker:
         raise LabError("The probe does not apply: this template has no known call marker. Sample instead.")
+
+
+def with_marker_named(step: Step, style: Style) -> Step:
+    """Where control tokens print as nothing, take the likeliest for the marker: few replies open with another."""
+    tokens = [token for token, _ in step.top_logprobs]
+    special = re.match(r"<.*?>|\[\w+\]", style.stack.marker or "")
+    if "" not in tokens or not special or special[0] in tokens or not style.backend.is_unprinted(special[0]):
+        return step
+    named = list(step.top_logprobs)
+    named[tokens.index("")] = special[0], named[tokens.index("")][1]
+    return step.model_copy(update={"top_logprobs": tuple(named)})
 
 
 def opens_call(text: str, marker: str) -> bool:

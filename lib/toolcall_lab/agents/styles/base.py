@@ -1,5 +1,6 @@
 """A style is a way to ask a model for its next step. Making one readies a setup on its server."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
@@ -8,12 +9,12 @@ from typing import ClassVar
 
 from toolcall_lab.backends import kinds
 from toolcall_lab.backends.base import Ability, Backend, OnText
-from toolcall_lab.backends.options import checked_options
+from toolcall_lab.backends.options import THINKING_TOKEN_CAP, checked_options
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.families.calls import Parsed
 from toolcall_lab.families.family import format_of
-from toolcall_lab.prompts import catalog
-from toolcall_lab.prompts.prompter import bind
+from toolcall_lab.prompts import catalog, jinja
+from toolcall_lab.prompts.prompter import bind, reasons
 from toolcall_lab.records import Json, Message, Setup, Stack, Step, digest
 
 _PACKAGES = ["toolcall-lab", "langgraph", "langchain-core", "langchain-ollama", "langchain-openai", "ollama"]
@@ -28,23 +29,23 @@ class Style(ABC):
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
         """This may download a model, but generates nothing for a cached one."""
-        self.check(setup, backend)
         self.prompter = bind(backend, setup, raw=self.raw, tools_in_words=bool(self.briefing))
         self.backend, template = self.prompter.backend, self.prompter.template
         if template and self.backend is not backend and not (self.briefing or self.backend.describe().has_tools):
             raise ToolsUnsupported(f"Template {template.name} never mentions .Tools, so the model would be shown none.")
+        if not (self.raw or self.briefing or backend.describe().has_tools or self.backend is not backend):
+            warnings.warn(f"The template of {setup.model} has no place for tools, so it is shown none.", stacklevel=2)
         self.stack = self._resolve(setup, backend)
 
     @classmethod
     def check(cls, setup: Setup, backend: Backend) -> None:
         """Every mistake that can be found without a server."""
-        checked_options(setup.options, backend.option_types, backend.title)
         if setup.wording:
             known = {name: type_ for kind in kinds() for name, type_ in kind.option_types.items()}
             checked_options(catalog.wording(setup.wording).options, known, "a wording")
         if (setup.template or cls.raw) and Ability.COMPLETE not in backend.abilities:
             raise LabError(f"{setup.model} builds its own prompt: it takes no template and no raw style.")
-        backend.check()
+        backend.check(setup.options)
         if setup.template and not str(setup.template).startswith(catalog.REMOTE):
             catalog.template(setup.template)
 
@@ -57,7 +58,19 @@ class Style(ABC):
         """The exact prompt that `ask` would put before the model."""
 
     def confirm(self) -> None:
-        self.prompter.confirm(self.stack.options)
+        template, options = self.prompter.template, self.stack.options
+        if template and template.language == "jinja":
+            if (
+                options.get("think")
+                and not jinja.switches(template.source)
+                and "reasoning_effort" not in template.source
+            ):
+                raise LabError(
+                    f"Template {template.name} has no switch for reasoning, so `think` would change nothing."
+                )
+            if self.prompter.is_native and not self.raw and "strftime_now" in template.source:
+                warnings.warn("The server writes today's date into the prompt. --agent raw fixes it.", stacklevel=2)
+        self.prompter.confirm(options)
 
     def _syntax(self) -> Json:
         marker = self.prompter.marker
@@ -79,7 +92,10 @@ class Style(ABC):
         model, template, wording = as_found.describe(), self.prompter.template, self.prompter.wording
         types = as_found.option_types
         tuned = {name: value for name, value in (wording.options if wording else {}).items() if name in types}
-        options = self.backend.default_options() | checked_options(tuned | setup.options, types, as_found.title)
+        chosen, options = checked_options(tuned | setup.options, types, as_found.title), self.backend.default_options()
+        if model.template and model.template.language == "jinja" and reasons(model, chosen, template):
+            options["num_predict"] = max(options["num_predict"], THINKING_TOKEN_CAP)
+        options |= chosen
         if stops := [*self.stops, *self.prompter.stops]:
             options["stop"] = list(dict.fromkeys([*options.get("stop", []), *stops]))
         words = wording and wording.as_json(include={"instruction", "examples"})
@@ -87,7 +103,7 @@ class Style(ABC):
             weights=model.weights,
             server=model.server,
             agent=setup.agent,
-            options=options,
+            options={name: value for name, value in options.items() if name not in as_found.refused_options(options)},
             max_steps=setup.max_steps,
             template=template.name if template else "",
             template_digest=self.prompter.digest,

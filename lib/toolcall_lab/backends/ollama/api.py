@@ -1,75 +1,39 @@
-"""Ollama's HTTP API, with every failure sorted into an outage or a mistake in the request."""
+"""Ollama's HTTP API, and which Ollama to use."""
 
-import json
+import ipaddress
 import os
 import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import httpx
 
-from toolcall_lab.backends.http import TIMEOUT_SECONDS, NotFound, failure, retry_outages, tls
+from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, retry_outages
 from toolcall_lab.backends.ollama.process import PrivateOllama
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
 
 OLDEST_VERSION = (0, 12, 11)  # the first to return log-probabilities, which reveal the unparsed text
+USUAL_HOST = "127.0.0.1:11434"
 
 
-def _check_status(response: httpx.Response) -> None:
-    if response.is_success:
-        return
-    response.read()
-    try:
-        message = str(response.json()["error"])
-    except (ValueError, KeyError, TypeError):
-        message = response.text[:300]
-    raise failure(response.status_code, message)
+def address(host: str) -> httpx.URL:
+    """As Ollama reads OLLAMA_HOST, where the scheme, the name and the port may each be left out."""
+    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
+    place, slash, path = rest.partition("/")
+    with suppress(ValueError):
+        place = f"[{ipaddress.IPv6Address(place)}]"
+    url = as_url(f"{scheme or 'http'}://{re.sub(r'^(?=:|$)', '127.0.0.1', place)}{slash}{path}")
+    if not scheme and not re.search(r":\d+$", place):
+        url = url.copy_with(port=11434)
+    return url.copy_with(host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(url.host, url.host))  # where it listens
 
 
-class Server:
-    def __init__(self, url: str, *, private: bool = False) -> None:
-        if "://" not in url:
-            url = f"http://{url}" if re.search(r":\d+", url) else f"http://{url}:11434"
+class Server(JsonClient):
+    def __init__(self, host: str, *, private: bool = False) -> None:
+        super().__init__(address(host), trust_env=not private)
         self.private = private
-        try:
-            self._http = httpx.Client(base_url=url, trust_env=not private, verify=tls())
-        except httpx.InvalidURL as error:
-            raise LabError(f"The host is not a valid address: {error}") from None
-        self.url = str(self._http.base_url.copy_with(userinfo=b"")).rstrip("/")
-
-    @contextmanager
-    def _open(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[httpx.Response]:
-        try:
-            limits = httpx.Timeout(timeout, connect=min(timeout, 10))
-            with self._http.stream(method, path, timeout=limits, **payload) as response:
-                _check_status(response)
-                yield response
-        except httpx.TransportError as error:
-            raise Outage(f"{type(error).__name__}: {error}") from error
-        except json.JSONDecodeError as error:
-            raise Outage(f"The reply is not JSON: {error}") from error
-
-    def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
-        with self._open(method, path, timeout, **payload) as response:
-            return json.loads(response.read() or "{}")
-
-    def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS) -> Iterator[Json]:
-        """The chunks of a streamed reply. The timeout covers all of it, not each read."""
-        deadline = time.monotonic() + timeout
-        with self._open("POST", path, timeout, json=body) as response:
-            pending = b""
-            # Not iter_lines, which also splits at Unicode line separators inside model text.
-            for block in response.iter_bytes():
-                *lines, pending = (pending + block).split(b"\n")
-                yield from map(_chunk, filter(bytes.strip, lines))
-                if time.monotonic() > deadline:
-                    raise Outage(f"Timeout: no complete reply within {timeout:g} s")
-            if pending.strip():
-                yield _chunk(pending)
 
     @cached_property
     def version(self) -> str:
@@ -83,6 +47,23 @@ class Server:
         if (0, 0, 0) < version_numbers(version) < OLDEST_VERSION:  # a build from source says 0.0.0
             raise LabError(f"Ollama {version} cannot show prompts and raw replies. Upgrade to 0.12.11 or later.")
         return version
+
+    def is_at_least(self, *version: int) -> bool:
+        """A build from source says 0.0.0, and is taken to be new."""
+        numbers = version_numbers(self.version)
+        return numbers >= version or not any(numbers)
+
+    @property
+    def runs_llama_server(self) -> bool:
+        return self.is_at_least(0, 30)
+
+    def placement(self) -> list[str]:
+        """A sentence for each loaded model. A GPU in the machine is no proof that this build can use it."""
+        shares = {
+            each["name"]: each.get("size_vram", 0) / each["size"] for each in self.call("GET", "/api/ps")["models"]
+        }
+        places = {name: f"the GPU ({share:.0%} of it)" if share else "the CPU" for name, share in shares.items()}
+        return [f"{name} runs on {place}." for name, place in places.items()]
 
     @retry_outages
     def show(self, model: str, *, verbose: bool = False) -> Json | None:
@@ -109,13 +90,6 @@ class Server:
         return reply["prompt_eval_count"]
 
 
-def _chunk(line: bytes) -> Json:
-    chunk = json.loads(line)
-    if "error" in chunk:
-        raise failure(chunk.get("status", 500), str(chunk["error"]))
-    return chunk
-
-
 def version_numbers(version: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"\d+", version)[:3])
 
@@ -132,7 +106,7 @@ def private_server() -> Server:
 
 def connect(host: str | None = None) -> Server:
     """The server named by `host` or OLLAMA_HOST, or else this process's private one."""
-    host = host or os.environ.get("OLLAMA_HOST")
+    host = host or os.environ.get("OLLAMA_HOST", "").strip()
     server = Server(host) if host else private_server()
     _ = server.version  # fails here, with the remedy, when nothing answers
     return server

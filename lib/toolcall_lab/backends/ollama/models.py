@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
@@ -10,12 +11,15 @@ from functools import cached_property
 from tqdm.auto import tqdm
 
 from toolcall_lab.backends.base import NATIVE, Description
-from toolcall_lab.backends.ollama.api import Server, version_numbers
+from toolcall_lab.backends.ollama import api
+from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.process import model_folder_lock
 from toolcall_lab.backends.weights import importing
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json, Template, digest
 
+_FORMS = "Use NAME[:TAG], hf:REPO:QUANT, llamacpp:NAME or openai:NAME."
+_CONTROL = 3  # GGUF's type of a token that is not printed
 _OLLAMA_NAME = re.compile(r"(\w[\w.:-]*/){0,2}\w[\w.-]*(:\w[\w.-]*)?")
 
 
@@ -25,9 +29,7 @@ def check_model_name(model: str) -> None:
     elif not _OLLAMA_NAME.fullmatch(model):
         compact = "".join(model.split())
         remedy = f"Did you mean {compact!r}?" if _OLLAMA_NAME.fullmatch(compact) else ""
-        raise LabError(
-            f"{model!r} is not a valid model name. {remedy or 'Use NAME[:TAG], hf:REPO:QUANT or openai:NAME.'}"
-        )
+        raise LabError(f"{model!r} is not a valid model name. {remedy or _FORMS}")
 
 
 @dataclass
@@ -48,27 +50,43 @@ class Model:
         options: Json = {}
         for name, value in re.findall(r"^(\w+) +(.+)$", shown.get("parameters", ""), re.M):
             options[name] = [*options.get(name, []), json.loads(value)] if name == "stop" else json.loads(value)
+        source, details = shown.get("template", ""), shown.get("details", {})
+        # From 0.30 on, the server shows the weights' Jinja template if that is the one that it has chosen.
+        is_jinja = self.server.runs_llama_server and not built_ins and bool(re.search(r"\{%-?\s*(if|for|set) ", source))
+        # gpt-oss gets Harmony's parser with no line in its Modelfile.
+        is_harmony = details.get("family") in ("gptoss", "gpt-oss") and "<|start|>" in source and "<|end|>" in source
+        structs = r"\.Function" if self.server.runs_llama_server else r"." if self.server.is_at_least(0, 14) else None
         lineage = ("architecture", "parameter_count", "basename", "finetune")
         return Description(
             name=self.name,
             weights="+".join(self._blobs) or self.name,  # a model that the server only relays has no file
             server=f"ollama {self.server.version}",
-            quantization=shown.get("details", {}).get("quantization_level", ""),
+            quantization=details.get("quantization_level", ""),
             tensor_types=dict(sorted(Counter(tensor["type"] for tensor in shown.get("tensors", [])).items())),
             lineage=[shown.get("model_info", {}).get(f"general.{name}") for name in lineage],
-            template=Template(name=NATIVE, source=shown.get("template", "")),
+            template=Template(name=NATIVE, source=source, language="jinja" if is_jinja else "go"),
             prompting=[shown.get("system", ""), shown.get("messages", []), built_ins],
             system=shown.get("system", ""),
             options=options,
             has_tools="tools" in shown.get("capabilities", []),
             thinks="thinking" in shown.get("capabilities", []),
             rendered_by_code=bool(built_ins),
-            prints_structs=not built_ins and (0, 14) <= version_numbers(self.server.version) < (0, 30),
+            parsed_by_code=bool(built_ins) or (is_harmony and not is_jinja),
+            structs=None if built_ins else structs,
         )
 
     @cached_property
+    def _vocabulary(self) -> Json:
+        return (self.server.show(self.name, verbose=True) or {}).get("model_info", {})
+
+    @cached_property
+    def control_tokens(self) -> set[str]:
+        tokens, types = (self._vocabulary.get(f"tokenizer.ggml.{part}") or [] for part in ("tokens", "token_type"))
+        return {token for token, type_ in zip(tokens, types, strict=False) if type_ == _CONTROL}
+
+    @property
     def special_tokens(self) -> dict[str, str]:
-        info = (self.server.show(self.name, verbose=True) or {}).get("model_info", {})
+        info = self._vocabulary
         ids = {f"{role}_token": info.get(f"tokenizer.ggml.{role}_token_id") for role in ("bos", "eos")}
         return {name: "" if id_ is None else info["tokenizer.ggml.tokens"][id_] for name, id_ in ids.items()}
 
@@ -87,13 +105,13 @@ class Model:
         parent = self.description
         return f"toolcall-lab/variant-{digest([parent.name, parent.weights, parent.prompting])[:12]}:"
 
-    def with_template(self, source: str) -> "Model":
+    def with_template(self, source: str, *, keep_built_ins: bool = False) -> "Model":
         """The same weights under a name of the kit's own. The original is never touched."""
-        name = self._variant_prefix + digest(source)[:12]
+        name = self._variant_prefix + digest(source)[:12] + "-kept" * keep_built_ins
         if not (shown := self.server.show(name)):
             # A model made from its parent inherits a built-in renderer. One made from the file does not.
             origin: Json = {"from": self._stored_name()}
-            if self.description.rendered_by_code:
+            if self.description.rendered_by_code and not keep_built_ins:
                 origin = {"files": {"weights.gguf": f"sha256:{self._blobs[0]}"}}
             self.server.create(name, template=source, **origin)
             shown = self.server.show(name)
@@ -134,9 +152,25 @@ def obtain(server: Server, model: str) -> Model:
     name = importing.import_model(server, model) if model.startswith("hf:") else model
     if shown := server.show(name):
         return Model(server, name, shown)
+    if server.private:
+        _mention_running_ollama(name)
     with model_folder_lock() if server.private else nullcontext():
         _pull(server, name)
     return Model(server, name, server.show(name) or {}, pulled=True)
+
+
+def _mention_running_ollama(name: str) -> None:
+    """The private server has a folder of its own, so it would download what the user may well have."""
+    with suppress(LabError, Outage):
+        theirs = Server(api.USUAL_HOST, private=True)
+        theirs.call("GET", "/api/version", timeout=1)
+        state = f"already has {name}" if theirs.show(name) else "is running"
+        print(
+            f"Your Ollama at {api.USUAL_HOST} {state}. The kit is about to download {name} into a folder of its own. "
+            f"To use yours instead, stop now and add --host {api.USUAL_HOST} "
+            f"(with make: ARGS='--host {api.USUAL_HOST}'; in Python: host='{api.USUAL_HOST}').",
+            file=sys.stderr,
+        )
 
 
 def _pull(server: Server, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import platform
 import shutil
 import socket
 import subprocess
@@ -48,10 +49,21 @@ def ollama_binary() -> str | Path:
     return shutil.which("ollama") or install_ollama()
 
 
+def _may_have_gpu() -> bool:
+    """NVIDIA's, AMD's or Apple's."""
+    is_apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
+    return bool(shutil.which("nvidia-smi")) or os.path.exists("/dev/kfd") or is_apple_silicon
+
+
 class PrivateOllama:
     """Ollama on a free loopback port, with the kit's own model folder. It ends when the kit does."""
 
     def __init__(self, binary: str | Path | None = None) -> None:
+        if sys.platform == "win32":
+            raise LabError(
+                "On Windows the kit cannot start Ollama, nor import an hf: model. Start Ollama yourself, and give "
+                "--host 127.0.0.1:11434 with one of its models, such as --model llama3.2. Under WSL, everything works."
+            )
         binary = binary or ollama_binary()
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
@@ -64,7 +76,7 @@ class PrivateOllama:
             "OLLAMA_MAX_LOADED_MODELS": "1",
         }
         # On a CPU, flash attention slows generation after a long prompt.
-        defaults = {} if shutil.which("nvidia-smi") else {"OLLAMA_FLASH_ATTENTION": "0"}
+        defaults = {} if _may_have_gpu() else {"OLLAMA_FLASH_ATTENTION": "0"}
         log = cache_folder() / "ollama.log"
         with log.open("w") as output:
             self._watchdog = subprocess.Popen(

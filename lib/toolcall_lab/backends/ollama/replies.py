@@ -4,16 +4,20 @@ import contextlib
 import time
 
 from toolcall_lab.backends.base import OnText
+from toolcall_lab.backends.http import CallRefused, TooLong
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.errors import Outage
 from toolcall_lab.records import Call, Json, Step
 
 
 def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
     # The server cuts a long prompt silently. Forbidding that first is the only sure way to know.
-    with contextlib.suppress(_TooLong):
+    with contextlib.suppress(TooLong):
         return _read(server, path, {**body, "truncate": False}, timeout, on_text, truncated=False)
-    return _read(server, path, body, timeout, on_text, truncated=True)
+    try:
+        return _read(server, path, body, timeout, on_text, truncated=True)
+    except TooLong:  # from 0.30 on, some models' prompts are never cut
+        return Step(request=body, truncated=True, stop_reason="length")
 
 
 def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText, *, truncated: bool) -> Step:
@@ -24,11 +28,7 @@ def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText
         for chunk in server.stream(path, body, timeout):
             chunks.append(chunk)
             on_text(_text(chunk))
-    except (LabError, Outage) as error:
-        if "exceeds the context length" in str(error) and not truncated:
-            raise _TooLong from None
-        if "error parsing tool call" not in str(error):  # a built-in parser's verdict on the model
-            raise
+    except CallRefused as error:
         malformed = str(error)
         chunks.append({"message": {"role": "assistant", "content": ""}, "done": True})
     tokens = [token for chunk in chunks for token in chunk.get("logprobs") or []]
@@ -53,10 +53,6 @@ def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText
         seconds=round(time.monotonic() - began, 3),
         server_seconds=round(last["total_duration"] / 1e9, 3) if "total_duration" in last else None,
     )
-
-
-class _TooLong(Exception):
-    pass
 
 
 def _stuck(chunks: list[Json]) -> bool:

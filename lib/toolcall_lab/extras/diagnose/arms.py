@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toolcall_lab.agents.styles import STYLES
-from toolcall_lab.backends.base import NATIVE, Backend
+from toolcall_lab.backends import backend_for
+from toolcall_lab.backends.base import NATIVE, Ability, Backend
 from toolcall_lab.backends.options import NO_PENALTIES
 from toolcall_lab.families.family import recognise
 from toolcall_lab.prompts import catalog, go_source
@@ -24,8 +25,9 @@ class Arm(NamedTuple):
 def template_in_force(setup: Setup, stack: Stack, model: Backend | None, host: str | None) -> Template | None:
     """None where the server builds the prompt with code of its own, or cannot be asked."""
     if stack.template == NATIVE and not setup.template:
-        native = model.describe().template if model and not model.describe().rendered_by_code else None
-        return native.model_copy(update={"name": "own copy"}) if native else None
+        native = model.describe().template if model and not model.describe().parsed_by_code else None
+        is_usable = native and (native.language == "go" or STYLES[stack.agent].raw)
+        return native.model_copy(update={"name": "own copy"}) if native and is_usable else None
     tuned = catalog.wording(setup.wording).template if setup.wording else None
     chosen = setup.template or (stack.template if stack.template in catalog.TEMPLATES else tuned)
     return catalog.template(chosen, host) if chosen else None
@@ -38,7 +40,7 @@ def arms(
     setup, stack, case = trials[0].setup, trials[0].stack, trials[0].case
     wording = catalog.wording(setup.wording or stack.wording) if stack.wording else None
     # Changing a wording would otherwise also change the template and the options that come with it.
-    held = setup.but(agent=setup.agent, options=(wording.options if wording and stack.marker else {}) | setup.options)
+    held = setup.but(agent=stack.agent, options=(wording.options if wording and stack.marker else {}) | setup.options)
     if template:
         held = held.but(
             template=template.name if template.name in catalog.TEMPLATES and not setup.template else template
@@ -47,7 +49,10 @@ def arms(
     if finer := model and model.finer_weights():
         found.append(Arm("quantization", finer, held.but(model=finer), case))
     found += [Arm(None, other.label or other.model, other, case) for other in against]
-    if stack.options.get("temperature") != 0:  # last, since it can hide another fault without removing it
+    is_sampled = "temperature" not in backend_for(setup.model).refused_options({})
+    if (
+        is_sampled and stack.options.get("temperature") != 0
+    ):  # last, since it can hide another fault without removing it
         found.append(Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case))
     return found
 
@@ -85,7 +90,8 @@ def _prompt_arms(
         yield Arm(
             "wording", "a plain system prompt", held, case.model_copy(update={"history": (_PLAIN_SYSTEM, *turns)})
         )
-    if template and not STYLES[held.agent].briefing and (family := recognise(template.source)):
+    takes_layouts = Ability.SET_TEMPLATE in backend_for(held.model).abilities and not STYLES[held.agent].briefing
+    if template and takes_layouts and (family := recognise(template.source)):
         for name in family.layouts:
             if name != template.name:
                 same_words = wording or Wording(name="none", instruction="")

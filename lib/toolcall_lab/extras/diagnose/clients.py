@@ -46,7 +46,7 @@ def read_client(model: Any, host: str | None) -> Client:
     setup = Setup(f"openai:{chat.model_name}", options={name: given[name] for name in given if name not in ignored})
     if host:  # its key goes to its own server only
         return Client(setup, host, tools, None, ignored)
-    return Client(setup, None if url.host == "api.openai.com" else str(url), tools, chat.root_client.api_key, ignored)
+    return Client(setup, str(url), tools, chat.root_client.api_key, ignored)
 
 
 def _ollama_setup(chat: ChatOllama, bound: Json) -> Setup:

@@ -24,6 +24,13 @@ from toolcall_lab.suites.reasons import Reason
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
 
+_DEPARTURES = {
+    "arguments-as-object": (
+        "The server departs from OpenAI's protocol: it sends a call's `arguments` as an object, not as a JSON string. "
+        "The call counts here, but ChatOpenAI and OpenAI's SDK can fail on it. Upgrade the server."
+    )
+}
+
 
 @dataclass
 class Inquiry:
@@ -48,7 +55,9 @@ class Inquiry:
             losses, asides = self._losses(trials)
         evidence = [loss.found for loss in losses] + [f"As it is: {outcomes(trials)}"]
         table = pd.DataFrame()
-        is_hidden = {Layer.PROMPT: trials[0].steps[0].prompt is None, Layer.RAW: not self._can(Ability.RAW_TEXT)}
+        first = trials[0].steps[0]
+        hides_text = not self._can(Ability.RAW_TEXT) or (first.raw is None and bool(first.content or first.calls))
+        is_hidden = {Layer.PROMPT: first.prompt is None, Layer.RAW: hides_text}
         hidden = [layer for layer in is_hidden if is_hidden[layer]]
         if losses:
             cause, advice = losses[0].cause, losses[0].advice
@@ -61,10 +70,12 @@ class Inquiry:
             cause, advice = "none", "The model did what you expected every time. Try a message that fails."
         else:
             candidates = arms(trials, self.served, self._template(trials[0]), against)
-            cause, advice = changes.verdict(candidates, sees_every_factor=not hidden)
+            cause, advice = changes.verdict(candidates, sees_every_factor=first.prompt is not None)
             table = pd.DataFrame([tried.as_row() for tried in changes.tried])
         evidence = changes.evidence + evidence if changes.by_first_token else evidence + changes.evidence
         evidence += tool_errors(trials) + [f"Also seen, but not the cause: {loss.found}" for loss in asides]
+        departures = {code for trial in trials for step in trial.steps for code in step.departures}
+        evidence += [_DEPARTURES[code] for code in sorted(departures)]
         if hidden:
             evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
         seed = changes.wrong_seed if changes.by_first_token else None

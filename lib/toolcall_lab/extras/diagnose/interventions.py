@@ -122,7 +122,8 @@ class Interventions:
         [case] = self.suite.cases
         is_elsewhere = case.needs_call and commonest_failure(conversations) not in (None, Reason.MISSED_CALL)
         decides_at_once = all(_opens_call(trial) == judge(trial).attempted for trial in conversations)
-        if is_elsewhere or not decides_at_once or self._probe(self.setup, case) is None:
+        shows_text = any(trial.steps[0].raw is not None for trial in conversations)
+        if is_elsewhere or not (decides_at_once and shows_text) or self._probe(self.setup, case) is None:
             return False
         good, n = self._count_first_tokens(self.setup, case, self.samples)
         self.evidence.append(f"As it is: {in_words(good, n)} sampled first tokens decide rightly whether to call.")

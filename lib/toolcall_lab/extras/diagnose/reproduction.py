@@ -37,7 +37,7 @@ print("raw text:", repr("".join(entry["token"] for entry in reply.pop("logprobs"
 print("reply:", reply)
 """
 _OPENAI = """key = os.environ.get("OPENAI_API_KEY", "none")
-print(server.post("/chat/completions", json=REQUEST, headers={"Authorization": f"Bearer {key}"}).json())
+print(server.post({path!r}, json=REQUEST, headers={{"Authorization": f"Bearer {{key}}"}}).json())
 """
 
 
@@ -57,7 +57,8 @@ def _opening(request: Json, url: str) -> str:
 
 
 def openai_script(request: Json) -> str:
-    return _opening(request, "http://localhost:11434/v1") + _OPENAI
+    path = "/responses" if "input" in request else "/completions" if "prompt" in request else "/chat/completions"
+    return _opening(request, "http://localhost:11434/v1") + _OPENAI.format(path=path)
 
 
 def ollama_script(request: Json, template: str | None) -> str:

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 
 from toolcall_lab.agents.tool_files import declared_tool
 from toolcall_lab.agents.tools import as_tools, schema_of
-from toolcall_lab.backends import kind_of
+from toolcall_lab.backends import backend_for, kind_of
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.backends.openai_backend import borrowed_key
@@ -19,6 +19,7 @@ from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS
 from toolcall_lab.extras.diagnose.clients import read_client
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
 from toolcall_lab.extras.diagnose.inquiry import Inquiry
+from toolcall_lab.prompts.prompter import reasons
 from toolcall_lab.records import Call, Case, Message, Setup
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
@@ -130,6 +131,9 @@ def _counter_case(suite: Suite, prompt: str) -> Case:
 def _capped(setup: Setup, expect: str, served: Backend | None) -> Setup:
     if "num_predict" in setup.options:
         return setup.but()
-    if served.describe().thinks if served else Ability.INSPECT not in kind_of(setup.model).abilities:  # it may think
+    if Ability.INSPECT not in kind_of(setup.model).abilities:  # it may think
+        cap = backend_for(setup.model).default_options()["num_predict"]
+        return setup.but(options={"num_predict": max(cap, THINKING_TOKEN_CAP)})
+    if served and (served.describe().thinks or reasons(served.describe(), setup.options)):
         return setup.but(options={"num_predict": THINKING_TOKEN_CAP})
     return setup.but(options={"num_predict": CHAT_TOKENS} if expect == NO_CALL else {})

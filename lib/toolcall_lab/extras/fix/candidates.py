@@ -12,7 +12,7 @@ from toolcall_lab.backends.base import Ability, Description
 from toolcall_lab.extras.fix.template_writer import RESULTS, TRAINED_RESULTS, TemplateWriter
 from toolcall_lab.families.family import Family, recognise
 from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.prompts.prompter import stand_in
+from toolcall_lab.prompts.prompter import reasons, stand_in
 from toolcall_lab.records import Json, Message, Setup, Template, Wording, digest
 
 FIXED = "fixed"  # the name of what the search writes
@@ -99,12 +99,12 @@ class Space:
 
 def space_for(before: Setup, model: Description | None, host: str | None = None) -> Space:
     abilities = kind_of(before.model).abilities
-    thinks = model is not None and model.thinks and before.options.get("think") is not False
+    thinks = model is not None and reasons(model, before.options)
     can_probe = Ability.LOGPROBS in abilities and not thinks
     if Ability.SET_TEMPLATE not in abilities:
         return Space(before, None, None, can_probe)
     if model and model.is_irreplaceable and not before.template:
-        return Space(before, None, None, can_probe and not model.rendered_by_code)
+        return Space(before, None, None, can_probe and not model.parsed_by_code)
     if model and not before.template and not model.has_tools:
         before = before.but(template=stand_in(model), label=before.label)
     template = catalog.template(before.template, host) if before.template else model and model.template

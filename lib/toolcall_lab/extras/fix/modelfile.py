@@ -5,8 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from toolcall_lab.backends import kind_of
-from toolcall_lab.backends.base import Ability, Backend
+from toolcall_lab.backends.base import Backend
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.fix.result import TITLE, Fix
 from toolcall_lab.prompts import catalog, go_source
@@ -41,7 +40,7 @@ def write(fix: Fix, folder: Path, model: Backend | None) -> None:
         if isinstance(template, Template):
             files["fixed.gotmpl"], fields["template"] = template.source, "fixed.gotmpl"
         files["fixed.yaml"] = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=110)
-        if Ability.SET_TEMPLATE in kind_of(fix.after.model).abilities:
+        if fix.has_modelfile:
             linked = model.private_weights() if model else None
             name = model.describe().name if model else fix.after.model
             files["Modelfile"] = text(fix, f"./{WEIGHTS}" if linked or name.startswith("hf:") else name)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, markdown_table
 from toolcall_lab.analysis.rates import summary
@@ -47,6 +48,13 @@ class Fix:
     def stack(self) -> Stack:
         """What the winner meant on the server."""
         return self.trials["trial"].iloc[-1].stack
+
+    @property
+    def has_modelfile(self) -> bool:
+        """Only a setup that Ollama renders and parses itself can be installed there."""
+        return (
+            Ability.SET_TEMPLATE in kind_of(self.before.model).abilities and STYLES[self.stack.agent].parsed_by_server
+        )
 
     @property
     def verdict(self) -> str:
@@ -116,7 +124,7 @@ class Fix:
         return facts
 
     def _installing(self) -> str:
-        if Ability.SET_TEMPLATE not in kind_of(self.before.model).abilities:
+        if not self.has_modelfile:
             return "Send the instruction in `fixed.yaml` as the system message, with its options and examples."
         steps = "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
         if self.after and go_source.SLOT.search(getattr(self.after.template, "source", "")):
