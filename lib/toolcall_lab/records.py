@@ -12,7 +12,7 @@ from toolcall_lab.errors import LabError
 
 Json = dict[str, Any]
 AgentStyle = Literal["chat", "raw", "react"]
-CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react"]
+CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react", "auto"]
 Kind = Literal["sample", "probe"]
 JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
 

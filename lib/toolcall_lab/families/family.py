@@ -1,8 +1,10 @@
-"""What a family of models looks like. Each is one file in data/, which docs/contributing.md describes."""
+"""What a family of models looks like. Each is one file in data/, which docs/calls.md describes."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -18,19 +20,63 @@ class Turn(Record):
 
 
 class Calls(Record):
-    format: CallFormat
-    marker: str  # announces a call
-    # What its template writes around the JSON of a reply's calls.
+    """How its template writes a reply's calls."""
+
+    format: CallFormat = "auto"
+    marker: str = ""  # announces a call
     before: str = ""
     between: str = ""
     after: str = ""
-    arguments: str = "arguments"  # their key
+    arguments: str = "arguments"  # their key, where a call is one JSON object
+    form: str = ""  # of a call that is not, with NAME and ARGUMENTS. These are JSON, unless there is a pair or a quote
+    pair: str = ""  # one argument, with KEY, and VALUE as text or LITERAL as Python
+    quote: str = ""  # the token around a string, in JSON with bare keys
 
     def one(self, name: str, arguments: str) -> str:
-        return f'{{"name": "{name}", "{self.arguments}": {arguments}}}'
+        """`arguments` are JSON."""
+        if self.pair:
+            arguments = "".join(self._pair(*item) for item in json.loads(arguments).items()).removesuffix(", ")
+        elif self.quote:
+            arguments = self._near_json(json.loads(arguments))
+        return _filled(
+            self.form or f'{{"name": "NAME", "{self.arguments}": ARGUMENTS}}', NAME=name, ARGUMENTS=arguments
+        )
+
+    def _pair(self, key: str, value: Any) -> str:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return _filled(self.pair, KEY=key, VALUE=text, LITERAL=repr(value), IS_TEXT=json.dumps(isinstance(value, str)))
+
+    def _near_json(self, value: Any) -> str:
+        if isinstance(value, dict):
+            return "{" + ",".join(f"{key}:{self._near_json(item)}" for key, item in value.items()) + "}"
+        if isinstance(value, list):
+            return "[" + ",".join(map(self._near_json, value)) + "]"
+        return self.quote + value + self.quote if isinstance(value, str) else json.dumps(value)
 
     def write(self, calls: Iterable[tuple[str, str]]) -> str:
         return self.before + self.between.join(self.one(*call) for call in calls) + self.after
+
+
+def _filled(form: str, **parts: str) -> str:
+    return re.sub("|".join(parts), lambda slot: parts[slot[0]], form)
+
+
+class Pair(Record):
+    opens: str  # captures the key
+    closes: str
+    is_text: bool = False  # where the schema gives no type
+    nests: bool = False  # a value may be pairs itself
+
+
+class Reads(Record):
+    """Regular expressions for what its models write beyond JSON. NAME or LABEL captures the name of a tool or a key."""
+
+    markers: tuple[str, ...] = ()  # besides that of `calls`
+    heads: tuple[str, ...] = ()  # all that stands before a call's arguments
+    bare_heads: tuple[str, ...] = ()  # so like prose that they count only after a marker, or for an offered tool
+    pairs: tuple[Pair, ...] = ()
+    tails: tuple[str, ...] = ()  # close a call
+    frames: tuple[str, ...] = ()  # stand around the reply, and are no part of it
 
 
 class Results(Record):
@@ -43,6 +89,8 @@ class Reasoning(Record):
     opens: str
     closes: str
     switch: str = ""  # the variable of its Jinja template that turns reasoning on and off
+    stripped: tuple[str, str] | None = None  # patterns for what is left of the two without their special tokens
+    reply: tuple[str, str] | None = None  # tags around the reply that follows
 
 
 class Import(Record):
@@ -59,6 +107,7 @@ class Family(Record):
     signs: tuple[tuple[str, ...], ...]  # its templates hold every text of one of these; the first opens a turn
     unless: tuple[str, ...] = ()
     calls: Calls
+    reads: Reads = Reads()
     turn: Turn | None = None  # None where turns have no one form, so that `fix` cannot write a template
     results: Results | None = None
     reasoning: Reasoning | None = None
@@ -90,10 +139,12 @@ def any_of(texts: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(set(texts), key=lambda text: (-len(text), text)))) or "(?!)"
 
 
-MARKERS = {family.calls.marker: family.calls.format for family in FAMILIES.values()}
+# Families share markers, and a format of its own says more than "auto".
+_FORMS = sorted((family.calls for family in FAMILIES.values() if family.calls.marker), key=lambda c: c.format == "auto")
+MARKERS = {form.marker: form.format for form in reversed(_FORMS)}
 ENDS = any_of(token for family in FAMILIES.values() for token in family.ends)
 MARKUP = any_of([*MARKERS, *(text for family in FAMILIES.values() for text in (*family.markup, *family.stops))])
-MARKUP += r"|<\|\w+\|>"  # the usual form of a special token, in any family
+MARKUP += r"|<\|\w+\|>|<\uff5c[\w\u2581]+\uff5c>"  # the usual forms of a special token, in any family
 
 
 def recognise(template: str) -> Family | None:
@@ -108,8 +159,10 @@ def stops_in(template: str) -> list[str]:
 def marker_in(template: str) -> str | None:
     """The marker that a template writes before every call. One that its family may leave out tells nothing."""
     family = recognise(template)
-    forms = [each.calls for each in ([family] if family else []) + list(FAMILIES.values())]
-    return next((form.marker for form in forms if form.marker in form.before and form.marker in template), None)
+    forms = [family.calls] if family else []
+    if not (family and family.calls.form):  # a template of JSON calls may ask for any tag
+        forms = [form for form in forms + _FORMS if form.marker in template]
+    return next((form.marker for form in forms if form.marker and form.before.startswith(form.marker)), None)
 
 
 def format_of(marker: str | None) -> CallFormat:

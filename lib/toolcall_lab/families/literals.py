@@ -9,14 +9,14 @@ from toolcall_lab.records import Json
 MAX_DEPTH = 64
 NAME = r"[^\W\d][\w.-]*+"
 
-_STRING = "|".join(
+STRING = "|".join(
     [rf"{quote}{{3}}(?:\\.|(?!{quote}{{3}})[^\\])*+{quote}{{3}}" for quote in "'\""]
     + [rf"{quote}(?!{quote}{{2}})(?:\\.|[^\\\n{quote}])*+{quote}" for quote in "'\""]
 )
 # Taken whole: trying again at each quote inside it would take quadratic time.
 _UNCLOSED_STRING = r"(?:'''|\"\"\").*|['\"][^\n]*"
-_STRUCTURE = re.compile(rf"{_STRING}|(?P<unclosed>{_UNCLOSED_STRING})|[][(){{}}<`]", re.S)
-_TOKEN = re.compile(rf"{_STRING}|{_UNCLOSED_STRING}|(?:[eE]\+|[\w.-])++|\S", re.S)
+_STRUCTURE = re.compile(rf"{STRING}|(?P<unclosed>{_UNCLOSED_STRING})|[][(){{}}<`]", re.S)
+_TOKEN = re.compile(rf"{STRING}|{_UNCLOSED_STRING}|(?:[eE]\+|[\w.-])++|\S", re.S)
 _NUMBER = re.compile(r"-?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.A)
 _ESCAPE = re.compile(r"\\(?:[\n\\'\"abfnrtv]|[0-3]?[0-7]{1,2}|x\w\w|u\w{4}|U\w{8})", re.A)
 _CONSTANTS = {"True": True, "False": False, "None": None, "true": True, "false": False, "null": None}
@@ -69,6 +69,19 @@ def read_python_calls(source: str) -> list[tuple[str, Json]]:
     while reader.has_item("]", first=not calls):
         calls.append((reader.name("a tool name"), reader.arguments()))
     return calls
+
+
+def read_literal(source: str) -> Any:
+    """One value, in JSON or as Python prints it."""
+    try:
+        return read_json(source)
+    except Unreadable:
+        _check_depth(source)
+        reader = _PythonReader(source + ")")
+        value = reader.value()
+        if reader.tokens != [")"]:
+            raise
+        return value
 
 
 class _PythonReader:
@@ -137,7 +150,7 @@ def _scalar(token: str) -> Any:
         return _CONSTANTS[token]
     if _NUMBER.fullmatch(token):
         return int(token) if token.lstrip("-").isdigit() else float(token)
-    if not re.fullmatch(_STRING, token, re.S):
+    if not re.fullmatch(STRING, token, re.S):
         raise ValueError(token)
     body = token[3:-3] if token.startswith(token[0] * 3) else token[1:-1]
     decoded = _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), body)

@@ -1,11 +1,13 @@
 """The strict checks. They run when a trial is read, so correcting one reruns no model."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from toolcall_lab.agents.styles import STYLES
-from toolcall_lab.families.calls import Parsed, find_attempt
+from toolcall_lab.families.calls import Parsed, parse_calls
 from toolcall_lab.families.family import MARKUP
+from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in, only_reasoned
 from toolcall_lab.records import Step, Trial
 from toolcall_lab.suites.matching import ANY_TOOL, unmatched
 from toolcall_lab.suites.reasons import Reason
@@ -32,14 +34,22 @@ class Verdict(NamedTuple):
 
 def written(step: Step, trial: Trial) -> Parsed:
     """The calls that the model wrote in this step, whatever the server made of them."""
-    if STYLES[trial.stack.agent].parsed_by_server or not (step.calls or step.malformed):
-        text = step.content if step.raw is None else step.raw
-        parsed = find_attempt(text, trial.stack.call_format, trial.case.tool_names)
-        # Where we cannot read the raw text (it is hidden, or in a syntax of its own), trust the server.
-        unreadable = step.raw is None or (trial.stack.marker is None and parsed.status != "valid")
-        if not (unreadable and (step.calls or step.malformed)):
-            return parsed
-    return Parsed(status="malformed" if step.malformed else "valid", calls=step.calls, problem=step.malformed)
+    by_server = STYLES[trial.stack.agent].parsed_by_server
+    if step.malformed and (by_server or not only_reasoned(step)):
+        return Parsed(status="malformed", calls=step.calls, problem=step.malformed)
+    delivered = Parsed(status="valid", calls=step.calls)
+    if step.calls and (step.raw is None or not by_server):
+        return delivered
+    parsed = attempt_in(step, trial.stack.call_format, trial.case.tools)
+    # A parser that was built for the syntax knows it better than we do. It can only be shown to have left calls out.
+    is_built_in = trial.stack.marker is None or trial.stack.call_format == "auto" or beyond_json(step, parsed)
+    left_out = Counter(call.name for call in parsed.calls) > Counter(call.name for call in step.calls)
+    return delivered if step.calls and is_built_in and not left_out else parsed
+
+
+def beyond_json(step: Step, parsed: Parsed) -> bool:
+    """Whether the attempt is in a syntax that a parser of JSON calls, such as a Go template's, does not see."""
+    return parsed.status != "none" and parse_calls(step.raw or step.content, "json").status == "none"
 
 
 def judge(trial: Trial) -> Verdict:
@@ -73,13 +83,14 @@ def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: i
     if not case.expect_calls:
         return Reason.UNWANTED_CALL if attempted and not case.control else None
     if not attempted:
-        return Reason.MISSED_CALL
+        return Reason.UNFINISHED_REPLY if any(map(only_reasoned, trial.steps)) else Reason.MISSED_CALL
     calls = [call for step in trial.steps for call in step.calls]
     if any(call.name not in case.tool_names for call in [*calls, *(c for r in readings for c in r.calls)]):
         return Reason.UNKNOWN_TOOL
     if lost or any(reading.in_reasoning for reading in readings):
         return Reason.CALL_LOST
-    if any(r.status == "malformed" and not step.calls for r, step in zip(readings, trial.steps, strict=True)):
+    steps = zip(readings, trial.steps, strict=True)
+    if any(reading.status == "malformed" and (step.malformed or not step.calls) for reading, step in steps):
         return Reason.MALFORMED_CALL
     if missing := unmatched(case, calls, coerce=True):
         expected_names = [call.name for call in case.expect_calls]
@@ -98,7 +109,10 @@ def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: i
 
 
 def _reply_failure(trial: Trial) -> Reason | None:
-    case, reply = trial.case, trial.answer.replace("’", "'")
+    if trial.steps and only_reasoned(trial.steps[-1]):
+        return Reason.UNFINISHED_REPLY
+    # A stored step may still have its reasoning in the content.
+    case, reply = trial.case, apart_from_reasoning(trial.steps[-1]).answer.replace("’", "'") if trial.steps else ""
     if _MARKUP.search(reply):
         return Reason.MARKUP_IN_REPLY
     if not re.search(r"\w", reply):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from toolcall_lab.agents.styles.base import Style, as_parsed
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.families.calls import find_attempt
+from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in
 from toolcall_lab.records import Json, Message, Step
 
 
@@ -13,9 +13,10 @@ class Raw(Style):
     raw = True
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        step = self.backend.complete(self.render(messages, tools), options, on_text)
-        offered = [tool["function"]["name"] for tool in tools]
-        return as_parsed(step, find_attempt(step.content, self.stack.call_format, offered)) if tools else step
+        step = apart_from_reasoning(self.backend.complete(self.render(messages, tools), options, on_text))
+        if not tools or step.malformed:
+            return step
+        return as_parsed(step, attempt_in(step, self.stack.call_format, tools))
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
         prompt = self.prompter.render(self._worded(messages, tools), tools, self.stack.options)

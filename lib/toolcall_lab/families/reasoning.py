@@ -1,0 +1,62 @@
+"""Keep a step's reasoning apart from its reply, whoever opened it: the prompt, the model or the server's parser."""
+
+from collections.abc import Iterable
+
+from toolcall_lab.families.calls import Parsed, find_attempt, split_reasoning
+from toolcall_lab.families.family import FAMILIES
+from toolcall_lab.records import CallFormat, Json, Step
+
+_TAGS = {family.reasoning.opens: family.reasoning.closes for family in FAMILIES.values() if family.reasoning}
+
+
+def _opener(prompt: str | None) -> str:
+    return next(filter((prompt or "").rstrip().endswith, _TAGS), "")
+
+
+def opens_in_reasoning(prompt: str | None) -> bool:
+    """Whether the prompt has opened the reasoning, so that the first token is no decision."""
+    return bool(_opener(prompt))
+
+
+def apart_from_reasoning(step: Step) -> Step:
+    """The step with any reasoning that is still in `content` moved to `thinking`. Twice is the same as once."""
+    opener = "" if step.thinking else _opener(step.prompt)
+    if opener and _TAGS[opener] not in step.content:
+        # Either the reasoning never ended, or it was empty and a parser has taken its closing tag.
+        never_ended = step.stop_reason != "stop" if step.raw is None else _TAGS[opener] not in step.raw
+        opener *= never_ended
+    # The server's thinking stands in for the tags, so that a wrapper around the reply is still recognised.
+    if not (parts := split_reasoning((opener or "<think></think>" * bool(step.thinking)) + step.content)):
+        return step
+    thinking = "\n".join(filter(None, [step.thinking, parts[0]]))
+    return step.model_copy(update={"thinking": thinking, "content": parts[1]})
+
+
+def only_reasoned(step: Step) -> bool:
+    """Whether the step was cut off before anything but reasoning was written."""
+    if step.stop_reason == "stop" or step.calls:
+        return False
+    thought, reply = split_reasoning(_whole_text(step)) or ("", "")
+    return bool(thought) and not reply
+
+
+def attempt_in(step: Step, preferred: CallFormat | None, tools: Iterable[Json]) -> Parsed:
+    """What the model wrote in this step. A draft in reasoning that was cut off is no attempt yet."""
+    parsed = find_attempt(_whole_text(step), preferred, tools)
+    return Parsed(status="none") if parsed.in_reasoning and step.stop_reason != "stop" else parsed
+
+
+def _whole_text(step: Step) -> str:
+    """All that was generated, with tags around the reasoning even if the prompt or the server had them."""
+    thought = step.thinking.strip()
+    if step.raw is None or (thought and step.raw.strip() == step.content.strip()):
+        step = apart_from_reasoning(step)
+        return f"<think>{step.thinking}</think>" * bool(step.thinking) + step.content
+    before, found, after = step.raw.partition(thought) if thought else ("", "", "")
+    if found and len(before.split()) <= 1:  # at most the opening tag, or what is left of it
+        return f"<think>{thought}</think>{after}"
+    # Text rebuilt from tokens may differ from the server's in a character.
+    is_all_thought = thought and not (step.content or step.calls or split_reasoning(step.raw))
+    opener = _opener(step.prompt)
+    has_lost_its_closer = thought and opener and _TAGS[opener] not in step.raw
+    return ("<think>" if is_all_thought else "" if has_lost_its_closer else opener) + step.raw
