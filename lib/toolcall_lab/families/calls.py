@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, FAMILIES, MARKERS, any_of
-from toolcall_lab.families.json_calls import checked_call, invokes, json_call, listed, unmarked_json_calls
+from toolcall_lab.families.json_calls import checked_call, json_call, listed, unmarked_json_calls
 from toolcall_lab.families.literals import MAX_DEPTH, NAME, Unreadable, read_json, read_python_calls
 from toolcall_lab.families.syntaxes import TAILS, Cursor, offered_name, pooled
+from toolcall_lab.families.unknown import json_invokes, markup_invokes
 from toolcall_lab.records import Call, CallFormat, Json, Record, parameters_by_tool
 
 __all__ = ["FORMATS", "MAX_CHARACTERS", "MAX_DEPTH", "Parsed", "find_attempt", "parse_calls", "split_reasoning"]
@@ -72,16 +73,6 @@ _KEYWORD = re.compile(rf"\s*+(?:{NAME}\s*+=(?!=)|\))")
 _PYTHON_CALL = re.compile(rf"[\s;,]*+(?P<print>print\(\s*+)?(?P<name>{NAME})(?=\()")
 _ACTION_INPUT = re.compile(_label("Action Input"), re.M)
 _REACT_BOUNDARY = re.compile(_label("Action|Final Answer|Observation|Thought") + "|^</think>", re.M)
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*+`?", re.S)
-_HTML = "a|b|i|u|p|em|strong|code|kbd|tt|pre|li|td|th|dt|h\\d|span|div|title|input|button|form|label|option|meta"
-# A tag, token or label, then a name, and then what can only be its arguments or the tag's end.
-_UNKNOWN_MARKUP = re.compile(
-    rf"""(?=(?:<(?!/|\s|(?:{_HTML})\b|[^<>]{{0,30}}(?:response|result|output))(?:[^<>\n]{{1,60}}?(?:[=:|"']|>\s*+))??
-    | \[[A-Z_ ]{{3,30}}\]\s*+ | \[\[ | \{{\{{ | (?<!\S)(?:@|>>>) | ^(?i:(?:tool|function)[ _]?call|call|TOOL):[ ]*+)
-    ([\w-][\w.-]{{0,127}}+)(?:["'|]?+\s*+(?:/?>\s*+[<{{]|/>|>[^<]{{0,200}}+</)|["']?+\s*+(?:[<{{|]|\(\s*+(?:\w++=|["'\d]))
-    |["']?+[\s:,]++[\w-]++(?:=|:\s)))""",
-    re.M | re.X,
-)
 _UNKNOWN = "The call is not in a syntax that can be read. Write it in the form that the prompt shows."
 
 
@@ -166,7 +157,7 @@ def _parse(text: str, format: CallFormat, tools: Tools) -> Parsed:
         return Parsed(status="malformed", text=prose, problem=problem_found)
     if calls := tuple(call for piece in spoken for call in piece.calls):
         return Parsed(status="valid", text=prose, calls=calls)
-    if format == "auto" and tools and any(name in tools for name in _UNKNOWN_MARKUP.findall(_CODE.sub(" ", prose))):
+    if format == "auto" and tools and markup_invokes(prose, tools):
         return Parsed(status="malformed", text=prose, problem=_UNKNOWN)
     declined = any(piece.kind == "calls" for piece in spoken)
     if not prose and not declined and _has_draft(pieces, format, tools):
@@ -308,7 +299,7 @@ class _Scan(Cursor):
                 calls = self._python(source)
         elif self.format in ("json", "auto") or (self.format == "mistral" and source[0] == "["):
             calls = unmarked_json_calls(source)
-            if self.is_auto and self.tools and not calls and not is_shown and invokes(source, self.tools):
+            if self.is_auto and self.tools and not calls and not is_shown and json_invokes(source, self.tools):
                 self.sign = _Sign.UNKNOWN
                 raise Unreadable(_UNKNOWN)
         if calls:

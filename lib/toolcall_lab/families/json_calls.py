@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from toolcall_lab.families.literals import Unreadable, read_json
-from toolcall_lab.records import Call, Json
+from toolcall_lab.records import Call
 
 # Signs that unreadable JSON was meant as a call: its keys, or a start that breaks off before them.
 _CALL_KEYS = re.compile(r"""[{,\s]["']?(?:parameters|arguments)["']?\s*+:|["']function["']\s*+[:,]""")
@@ -74,19 +74,3 @@ def checked_call(name: Any, arguments: Any) -> Call:
     except ValueError:
         raise Unreadable("The call holds NaN, an infinite number or invalid Unicode.") from None
     return Call(name=name, arguments=arguments)
-
-
-def invokes(source: str, tools: dict[str, Json]) -> bool:
-    """Whether JSON of an unknown shape names an offered tool and gives it arguments."""
-    try:
-        items = [item for item in listed(read_json(source)) if isinstance(item, dict) and "description" not in item]
-    except Unreadable:
-        return False
-    for item in items:
-        for key, value in item.items():
-            name, given = (value, item) if isinstance(value, str) else (key, value)
-            if name in tools and isinstance(given, dict):
-                own = tools[name].get("properties", {})
-                if not given or any(each in own or re.search("(?i)arg|param|input", each) for each in given):
-                    return True
-    return False

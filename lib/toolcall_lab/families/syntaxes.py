@@ -41,7 +41,7 @@ def _compiled(pair: Pair) -> tuple[re.Pattern[str], re.Pattern[str], Pair]:
 
 _PAIRS = [_compiled(pair) for family in FAMILIES.values() for pair in family.reads.pairs]
 _QUOTE = any_of(family.calls.quote for family in FAMILIES.values() if family.calls.quote)
-_KEY = re.compile(rf"""(?:{_QUOTE}|["'])?+([^\s<>"':,{{}}\[\]][^<>"':,{{}}\[\]]{{0,127}}+)(?:{_QUOTE}|["'])?+\s*+:""")
+_KEY = re.compile(rf"""(?:({_QUOTE}|["'])(.{{0,128}}?)\1|([^<>"':,{{}}\[\]]{{1,128}}+))\s*+:""")
 # A server that strips the quotes leaves bare text, which runs to the next key or the closing bracket.
 _BARE = {"}": re.compile(rf"(?:(?!{_QUOTE}|,[\w-]++:|, ?\w++:\S)[^}}])++"), "]": re.compile(r"[^],]++")}
 _TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
@@ -127,7 +127,7 @@ class Cursor:
             while not self.take(rf"\s*+,?\s*+\{closer}"):
                 if not self.take(r"\s*+,\s*+" if items else r"\s*+") or not (key := closer == "]" or self.take(_KEY)):
                     raise Unreadable(_CUT_OFF)
-                name = "item" if key is True else key[1].strip()
+                name = "item" if key is True else key[2] if key[1] else key[3].strip()
                 items.append((name, self._near_json(_part(schema, name), closer, _deeper(depth))))
             return _as_object(items) if closer == "}" else [item for _, item in items]
         if not (bare := self.take(_BARE[within])):

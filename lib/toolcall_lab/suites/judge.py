@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.families.calls import Parsed, parse_calls
-from toolcall_lab.families.family import MARKUP
+from toolcall_lab.families.family import MARKERS, MARKUP, any_of
 from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in, only_reasoned
 from toolcall_lab.records import Step, Trial
 from toolcall_lab.suites.matching import ANY_TOOL, unmatched
@@ -42,14 +42,17 @@ def written(step: Step, trial: Trial) -> Parsed:
         return delivered
     parsed = attempt_in(step, trial.stack.call_format, trial.case.tools)
     # A parser that was built for the syntax knows it better than we do. It can only be shown to have left calls out.
-    is_built_in = trial.stack.marker is None or trial.stack.call_format == "auto" or beyond_json(step, parsed)
+    is_built_in = trial.stack.marker is None or trial.stack.call_format == "auto" or beyond_json(step)
     left_out = Counter(call.name for call in parsed.calls) > Counter(call.name for call in step.calls)
     return delivered if step.calls and is_built_in and not left_out else parsed
 
 
-def beyond_json(step: Step, parsed: Parsed) -> bool:
-    """Whether the attempt is in a syntax that a parser of JSON calls, such as a Go template's, does not see."""
-    return parsed.status != "none" and parse_calls(step.raw or step.content, "json").status == "none"
+def beyond_json(step: Step) -> bool:
+    """Whether a parser of JSON calls, such as a Go template's, would find nothing here to take for a call."""
+    text = step.raw or step.content
+    if parse_calls(text, "json").status != "none":
+        return False
+    return not re.match(rf"\s*+(?:(?:{any_of(MARKERS)})\s*+)?(?:\[\s*+)?\{{", text)
 
 
 def judge(trial: Trial) -> Verdict:

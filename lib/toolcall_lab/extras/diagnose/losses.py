@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice
 from typing import Any, NamedTuple
 
 from toolcall_lab.agents.execution import conform, load_jsonschema
@@ -11,7 +12,7 @@ from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Backend
 from toolcall_lab.extras.lint.faults import Fault, Rule, faults, shows
 from toolcall_lab.records import Call, Json, Message, Step, Trial, parameters_by_tool
-from toolcall_lab.suites.judge import written
+from toolcall_lab.suites.judge import beyond_json, written
 from toolcall_lab.suites.reasons import Reason, Stage
 
 _SAY_NOTHING_TO_THE_MODEL = {"title", "strict", "$schema", "additionalProperties"}
@@ -20,6 +21,13 @@ _EAGERNESS = (Reason.UNWANTED_CALL,)
 _DECISIONS = tuple(reason for reason in Reason if reason.stage is Stage.DECISION)
 _NOT_ARGUMENTS = tuple(reason for reason in Reason if reason.stage is not Stage.ARGUMENTS)
 _PRINT_EVERY_TURN = "Use a template that prints every turn. `toolcall-lab lint` checks one."
+_REPLAY_AS_WRITTEN = (
+    "Make the template replay calls in the form that the model writes, since that sets Ollama's parser."
+)
+_NEEDS_OWN_PARSER = (
+    "This syntax needs a parser built for it, and no template can set one: in Ollama it is the Modelfile's PARSER, "
+    "in llama-server --jinja with the model's own template, in vLLM --tool-call-parser."
+)
 _TEMPLATE_ADVICE = {
     Rule.MESSAGE_MISSING: _PRINT_EVERY_TURN,
     Rule.RESULT_NOT_REPLAYED: _PRINT_EVERY_TURN,
@@ -52,7 +60,7 @@ class Loss(NamedTuple):
 
 
 def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Iterator[Loss]:
-    """What the model was never given. That is the same in every sample that gets as far."""
+    """What the model was never given. That is the same in every sample that gets as far. Also a garbled call."""
     first = trial.steps[0]
     if STYLES[trial.stack.agent].parsed_by_server:
         yield from _wire_losses(trial, first.request, tool_choice)
@@ -65,6 +73,7 @@ def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Ite
                 yield loss if step is first else loss._replace(cannot_explain=_DECISIONS)
         messages.append(Message(role="assistant", content=step.content, calls=step.calls))
         messages += [Message(role="tool", content=result.content) for result in step.results]
+    yield from islice(_garbled(trial), 1)
     if model and first.prompt and (count := _leading_bos_tokens(model, first.prompt, trial.stack.options)) > 1:
         yield Loss(
             Layer.PROMPT,
@@ -72,6 +81,16 @@ def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Ite
             f"The token ids start with {count} BOS tokens ({model.special_tokens()['bos_token']}).",
             "Take the BOS text out of the start of the template. The tokenizer adds its own.",
         )
+
+
+def _garbled(trial: Trial) -> Iterator[Loss]:
+    """Shown, but never taken for the cause: the sampler, the template or the weights may each be behind it."""
+    for step in trial.steps:
+        reading = written(step, trial)
+        if reading.status == "malformed" and not reading.in_reasoning and (step.malformed or not step.calls):
+            text = f" The model wrote {said[-400:]!r}." if (said := step.raw or step.content) else ""
+            found = f"The symptom is a call that cannot be read.{text} The parser's objection: {reading.problem}"
+            yield Loss(Layer.PARSED, "model", found, "", (*Reason, None))
 
 
 def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss]:
@@ -148,7 +167,8 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
     for step in trial.steps:
         reading = written(step, trial)
         names, delivered = [call.name for call in reading.calls], [call.name for call in step.calls]
-        text = repr((step.raw or step.content)[:200])
+        said = step.raw or step.content or step.thinking
+        text = repr(said[-200:] if step.thinking else said[:200])  # a call comes after the reasoning
         if invented := [name for name in names if name not in trial.case.tool_names]:
             yield Loss(
                 Layer.RAW,
@@ -159,7 +179,7 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
             if invented[0] not in delivered:
                 got = f"{step.content!r} and the calls {delivered}, though {step.reply_tokens} tokens were generated"
                 yield Loss(Layer.PARSED, "parser", f"The parser hid that call: the agent got {got}.", "")
-        elif reading.in_reasoning and step.stop_reason == "stop":
+        elif reading.in_reasoning:
             yield Loss(
                 Layer.PARSED,
                 "parser",
@@ -174,7 +194,7 @@ def reply_losses(trial: Trial) -> Iterator[Loss]:
                 "parser",
                 f"The model wrote a valid call, and the parser did not deliver it: {text}. "
                 f"The model did decide to call, so this is no abstention.{marker}",
-                "Make the template replay calls in the form that the model writes, since that sets Ollama's parser. "
+                f"{_NEEDS_OWN_PARSER if beyond_json(step) else _REPLAY_AS_WRITTEN} "
                 "Or parse the text yourself, with lab.parse_calls or the raw style.",
                 _EAGERNESS,
             )

@@ -8,10 +8,10 @@ calls:
 reads:
   heads:
     # The recipient stands before or after the channel.
-    - '(?:<\|channel\|>\w++ *+(?:<\|constrain\|> ?\w++ *+)?|(?<!\w))to=(?!assistant\b)(?:functions\.)?+NAME(?:<\|channel\|>|<\|constrain\|>|[\w ]){0,60}+<\|message\|>'
+    - '(?:<\|channel\|>\w++ *+(?:<\|constrain\|> ?\w++ *+)?|(?<!\w))to=(?!(?:assistant|self|user)\b)(?:functions\.)?+NAME(?:<\|channel\|>|<\|constrain\|>|[\w ]){0,60}+<\|message\|>'
     # The same with its special tokens stripped, and cut off.
     - '(?:(?:assistant)?(?:commentary|analysis) )?to=functions\.([\w.-]{1,128}?)(?:commentary|analysis)?(?: ++\w++){0,2} *+(?=\{)'
-    - '(?:<\|channel\|>\w++ ++|\A ?|(?<=assistant ))to=functions\.NAME'
+    - '(?:<\|channel\|>\w++ ++|\A|(?<=\A )|(?<=assistant ))to=functions\.NAME'
   tails: ['<\|end\|>']
   frames:
     - '(?:<\|end\|>)?<\|start\|>assistant'
