@@ -46,6 +46,7 @@ each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMI
         f'<tool_calls>\n{{"name": "next_train", "arguments": {ARGUMENTS}}}\n</tool_calls>',
         "<|tool_call>call:next_train{ 'station': \"Alder\" }<tool_call|>",
         f"Action: next_train\nAction Input: {ARGUMENTS}",
+        '<think>Look it up.</think>next_train(station="Alder")',
         # Without their special tokens.
         "call:next_train{station:Alder}",
         f"next_train{ARGUMENTS}",
@@ -191,6 +192,7 @@ def test_an_attempt_that_cannot_be_read_is_malformed(text):
         'next_train(station="Alder") gave 12:05.',
         "Tools:\nnext_train(station): the next departure\nclock(): the time",
         "next_train (a tool) needs a station.",
+        'Try <code>next_train(station="Alder")</code>',
         "Use <b>next_train</b> or <code>clock</code>.",
         'Like this:\n```python\nnext_train(station="Alder")\n```',
         '```python\ndef next_train(station="Alder"):\n    return clock()\nclock()\n```',

@@ -87,6 +87,7 @@ def _landmarks(format: CallFormat) -> re.Pattern[str]:
         marks["marker"] += rf"|(?<![\w.-])(?={NAME}\[ARGS\]\{{)"
     if format == "auto":
         marks["marker"] = _ANY_MARKER
+        # A line also begins after the tag that closes reasoning.
         marks |= {"head": f"{pooled('heads')}|{pooled('bare_heads')}", "line": rf"(?:^|\A +|(?<=[>\]])){NAME}(?=\()"}
     return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in marks.items()), re.M)
 
@@ -308,12 +309,11 @@ class _Scan(Cursor):
 
     def _python_line(self, landmark: re.Match[str]) -> list[Call] | None:
         """`f(a=1)` on a line of its own. With positional arguments, or no known offer, it has to be the whole reply."""
-        if self.tools is not None and landmark[0].strip() not in self.tools:
+        is_first = not self.lead or self.is_fenced
+        is_offered = is_first if self.tools is None else landmark[0].strip() in self.tools
+        if not is_offered or not (is_first or self.text[self.at - 1] == "\n"):
             return None
-        has_keywords, is_first = (
-            _KEYWORD.match(self.text, landmark.end() + 1),
-            not self.lead.strip("`") or self.is_fenced,
-        )
+        has_keywords = _KEYWORD.match(self.text, landmark.end() + 1)
         problem, calls = None, []
         try:
             calls = self._python_calls(rf"[ \t]*+[;,][ \t]*+(?={NAME}\()")

@@ -123,7 +123,8 @@ class Cursor:
         if string := self.take(rf"(?s)\s*+({STRING})(?=\s*+[],}}])"):
             return read_literal(string[1])
         if opening := self.take(r"\s*+([{[])"):
-            closer, items = {"{": "}", "[": "]"}[opening[1]], []
+            closer = "}" if opening[1] == "{" else "]"
+            items: list[tuple[str, Any]] = []
             while not self.take(rf"\s*+,?\s*+\{closer}"):
                 if not self.take(r"\s*+,\s*+" if items else r"\s*+") or not (key := closer == "]" or self.take(_KEY)):
                     raise Unreadable(_CUT_OFF)
