@@ -8,24 +8,42 @@ import yaml
 
 from toolcall_lab.agents.react_tools import ReactTools
 from toolcall_lab.agents.tools import as_tools, make_tool, schema_of
+from toolcall_lab.records import Json
 from toolcall_lab.suites import classic
+from toolcall_lab.suites.domains import DomainSuite, table_tool
 from toolcall_lab.suites.everyday_tools import TOOL_SETS
 from toolcall_lab.suites.suite import Suite
+
+
+def _read(name: str) -> Any:
+    return yaml.load((Path(__file__).with_name("data") / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
+
+
+def _cases(family: Json, **shared: Any) -> list[Json]:
+    paraphrases = enumerate(family.pop("cases"), 1)
+    if not family.get("allow_extra_calls"):
+        # One step more would take a call too many, which fails whatever follows.
+        family["max_steps"] = len(family.get("expect_calls", [])) + 1
+    return [family | shared | {"id": f"{family['family']}-{number}"} | case for number, case in paraphrases]
 
 
 def _families(name: str, tool_sets: dict[str, list[Any]]) -> Suite:
     tools = {set_name: as_tools(members) for set_name, members in tool_sets.items()}
     schemas = {set_name: [schema_of(tool) for tool in members] for set_name, members in tools.items()}
-    families = yaml.load((Path(__file__).with_name("data") / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
-    cases = []
-    for family in families:
-        paraphrases = family.pop("cases")
-        if not family.get("allow_extra_calls"):
-            # One step more would take a call too many, which fails whatever follows.
-            family["max_steps"] = len(family.get("expect_calls", [])) + 1
-        for number, case in enumerate(paraphrases, 1):
-            cases.append(family | {"id": f"{family['family']}-{number}", "tools": schemas[family["tools"]]} | case)
+    cases = [case for family in _read(name) for case in _cases(family, tools=schemas[family["tools"]])]
     return Suite(cases, [tool for members in tools.values() for tool in members], name)
+
+
+def _domains(name: str) -> Suite:
+    cases, tools = [], []
+    for split in ("dev", "test"):
+        for domain in _read(f"{name}-{split}")["domains"]:
+            tools += (own := [table_tool(**entry) for entry in domain["tools"]])
+            system = [{"role": "system", "content": domain["system"]}] if "system" in domain else []
+            for family in domain["families"]:
+                for case in _cases(family, split=split, tools=list(map(schema_of, own))):
+                    cases.append(case | {"history": system + case.get("history", [])})
+    return DomainSuite(cases, tools, name)
 
 
 def _classic(name: str) -> Suite:
@@ -36,10 +54,11 @@ def _classic(name: str) -> Suite:
 BUILT_IN: dict[str, Callable[[str], Suite]] = {
     **dict.fromkeys(classic.RULES, _classic),
     "everyday": lambda name: _families(name, TOOL_SETS),
+    "agents": _domains,
     # Always the local corpus: an experiment has to repeat.
     "research": lambda name: _families(name, {"react": [ReactTools(search="local")]}),
 }
-NAMES = [*BUILT_IN, "everyday:dev", "everyday:test"]
+NAMES = [*BUILT_IN, "everyday:dev", "everyday:test", "agents:dev", "agents:test"]
 
 
 def built_in(name: str) -> Suite:
