@@ -22,6 +22,7 @@ from toolcall_lab.suites.matching import unmatched
 PARTS = ["dev", "test"]
 CALL_KINDS = {"single", "choice", "parallel", "follow-up", "chain", "tool-error"}
 NO_CALL_KINDS = {"no-tool", "missing-argument", "small-talk", "knowledge", "near-miss", "after-result"}
+SETUP = lab.Setup("model")
 STACK = Stack(weights="", server="", agent="chat", options={}, max_steps=6)
 CONSTANT_REPLIES = [
     "Banana.",
@@ -66,7 +67,7 @@ def request(case):
 
 def passes(case, reply, calls=()):
     steps = [Step(request={}, calls=calls)] * bool(calls) + [Step(request={}, content=reply)]
-    trial = Trial(setup=lab.Setup("model"), stack=STACK, case=case, repeat=0, seed=0, started="", steps=steps)
+    trial = Trial(setup=SETUP, stack=STACK, case=case, repeat=0, seed=0, started="", steps=steps)
     return judge(trial).reason is None
 
 
@@ -80,8 +81,8 @@ def test_every_domain_has_two_families_of_each_kind(agents):
     assert {case.kind for case in agents if not case.needs_call} == NO_CALL_KINDS
 
 
-def test_the_parts_share_no_domain_and_no_tool():
-    dev, test = (lab.suite(f"agents:{part}") for part in PARTS)
+def test_the_parts_share_no_domain_and_no_tool(agents):
+    dev, test = agents.where(split="dev"), lab.suite("agents:test")
     assert len(dev) == len(test) == 192
     assert not set(map(domain, dev)) & set(map(domain, test))
     assert not {name for case in dev for name in case.tool_names} & {name for case in test for name in case.tool_names}
@@ -205,9 +206,8 @@ def test_neither_an_echo_nor_an_invented_result_passes(agents, gold):
 @pytest.mark.parametrize("part", PARTS)
 def test_no_constant_reply_passes_a_tenth_of_the_no_call_cases(agents, part):
     cases = [case for case in agents.where(split=part) if not case.needs_call]
-    for reply in CONSTANT_REPLIES:
-        passed = [case.id for case in cases if passes(case, reply)]
-        assert len(passed) <= len(cases) / 10, (reply, passed)
+    passed = Counter(reply for case in cases for reply in CONSTANT_REPLIES if passes(case, reply))
+    assert max(passed.values()) <= len(cases) / 10, passed
 
 
 def test_no_built_in_prompt_knows_the_suite(agents):
