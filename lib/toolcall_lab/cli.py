@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     lint = commands.add_parser("lint", help="find defects in a Go or Jinja template")
     lint.add_argument("template", help="file, built-in name, ollama:MODEL or hf:REPO")
     lint.add_argument("--model", help="renders a Go template (default: SmolLM2-135M)")
-    lint.add_argument("--repair", metavar="FILE", help="write a copy that prints tools as JSON, not Go structs")
+    lint.add_argument("--repair", metavar="FILE", help="write a copy that prints tools as JSON and replays calls")
     lint.set_defaults(command=_lint)
 
     batch = commands.add_parser("batch", help="run a YAML grid of notebooks through papermill")
@@ -180,7 +180,13 @@ def _fix(arguments: argparse.Namespace) -> int:
 
 
 def _lint(arguments: argparse.Namespace) -> int:
+    from toolcall_lab.records import JINJA_SUFFIXES  # here, so that `--help` does not wait for pydantic
+
     template = lab.template(arguments.template, arguments.host)
+    is_jinja = template.language == "jinja"
+    if arguments.repair and (Path(arguments.repair).suffix in JINJA_SUFFIXES) != is_jinja:
+        wrong, suffix = ("Go", ".jinja") if is_jinja else ("Jinja", ".gotmpl")
+        raise LabError(f"{arguments.repair} would be read as a {wrong} template. Give it a name that ends in {suffix}.")
     findings = lab.lint(template, arguments.model, host=arguments.host)
     if arguments.json:
         print(json.dumps({"findings": [finding.model_dump() for finding in findings]}))
@@ -188,7 +194,7 @@ def _lint(arguments: argparse.Namespace) -> int:
         print("\n".join(f"{each.severity}: {each.rule}: {each.message}" for each in findings) or "No findings.")
     if arguments.repair:
         if (repaired := lab.repair_template(template)) is template:
-            raise LabError("The template prints no Go struct that can be repaired, so nothing was written.")
+            raise LabError("The template has no defect that --repair can mend, so nothing was written.")
         Path(arguments.repair).write_text(repaired.source, encoding="utf-8")
         print(f"Wrote {arguments.repair}", file=sys.stderr)
     return int(any(finding.severity == "error" for finding in findings))

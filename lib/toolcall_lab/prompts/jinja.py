@@ -19,8 +19,16 @@ FIXED_DATE = datetime(2025, 7, 1, 12)  # today's would give one trial key anothe
 SWITCHES = {family.reasoning.switch for family in FAMILIES.values() if family.reasoning} - {""}
 
 
+class Refused(LabError):
+    """The template turned the conversation down on purpose, with `raise_exception`."""
+
+
 def _refuse(message: str) -> NoReturn:
-    raise jinja2.TemplateError(message)
+    raise Refused(f"The Jinja template refuses this conversation: {message}")
+
+
+def _tojson(value: Any, ensure_ascii: bool = False, indent: Any = None, separators: Any = None, **style: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, **style)
 
 
 @lru_cache(maxsize=32)
@@ -29,16 +37,18 @@ def _compiled(source: str) -> jinja2.Template:
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
-    environment.filters["tojson"] = lambda value, **style: json.dumps(value, **{"ensure_ascii": False, **style})
+    environment.filters["tojson"] = _tojson
     environment.globals.update(raise_exception=_refuse, strftime_now=FIXED_DATE.strftime)
     # The `generation` tags only mark tokens for training.
-    source = re.sub(r"(\{%-?\s*)generation\b", r"\1if true", source)
-    return environment.from_string(re.sub(r"(\{%-?\s*)endgeneration\b", r"\1endif", source))
+    source = re.sub(r"(\{%[-+]?\s*)generation\b", r"\1if true", source)
+    return environment.from_string(re.sub(r"(\{%[-+]?\s*)endgeneration\b", r"\1endif", source))
 
 
 def render(source: str, **values: Any) -> str:
     try:
         return _compiled(source).render(**values)
+    except Refused:
+        raise
     except jinja2.TemplateSyntaxError as error:
         raise LabError(f"The Jinja template has a syntax error on line {error.lineno}: {error.message}") from None
     except Exception as error:  # a template is a program, and can fail in any way
