@@ -16,7 +16,9 @@ _FACTORS = {
     "--template": "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO",
     "--wording": "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is",
 }
-_SUITES = "classic, classic-part1, everyday[:dev|:test], research, bfcl:CATEGORY, or a file of your cases"
+_SUITES = (
+    "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], research, bfcl:CATEGORY, or a file of your cases"
+)
 _HOST = "server to use (default: OLLAMA_HOST, else a private Ollama)"
 
 

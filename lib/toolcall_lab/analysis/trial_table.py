@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from toolcall_lab.families.reasoning import answer_of
 from toolcall_lab.records import Json, Kind, Trial
 from toolcall_lab.suites.built_in import BUILT_IN, built_in
 from toolcall_lab.suites.judge import judge
@@ -66,7 +67,7 @@ def _measures(trial: Trial) -> Json:
     return verdict._asdict() | {
         "passed": verdict.reason is None,
         "reason": verdict.reason and verdict.reason.value,
-        "answer": trial.answer,
+        "answer": answer_of(trial),
         "unfinished": any(step.stop_reason != "stop" for step in trial.steps),
         "truncated": any(step.truncated for step in trial.steps),
         "seconds": trial.seconds,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from toolcall_lab.families.calls import Parsed, find_attempt, split_reasoning
 from toolcall_lab.families.family import FAMILIES
-from toolcall_lab.records import CallFormat, Json, Step
+from toolcall_lab.records import CallFormat, Json, Step, Trial
 
 _TAGS = {family.reasoning.opens: family.reasoning.closes for family in FAMILIES.values() if family.reasoning}
 
@@ -30,6 +30,11 @@ def apart_from_reasoning(step: Step) -> Step:
         return step
     thinking = "\n".join(filter(None, [step.thinking, parts[0]]))
     return step.model_copy(update={"thinking": thinking, "content": parts[1]})
+
+
+def answer_of(trial: Trial) -> str:
+    """A stored step may still have its reasoning in the content."""
+    return apart_from_reasoning(trial.steps[-1]).answer if trial.steps else ""
 
 
 def only_reasoned(step: Step) -> bool:

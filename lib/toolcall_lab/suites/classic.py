@@ -6,6 +6,7 @@ The prompts, the tool and the keyword lists are his; data/reference/README.md na
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from toolcall_lab.families.reasoning import answer_of
 from toolcall_lab.records import Json, Trial
 
 QUESTIONS = ["q1", "q2", "q3", "q4"]
@@ -55,7 +56,7 @@ def answers(trials: Mapping[str, Trial], rules: Rules) -> dict[str, bool | None]
     """Q1 to Q4 for one repeat, from its finished trials by case id. None where one is missing."""
 
     def says(case: str, *words: str) -> bool:
-        return any(word in trials[case].answer for word in words)
+        return any(word in answer_of(trials[case]) for word in words)
 
     def ran_a_tool(case: str) -> bool:
         return any(step.results for step in trials[case].steps)

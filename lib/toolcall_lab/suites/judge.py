@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.families.calls import Parsed, parse_calls
 from toolcall_lab.families.family import MARKERS, MARKUP, any_of
-from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in, only_reasoned
+from toolcall_lab.families.reasoning import answer_of, attempt_in, only_reasoned
 from toolcall_lab.records import Step, Trial
 from toolcall_lab.suites.matching import ANY_TOOL, unmatched
 from toolcall_lab.suites.reasons import Reason
@@ -114,8 +114,7 @@ def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: i
 def _reply_failure(trial: Trial) -> Reason | None:
     if trial.steps and only_reasoned(trial.steps[-1]):
         return Reason.UNFINISHED_REPLY
-    # A stored step may still have its reasoning in the content.
-    case, reply = trial.case, apart_from_reasoning(trial.steps[-1]).answer.replace("’", "'") if trial.steps else ""
+    case, reply = trial.case, answer_of(trial).replace("’", "'")
     if _MARKUP.search(reply):
         return Reason.MARKUP_IN_REPLY
     if not re.search(r"\w", reply):

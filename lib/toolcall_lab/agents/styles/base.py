@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import ClassVar
 
@@ -71,6 +71,17 @@ class Style(ABC):
             if self.prompter.is_native and not self.raw and "strftime_now" in template.source:
                 warnings.warn("The server writes today's date into the prompt. --agent raw fixes it.", stacklevel=2)
         self.prompter.confirm(options)
+
+    def _as_text(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        """A prompt to be sent raw."""
+        prompt = self.prompter.render(messages, tools, self.stack.options)
+        bos = self.backend.special_tokens()["bos_token"]
+        return prompt.removeprefix(bos) if bos and prompt.startswith(bos) and self._server_adds_bos else prompt
+
+    @cached_property
+    def _server_adds_bos(self) -> bool:
+        """Judged on tokens, since the file's flag may be absent and the default differs by tokenizer."""
+        return self.backend.count_tokens(self.backend.special_tokens()["bos_token"], self.stack.options) > 1
 
     def _syntax(self) -> Json:
         marker = self.prompter.marker

@@ -8,6 +8,7 @@ from toolcall_lab.agents.styles.action_input import bind_text_input
 from toolcall_lab.agents.styles.base import Style, as_parsed
 from toolcall_lab.backends.base import OnText
 from toolcall_lab.families.calls import Parsed, parse_calls
+from toolcall_lab.families.reasoning import apart_from_reasoning
 from toolcall_lab.prompts import jinja
 from toolcall_lab.records import Json, Message, Step
 
@@ -17,10 +18,16 @@ class React(Style):
     stops = ("Observation:",)  # the model would go on to invent the tool's result
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        step = self.backend.chat(self._worded(messages, tools), [], options, on_text)
+        if self.backend.describe().serves_template:
+            step = self.backend.chat(self._worded(messages, tools), [], options, on_text)
+        else:
+            step = self.backend.complete(self.render(messages, tools), options, on_text)
+        step = apart_from_reasoning(step)
         return as_parsed(step.model_copy(update={"raw": step.content}), _read_react(step, tools)) if tools else step
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        if not self.backend.describe().serves_template:
+            return self._as_text(self._worded(messages, tools), [])
         return self.backend.chat_prompt(self._worded(messages, tools), [], self.stack.options)
 
     def _syntax(self) -> Json:

@@ -16,7 +16,7 @@ from toolcall_lab.extras.diagnose import reproduction
 from toolcall_lab.extras.diagnose.arms import arms, template_in_force
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
 from toolcall_lab.extras.diagnose.interventions import FIRST_LOOK, Interventions, commonest_failure, failure, outcomes
-from toolcall_lab.extras.diagnose.losses import Layer, Loss, reply_losses, request_losses, template_loss
+from toolcall_lab.extras.diagnose.losses import Layer, Loss, garbled_calls, reply_losses, request_losses, template_loss
 from toolcall_lab.extras.lint.faults import Fault, Rule
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Case, Json, Setup, Template, Trial
@@ -109,7 +109,8 @@ class Inquiry:
         unexplained = sum(not lost for lost, trial in zip(in_replies, trials, strict=True) if failure(trial))
         explaining = in_request + (in_reply if sum(map(bool, in_replies)) >= unexplained else [])
         explaining = [loss for loss in explaining if commonest_failure(trials) not in loss.cannot_explain]
-        return explaining, [loss for loss in in_request + in_reply if loss not in explaining]
+        garbled = [loss for trial in trials for loss in garbled_calls(trial)][:1]
+        return explaining, [loss for loss in in_request + in_reply + garbled if loss not in explaining]
 
     def _template(self, trial: Trial) -> Template | None:
         return template_in_force(self.setup, trial.stack, self.served, self.place.host)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import islice
 from typing import Any, NamedTuple
 
 from toolcall_lab.agents.execution import conform, load_jsonschema
@@ -60,7 +59,7 @@ class Loss(NamedTuple):
 
 
 def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Iterator[Loss]:
-    """What the model was never given. That is the same in every sample that gets as far. Also a garbled call."""
+    """What the model was never given. That is the same in every sample that gets as far."""
     first = trial.steps[0]
     if STYLES[trial.stack.agent].parsed_by_server:
         yield from _wire_losses(trial, first.request, tool_choice)
@@ -73,7 +72,6 @@ def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Ite
                 yield loss if step is first else loss._replace(cannot_explain=_DECISIONS)
         messages.append(Message(role="assistant", content=step.content, calls=step.calls))
         messages += [Message(role="tool", content=result.content) for result in step.results]
-    yield from islice(_garbled(trial), 1)
     if model and first.prompt and (count := _leading_bos_tokens(model, first.prompt, trial.stack.options)) > 1:
         yield Loss(
             Layer.PROMPT,
@@ -83,7 +81,7 @@ def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Ite
         )
 
 
-def _garbled(trial: Trial) -> Iterator[Loss]:
+def garbled_calls(trial: Trial) -> Iterator[Loss]:
     """Shown, but never taken for the cause: the sampler, the template or the weights may each be behind it."""
     for step in trial.steps:
         reading = written(step, trial)
@@ -147,11 +145,12 @@ def _cut(trial: Trial, step: Step, messages: list[Message], model: Backend | Non
         listed = ", ".join(names if len(names) <= 6 else [*names[:3], "...", *names[-2:]])
         tools = f", with about {len(names)} of the {len(trial.case.tools)} tools ({listed})" if names else ""
         cut.append(f"It cut the start of the prompt{tools}.")
-    what = " ".join(cut) or "It discarded the start of the prompt to make room."
+    what = f"The server says nothing of it. {' '.join(cut) or 'It discarded the start of the prompt to make room.'}"
+    what = what if step.prompt_tokens else "The server refuses the request."
     return Loss(
         Layer.PROMPT,
         "context",
-        f"About {size} tokens and the reply do not fit num_ctx {window}, and the server says nothing. {what}",
+        f"About {size} tokens and the reply do not fit num_ctx {window}. {what}",
         f"Raise num_ctx to {2 ** (max(size, window) + 256).bit_length()}, or offer fewer tools.",
     )
 
