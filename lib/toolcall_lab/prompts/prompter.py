@@ -83,8 +83,8 @@ def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: b
     if not chosen and not tools_in_words and Ability.SET_TEMPLATE in backend.abilities:
         chosen = _tuned_template(setup, wording, model) or _default_layout(setup, model, raw)
     template = catalog.template(chosen, backend.host) if chosen else model.template
-    if template and chosen and template.language == "jinja" and not raw:
-        raise LabError(f"The server cannot render the Jinja template {template.name}. Use it with --agent raw.")
+    if template and chosen:
+        check_template(template, backend, raw=raw)
     slot = go_source.SLOT.search(template.source) if template and template.language == "go" else None
     if wording is None and (tools_in_words or (slot and slot[0].endswith(' ""'))):
         wording = catalog.wording(catalog.DEFAULT_WORDING)
@@ -98,6 +98,13 @@ def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: b
         if chosen or (wording and in_template) or served != template.source:
             backend = backend.with_template(template.model_copy(update={"source": served}))
     return Prompter(backend, template, is_native, wording, in_template)
+
+
+def check_template(template: Template, backend: Backend, *, raw: bool) -> None:
+    if template.language == "jinja" and not raw:
+        raise LabError(f"The server cannot render the Jinja template {template.name}. Use it with --agent raw.")
+    if template.language == "go" and Ability.SET_TEMPLATE not in backend.abilities:
+        raise LabError(f"The server of {backend.model} cannot take a Go template, as {template.name} is. Give Jinja.")
 
 
 def _tuned_template(setup: Setup, wording: Wording | None, model: Description) -> Template | None:

@@ -14,7 +14,7 @@ from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.families.calls import Parsed
 from toolcall_lab.families.family import format_of
 from toolcall_lab.prompts import catalog, jinja
-from toolcall_lab.prompts.prompter import bind, reasons
+from toolcall_lab.prompts.prompter import bind, check_template, reasons
 from toolcall_lab.records import Json, Message, Setup, Stack, Step, digest
 
 _PACKAGES = ["toolcall-lab", "langgraph", "langchain-core", "langchain-ollama", "langchain-openai", "ollama"]
@@ -47,7 +47,7 @@ class Style(ABC):
             raise LabError(f"{setup.model} builds its own prompt: it takes no template and no raw style.")
         backend.check(setup.options)
         if setup.template and not str(setup.template).startswith(catalog.REMOTE):
-            catalog.template(setup.template)
+            check_template(catalog.template(setup.template), backend, raw=cls.raw)
 
     @abstractmethod
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
