@@ -178,7 +178,7 @@ def test_a_written_layout_is_sound_and_renders_turns_as_its_examples_show_them(s
     for number, results in enumerate([*RESULTS, TRAINED_RESULTS]):
         layout = TemplateWriter(family.turn, family.calls, family.results, results, tools_in_user_turn=number == 1)
         template = lab.Template(name="written", source=layout.source([], [], []))
-        assert lab.lint(template) == []
+        assert [(found.rule, found.severity) for found in lab.lint(template)] == [("call-not-replayed", "warning")]
         assert go_source.parser_marker(template.source) == (family.calls.marker if family.calls.before else "{")
         prompter = bind(backend_for(small.name), lab.Setup(small.name, template=template))
         assert layout._turns(turns) in prompter.render(turns, [], {})

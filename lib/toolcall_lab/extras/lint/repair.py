@@ -114,7 +114,8 @@ def _taught(asked: str, source: str) -> Iterator[Json]:
         yield from _read("\n".join(opening + call + closing for call in listed))
     elif not re.search(rf"(?:{MARKER.pattern})\s*\w*\s*<\w|<function=", asked):  # arguments in tags are not JSON
         forms = [each.calls for each in ([family] if family else []) + (list(FAMILIES.values()) if told else [])]
-        if form := next((form for form in forms if not told or form.marker == told[0]), None):
+        fitting = [form for form in forms if not form.form and (not told or form.marker == told[0])]
+        if form := next(iter(fitting), None):
             yield from _read(form.write((name, _ARGUMENTS) for name in (CALLED_NAME, SECOND_NAME)))
         elif told:
             yield from _taught(f'{told[0]}{{"name": "", "arguments": {{}}}}{told[0].replace("<", "</")}', source)

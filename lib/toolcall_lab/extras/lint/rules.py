@@ -144,7 +144,9 @@ def _tool_findings(template: Template, render: Render, asked: str) -> Iterator[F
         message = "The tools' quotes are escaped for HTML."
         if re.search(r"\|\s*safe\b", template.source):
             message += f" {_SOME_ENGINES} Python's Jinja escapes what is added to `safe` text."
-        yield (_warning if _SOME_ENGINES in message else Finding)(rule="tools-not-json", message=message)
+            yield _warning(rule="tools-not-json", message=message)
+        else:
+            yield Finding(rule="tools-not-json", message=message)
     elif "harbour" not in asked:
         yield Finding(rule="tools-missing", message="The tools are named, but their parameters are not shown.")
     elif '"harbour"' not in asked:
