@@ -8,7 +8,7 @@ export MODEL
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run lab test check batch figures bench lock
+.PHONY: help setup run lab test check batch figures bench reference lock
 
 help:
 	@echo "make setup     build the Python environment in .venv"
@@ -17,6 +17,7 @@ help:
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
 	@echo "make bench     measure the speed, in about ten minutes on an idle machine"
+	@echo "make reference check the weights converter against transformers"
 	@echo "make test      run the linters and all tests"
 	@echo "make check     run the linters only"
 	@echo "make lock      update requirements.lock from pyproject.toml"
@@ -52,6 +53,15 @@ bench: $(READY) .venv-bench/.ready
 .venv-bench/.ready: | $(READY)
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet inspect-ai==0.3.298 openai
+	@touch $@
+
+reference: $(READY) .venv-reference/.ready
+	@$(BIN)/python benchmarks/conversion.py --reference-python .venv-reference/bin/python $(ARGS)
+
+# The kit itself never needs torch.
+.venv-reference/.ready:
+	$(PYTHON) -m venv .venv-reference
+	.venv-reference/bin/python -m pip install --quiet torch==2.13.0 transformers==5.27.1
 	@touch $@
 
 check: $(READY)

@@ -314,6 +314,14 @@ def test_a_cut_file_is_one_error_and_what_a_killed_import_left_goes_too(private,
 
 
 @pytest.mark.ollama
+def test_the_quantizer_makes_every_level():
+    whole = converted(tiny(SMOLLM3))
+    for level in importing.LEVELS.removesuffix(", f16").split(", "):
+        fields, _ = read(converter.quantize(Path(shutil.copy(whole, "source.gguf")), level))
+        assert gguf.LlamaFileType(fields["general.file_type"]).name == f"MOSTLY_{level.upper()}"
+
+
+@pytest.mark.ollama
 def test_smollm2_answers_at_a_level_that_ollama_cannot_make():
     backend = backend_for("hf:HuggingFaceTB/SmolLM2-135M-Instruct:Q5_1")
     options = {"num_predict": 1, "temperature": 0, "num_thread": 1}
