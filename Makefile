@@ -40,7 +40,7 @@ run: $(READY)
 		--output figures/local $(ARGS)
 
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 batch: $(READY)
 	@$(BIN)/toolcall-lab batch $(GRID)

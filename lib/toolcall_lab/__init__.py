@@ -8,7 +8,7 @@ _PUBLIC = {
     "analysis.compare": ["compare"],
     "analysis.export": ["readable", "save"],
     "analysis.figures": ["plot_classic", "plot_effects", "plot_fix", "plot_probe", "plot_scores", "plot_tradeoff"],
-    "analysis.rates": ["classic_scores", "failures", "probe_against_sampling", "summary"],
+    "analysis.rates": ["classic_scores", "failures", "probe_against_sampling", "stages", "summary"],
     "analysis.views": ["diff", "show_prompt", "transcript"],
     "agents.agent": ["Agent"],
     "agents.demo_tools": ["demo_tools"],

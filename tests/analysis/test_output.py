@@ -44,7 +44,8 @@ def test_a_transcript_shows_each_turn_and_escapes_it(server):
     view = lab.transcript(lab.run("model", repeats=1, host=server.url).iloc[0])
     html = view._repr_html_()
     assert "<script>" not in html and "<b>" not in html and "&lt;script&gt;" in html
-    for part in ("Please evaluate foobar(30)", "<b>raw</b>", "unfinished", "failed: missed-call"):
+    expected = """expected: foobar {"input": 30}, and a reply with '32'"""
+    for part in ("Please evaluate foobar(30)", "<b>raw</b>", "unfinished", "failed: missed-call", expected):
         assert part in repr(view)
 
 

@@ -186,3 +186,17 @@ def test_a_key_that_the_schema_declares_is_an_argument_and_no_pattern(server, na
 def test_the_manual_explains_every_reason():
     manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text()
     assert not [reason for reason in Reason if f"`{reason}`" not in manual]
+
+
+def test_each_stage_is_judged_on_the_trials_that_reached_it(server):
+    right = call("foobar", input=30)
+    missed, lost = [Reply("32")], [Reply(FOOBAR_CALL)]
+    server.script = in_turn(
+        *missed, *lost, call("foobar", input=3), Reply("5"), right, Reply("No."), right, Reply("32")
+    )
+    trials = lab.run("model", lab.suite().where(id="foobar"), 5, host=server.url)
+    [row] = lab.stages(trials).itertuples()
+    assert (row.decision, row.tool, row.arguments, row.reply) == pytest.approx((4 / 5, 3 / 4, 2 / 3, 1 / 2))
+    server.script = in_turn(Reply(""), Reply("Hi"), right, Reply("Hi"))
+    [row] = lab.stages(lab.run("model", lab.suite().where(id="hello"), 3, host=server.url)).itertuples()
+    assert (row.decision, row.tool_n, row.reply, row.reply_n) == pytest.approx((2 / 3, 0, 1 / 2, 2))

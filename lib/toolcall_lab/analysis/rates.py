@@ -10,6 +10,7 @@ from scipy import special
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 from toolcall_lab.suites import classic
+from toolcall_lab.suites.reasons import Reason, Stage
 
 Z = 1.959964
 
@@ -100,6 +101,28 @@ def failures(trials: pd.DataFrame) -> pd.DataFrame:
     counts = counts.reindex(index=trials["setup"].unique(), fill_value=0)
     counts.insert(0, "scored", scored["setup"].value_counts().reindex(counts.index, fill_value=0))
     return counts.rename_axis(index="setup", columns=None).reset_index()
+
+
+def stages(trials: pd.DataFrame) -> pd.DataFrame:
+    """For each setup, the pass rate at each stage, among the trials that passed the stages before it."""
+    require(trials, "reason", "run")
+    rows = []
+    for setup, arm in trials.reset_index(drop=True).groupby("setup", sort=False):
+        left = arm[arm["error"].isna() & ~arm["control"]]
+        left = left[left["reason"] != Reason.TRUNCATED_PROMPT]  # the model was not given the whole request
+        row = {"setup": setup}
+        for stage in (Stage.DECISION, Stage.TOOL, Stage.ARGUMENTS, Stage.REPLY):
+            if stage is Stage.DECISION:
+                reached, passed = left, left["attempted"] == left["needs_call"]
+            else:
+                has_reply = left["trial"].map(lambda trial: not trial.case.calls_only).astype(bool)
+                reached = left[has_reply if stage is Stage.REPLY else left["needs_call"]]
+                passed = ~reached["reason"].isin([reason for reason in Reason if reason.stage is stage])
+            name = stage.name.lower()
+            row |= _rate(reached, passed).columns(name) | {f"{name}_n": len(reached)}
+            left = left.drop(reached.index[~passed])
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
 def classic_scores(trials: pd.DataFrame) -> pd.DataFrame:

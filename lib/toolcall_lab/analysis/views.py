@@ -11,7 +11,7 @@ import pandas as pd
 from toolcall_lab.agents.loop import Conversation
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, MARKUP
-from toolcall_lab.records import Call, Message, Step, Trial
+from toolcall_lab.records import Call, Case, Message, Step, Trial
 from toolcall_lab.suites.judge import judge
 
 _SPECIAL = rf"{MARKUP}|{ENDS}|<s>"
@@ -91,9 +91,16 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
             lines.append(("error", f"{source.error} (not scored)"))
         elif source.kind == "sample":
             reason = judge(source).reason
+            lines += [("expected", _expectation(source.case))] if reason else []
             lines.append(("verdict", f"failed: {reason}" if reason else "passed"))
     text = "\n".join(f"{who:>9}: {what}" for who, what in lines if prompts or who != "prompt")
     return View(text, f"<table>{''.join(_row(who, what, prompts) for who, what in lines)}</table>")
+
+
+def _expectation(case: Case) -> str:
+    calls = "; ".join(_call_line(call)[1] for call in case.expect_calls) or "no call"
+    groups = [" or ".join(map(repr, group[:5])) + " or ..." * (len(group) > 5) for group in case.expect_text]
+    return f"{calls}, and a reply with {', and with '.join(groups)}" if groups else calls
 
 
 def _row(who: str, what: str, unfolded: bool) -> str:
