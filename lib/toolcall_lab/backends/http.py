@@ -102,7 +102,7 @@ class JsonClient:
                 yield response
         except httpx.TransportError as error:
             raise Outage(f"{type(error).__name__}: {error}") from error
-        except json.JSONDecodeError as error:
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise Outage(f"The reply is not JSON: {error}") from error
 
     def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:

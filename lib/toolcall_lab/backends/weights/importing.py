@@ -187,7 +187,9 @@ def _convert_in_ollama(server: Server, folder: Path, draft: str, level: str) -> 
     pretokenizer = _missed_pretokenizer(folder)
     first = f"{draft}-draft" if pretokenizer else draft
     files: dict[str, str] = {}
-    worker = PrivateOllama()  # a server goes on converting after an interrupt, unless it is stopped
+    worker = PrivateOllama(
+        log_name="import.log"
+    )  # a server goes on converting after an interrupt, unless it is stopped
     try:
         converter = Server(worker.url, private=True)
         files.update((file.name, _upload(converter, partial(read_blocks, file))) for file in _model_files(folder))
