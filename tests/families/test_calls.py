@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.calls import FORMATS, MAX_CHARACTERS, MAX_DEPTH, find_attempt, parse_calls
+from toolcall_lab.families.calls import FORMATS, MAX_CHARACTERS, find_attempt, parse_calls
+from toolcall_lab.families.literals import MAX_DEPTH
 from toolcall_lab.records import Call
 
 CALL = '{"name":"tide_height","arguments":{"port":"Alder"}}'

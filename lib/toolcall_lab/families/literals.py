@@ -7,6 +7,7 @@ from typing import Any
 from toolcall_lab.records import Json
 
 MAX_DEPTH = 64
+TOO_DEEP = f"The call is nested deeper than the limit of {MAX_DEPTH} levels."
 NAME = r"[^\W\d][\w.-]*+"
 
 STRING = "|".join(
@@ -47,7 +48,7 @@ def _measure(text: str, start: int) -> tuple[int, int]:
 
 def _check_depth(source: str) -> None:
     if _measure(source, 0)[1] > MAX_DEPTH:
-        raise Unreadable(f"The call is nested deeper than the limit of {MAX_DEPTH} levels.")
+        raise Unreadable(TOO_DEEP)
 
 
 def read_json(source: str) -> Any:

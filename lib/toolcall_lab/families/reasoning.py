@@ -1,12 +1,34 @@
 """Keep a step's reasoning apart from its reply, whoever opened it: the prompt, the model or the server's parser."""
 
+import re
 from collections.abc import Iterable
 
-from toolcall_lab.families.calls import Parsed, find_attempt, split_reasoning
-from toolcall_lab.families.family import FAMILIES
+from toolcall_lab.families.calls import Parsed, find_attempt
+from toolcall_lab.families.family import THINKERS
+from toolcall_lab.families.pieces import after_lone_closer
+from toolcall_lab.families.scan import FRAME, REASONING_TAG, Scan
 from toolcall_lab.records import CallFormat, Json, Step, Trial
 
-_TAGS = {family.reasoning.opens: family.reasoning.closes for family in FAMILIES.values() if family.reasoning}
+_TAGS = {tags.opens: tags.closes for tags in THINKERS}
+
+
+def split_reasoning(text: str) -> tuple[str, str] | None:
+    """The reasoning and all the rest, or None if the text has no sign of reasoning."""
+    pieces = list(Scan(text, "auto", None))
+    start = after_lone_closer(pieces)
+    spans = zip([0, *(piece.end for piece in pieces)], pieces, strict=False)
+    thoughts, rest = [text[: pieces[start - 2].end]] if start else [], []
+    for begins, piece in list(spans)[start:]:
+        if piece.kind == "reasoning":
+            thoughts.append(piece.text)
+        else:
+            rest.append(re.sub(FRAME, "", piece.text) if piece.kind == "prose" else text[begins : piece.end])
+    if not thoughts and not re.match(FRAME, text):
+        return None
+    reply = "".join(rest).strip()
+    for opens, closes in (tags.reply for tags in THINKERS if tags.reply and reply.startswith(tags.reply[0])):
+        reply = reply.removeprefix(opens).replace(closes, "", 1).strip()
+    return "\n".join(re.sub(REASONING_TAG, "", thought).strip() for thought in thoughts).strip(), reply
 
 
 def _opener(prompt: str | None) -> str:

@@ -1,14 +1,13 @@
 """Read a call whose name stands in a head, as the family files describe. Its arguments are JSON, tags or near-JSON."""
 
-import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from toolcall_lab.families.family import ENDS, FAMILIES, Pair, any_of
 from toolcall_lab.families.json_calls import checked_call
-from toolcall_lab.families.literals import MAX_DEPTH, STRING, Unreadable, bracketed, read_json, read_literal
+from toolcall_lab.families.literals import MAX_DEPTH, STRING, TOO_DEEP, Unreadable, bracketed, read_json, read_literal
+from toolcall_lab.families.schemas import Tools, part_of, typed, types_of
 from toolcall_lab.records import Call, Json
 
 # Bounded, so that a search through a long word stays linear.
@@ -44,12 +43,10 @@ _QUOTE = any_of(family.calls.quote for family in FAMILIES.values() if family.cal
 _KEY = re.compile(rf"""(?:({_QUOTE}|["'])(.{{0,128}}?)\1|([^<>"':,{{}}\[\]]{{1,128}}+))\s*+:""")
 # A server that strips the quotes leaves bare text, which runs to the next key or the closing bracket.
 _BARE = {"}": re.compile(rf"(?:(?!{_QUOTE}|,[\w-]++:|, ?\w++:\S)[^}}])++"), "]": re.compile(r"[^],]++")}
-_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-_WORDS = {"true": True, "false": False, "null": None, "none": None}
 _CUT_OFF = "The call is cut off, or an argument is not closed."
 
 
-def offered_name(name: str, tools: dict[str, Json] | None) -> str:
+def offered_name(name: str, tools: Tools) -> str:
     """Without the module or the method that models add, as in `default_api.f` and `f.call`."""
     forms = [name, name.removesuffix(".call"), name.partition(".")[2], name.rpartition(".")[2]]
     return next((form for form in forms if form in (tools or {})), name.removeprefix("default_api."))
@@ -71,7 +68,7 @@ class Cursor:
         self.at += len(source)
         return source
 
-    def head(self, tools: dict[str, Json] | None, announced: bool) -> tuple[str, bool] | None:
+    def head(self, tools: Tools, announced: bool) -> tuple[str, bool] | None:
         """The name in a head that starts here, and whether near-JSON may follow."""
         for pattern, is_bare, is_near in _HEADS:
             if found := pattern.match(self.text, self.at):
@@ -103,18 +100,18 @@ class Cursor:
         while self.take(r"\s*+") and (form := next((p for p in _PAIRS if p[0].match(self.text, self.at)), None)):
             opens, closes, pair = form
             key = (self.take(opens) or "  ")[1].strip()
-            own = _part(schema, key)
+            declared = part_of(schema, key)
             if pair.nests and opens.match(self.text, self.at):
-                inner = self._pairs(own, _deeper(depth))
-                is_list = all(name == "item" for name, _ in inner) and "object" not in _types(own)
+                inner = self._pairs(declared, _deeper(depth))
+                is_list = all(name == "item" for name, _ in inner) and "object" not in types_of(declared)
                 pairs.append((key, [item for _, item in inner] if is_list else _as_object(inner)))
                 self._until(closes)
                 continue
             text = self._until(closes)
             swallowed = [other[1] for other in opens.finditer(text) if other[1] != key]
-            if any(not schema or _part(schema, other) for other in swallowed) and not re.search(pair.closes, text):
+            if any(not schema or part_of(schema, other) for other in swallowed) and not re.search(pair.closes, text):
                 raise Unreadable(_CUT_OFF)
-            pairs.append((key, typed(text, own, pair.is_text)))
+            pairs.append((key, typed(text, declared, pair.is_text)))
         return pairs
 
     def _near_json(self, schema: Any, within: str, depth: int) -> Any:
@@ -129,7 +126,7 @@ class Cursor:
                 if not self.take(r"\s*+,\s*+" if items else r"\s*+") or not (key := closer == "]" or self.take(_KEY)):
                     raise Unreadable(_CUT_OFF)
                 name = "item" if key is True else key[2] if key[1] else key[3].strip()
-                items.append((name, self._near_json(_part(schema, name), closer, _deeper(depth))))
+                items.append((name, self._near_json(part_of(schema, name), closer, _deeper(depth))))
             return _as_object(items) if closer == "}" else [item for _, item in items]
         if not (bare := self.take(_BARE[within])):
             raise Unreadable(_CUT_OFF)
@@ -138,7 +135,7 @@ class Cursor:
 
 def _deeper(depth: int) -> int:
     if depth >= MAX_DEPTH:
-        raise Unreadable(f"The call is nested deeper than the limit of {MAX_DEPTH} levels.")
+        raise Unreadable(TOO_DEEP)
     return depth + 1
 
 
@@ -146,46 +143,3 @@ def _as_object(pairs: list[tuple[str, Any]]) -> Json:
     if len(dict(pairs)) < len(pairs):
         raise Unreadable("An argument is given twice.")
     return dict(pairs)
-
-
-def _branches(schema: Any) -> list[Json]:
-    if not isinstance(schema, dict):
-        return []
-    unions = [branch for union in ("anyOf", "oneOf", "allOf") for branch in schema.get(union) or []]
-    return [schema, *(each for branch in unions for each in _branches(branch))]
-
-
-def _part(schema: Any, key: str) -> Json:
-    """The schema of an object's property, or of an array's item."""
-    parts = [
-        (branch.get("properties") or {}).get(key, branch.get("items") or branch.get("additionalProperties"))
-        for branch in _branches(schema)
-    ]
-    return {"anyOf": parts} if any(isinstance(part, dict) for part in parts) else {}
-
-
-def _types(schema: Any) -> set[str]:
-    types: set[str] = set()
-    for branch in _branches(schema):
-        named = branch.get("type") or []
-        types.update([named] if isinstance(named, str) else named, ["null"] * bool(branch.get("nullable")))
-        values = [branch["const"]] if "const" in branch else branch.get("enum") or []
-        types.update(_TYPES.get(type(value), "string") for value in values)
-    return types | {"integer"} if "number" in types else types
-
-
-def typed(text: str, schema: Any, is_text: bool = False) -> Any:
-    """The value that text in a tag stands for. What does not fit the schema stays text, for the tool to refuse."""
-    types, bare = _types(schema), text.strip()
-    if types == {"string"} or (is_text and (not types or "string" in types)):
-        return text
-    if bare.lower() in _WORDS and (bare != "none" or "string" not in (types or {"string"})):
-        value: Any = _WORDS[bare.lower()]
-    else:
-        value = text
-        with suppress(Unreadable):
-            value = read_literal(bare) if bare.startswith(("[", "{")) else read_json(bare)
-    if not bare and types & {"array", "object"} and "string" not in types:
-        return [] if "array" in types else {}
-    is_usable = not isinstance(value, str) and (not isinstance(value, float) or math.isfinite(value))
-    return value if is_usable and ("string" not in types or _TYPES[type(value)] in types) else text

@@ -7,6 +7,7 @@ from toolcall_lab.families.json_calls import listed
 from toolcall_lab.families.literals import Unreadable, read_json
 from toolcall_lab.records import Json
 
+UNKNOWN_SYNTAX = "The call is not in a syntax that can be read. Write it in the form that the prompt shows."
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*+`?", re.S)
 _HTML = r"(?:[abipu]|em|strong|code|kbd|tt|pre|li|td|th|dt|h\d|span|div|title|input|button|form|label|option|meta)\b"
 _BEFORE_NAME = [
@@ -38,7 +39,7 @@ def json_invokes(source: str, tools: dict[str, Json]) -> bool:
         for key, value in item.items():
             name, given = (value, item) if isinstance(value, str) else (key, value)
             if name in tools and isinstance(given, dict):
-                own = tools[name].get("properties", {})
-                if not given or any(each in own or re.search("(?i)arg|param|input", each) for each in given):
+                declared = tools[name].get("properties", {})
+                if not given or any(each in declared or re.search("(?i)arg|param|input", each) for each in given):
                     return True
     return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from toolcall_lab.families.schemas import branches
 from toolcall_lab.records import Call, Case, Json, parameters_by_tool
 
 ANY_TOOL = "*"
@@ -67,10 +68,7 @@ def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
 
 def _declared(schema: Any, keyword: str) -> Json:
     """What the schema, or any of its alternatives, has under that keyword."""
-    if not isinstance(schema, dict):
-        return {}
-    parts = [_declared(part, keyword) for union in ("anyOf", "oneOf", "allOf") for part in schema.get(union, ())]
-    parts += [schema[keyword]] if isinstance(schema.get(keyword), dict) else []
+    parts = [branch[keyword] for branch in branches(schema) if isinstance(branch.get(keyword), dict)]
     return {name: value for part in parts for name, value in part.items()}
 
 
