@@ -16,11 +16,11 @@ from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from pydantic import BaseModel, Field, ValidationError
 
-from toolcall_lab.agents.demo_tools import demo_tools
 from toolcall_lab.agents.execution import execute
 from toolcall_lab.agents.styles import action_input
 from toolcall_lab.agents.tools import as_tools, collect_tools, make_tool, schema_of, tool
 from toolcall_lab.errors import LabError
+from toolcall_lab.extras.demo_tools import demo_tools
 from toolcall_lab.records import Call
 
 
