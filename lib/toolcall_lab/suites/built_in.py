@@ -1,49 +1,18 @@
 """The suites that come with the kit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
-from langchain_core.tools import ToolException
 
 from toolcall_lab.agents.react_tools import ReactTools
-from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
 from toolcall_lab.agents.tools import as_tools, make_tool, schema_of
-from toolcall_lab.records import Call, Case, Json, digest
+from toolcall_lab.records import Json
 from toolcall_lab.suites import classic
 from toolcall_lab.suites.everyday_tools import TOOL_SETS
-from toolcall_lab.suites.matching import unmatched
 from toolcall_lab.suites.suite import Suite
-
-
-class TableTool(DeclaredTool):
-    rows: list[Json]  # a call gets the result or error of the first that it fits; see docs/suites.md
-
-    def _run(self, /, **arguments: Any) -> Any:
-        for row in self.rows:
-            wanted = Case(prompt="", expect_calls=(Call(name=self.name, arguments=row.get("when", {})),))
-            if not unmatched(wanted, [Call(name=self.name, arguments=arguments)], coerce=True):
-                if "error" in row:
-                    raise ToolException(row["error"])
-                return row["result"]
-
-
-class DomainSuite(Suite):
-    def __init__(self, cases: Iterable[Case | Json], tools: Any, name: str) -> None:
-        super().__init__(cases, tools, name)
-        for number, case in enumerate(self.cases):  # so that editing one domain keeps the trials of the others
-            own = {tool: result for tool, result in case.canned_results.items() if tool in case.tool_names}
-            self.cases[number] = case.model_copy(update={"canned_results": own})
-
-    def having(self, cases: Iterable[Case]) -> Suite:
-        return DomainSuite(cases, self.tools.values(), self.name)
-
-
-def _table_tool(rows: list[Json], **schema: Any) -> TableTool:
-    # `result` goes into each case, and so into the trial's key: a short hash stands for the table.
-    table: Json = {"rows": rows, "result": digest(rows)[:8], "handle_tool_error": True}
-    return TableTool(**dict(declared_tool(schema, check=False)) | table)
+from toolcall_lab.suites.table_tools import DomainSuite, table_tool
 
 
 def _read(name: str) -> Any:
@@ -69,10 +38,10 @@ def _domains(name: str) -> Suite:
     cases, tools = [], []
     for split in ("dev", "test"):
         for domain in _read(f"{name}-{split}")["domains"]:
-            tools += (own := [_table_tool(**entry) for entry in domain["tools"]])
+            tools += (offered := [table_tool(**entry) for entry in domain["tools"]])
             system = [{"role": "system", "content": domain["system"]}] if "system" in domain else []
             for family in domain["families"]:
-                for case in _cases(family, split=split, tools=list(map(schema_of, own))):
+                for case in _cases(family, split=split, tools=list(map(schema_of, offered))):
                     cases.append(case | {"history": system + case.get("history", [])})
     return DomainSuite(cases, tools, name)
 
