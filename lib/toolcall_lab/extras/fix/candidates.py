@@ -1,7 +1,6 @@
 """What the search may try on a model. space.yaml holds the words."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +15,7 @@ from toolcall_lab.prompts.prompter import reasons, stand_in
 from toolcall_lab.records import Json, Message, Setup, Template, Wording, digest
 
 FIXED = "fixed"  # the name of what the search writes
-
-
-@cache
-def _words() -> Json:
-    return yaml.safe_load(Path(__file__).with_name("space.yaml").read_bytes())
+_WORDS = yaml.safe_load(Path(__file__).with_name("space.yaml").read_bytes())
 
 
 class Recipe(NamedTuple):
@@ -55,7 +50,7 @@ class Space:
 
     def recipes(self) -> list[Recipe]:
         shared: Json = {"repeat_penalty": 1.0} if self._takes_penalty else {}
-        recipes = [Recipe(**fields, **shared) for fields in _words()["recipes"]]
+        recipes = [Recipe(**fields, **shared) for fields in _WORDS["recipes"]]
         if self.family:
             return [recipe._replace(results=self._result_forms[0]) for recipe in recipes]
         return list(dict.fromkeys(self._without_layout(recipe) for recipe in recipes))
@@ -65,17 +60,16 @@ class Space:
         return [*results[:1], {"repeat_penalty": 1.1}, *results[1:]] if self._takes_penalty else results
 
     def setup(self, recipe: Recipe) -> Setup:
-        words = _words()
-        instruction = " ".join(words["sentences"][name] for name in recipe.sentences.split())
+        instruction = " ".join(_WORDS["sentences"][name] for name in recipe.sentences.split())
         before, after = (
-            tuple(Message(**turn) for name in names.split() for turn in words["examples"][name])
+            tuple(Message(**turn) for name in names.split() for turn in _WORDS["examples"][name])
             for names in (recipe.before, recipe.after)
         )
         template = self.kept_template
         if (family := self.family) and family.turn and family.results:
             choices = recipe.results, recipe.tools_in_user_turn, recipe.strict_form
             writer = TemplateWriter(family.turn, family.calls, family.results, *choices)
-            template = Template(name=FIXED, source=writer.source(words["tools"], before, after))
+            template = Template(name=FIXED, source=writer.source(_WORDS["tools"], before, after))
         wording = Wording(name=FIXED, instruction=instruction, examples=() if self.family else after)
         options: Json = {"repeat_penalty": recipe.repeat_penalty} if recipe.repeat_penalty else {}
         # A decision should not be left to chance. A model that reasons first is known to loop without any.
@@ -93,7 +87,7 @@ class Space:
 
     @staticmethod
     def _without_layout(recipe: Recipe) -> Recipe:
-        spoken = [name for name in recipe.after.split() if len(_words()["examples"][name]) == 2]  # no call in it
+        spoken = [name for name in recipe.after.split() if len(_WORDS["examples"][name]) == 2]  # no call in it
         return Recipe(recipe.sentences, after=" ".join(spoken), repeat_penalty=recipe.repeat_penalty)
 
 

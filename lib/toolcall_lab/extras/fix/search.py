@@ -107,9 +107,7 @@ class Search:
     rows: list[Json] = field(default_factory=list)
     spent: float = 0
     ran_out: bool = False
-
-    def __post_init__(self) -> None:
-        self._charged: set[str] = set()
+    _charged: set[str] = field(default_factory=set, init=False)
 
     def best(self, before: Setup) -> Recipe | None:
         """None if no finalist does better than `before` in whole conversations."""

@@ -7,7 +7,7 @@ import pandas as pd
 from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.backends import backend_for
 from toolcall_lab.errors import LabError
-from toolcall_lab.extras.lint.specimens import ANSWERED, ASKED, CALLED, TOOLS
+from toolcall_lab.extras.lint.specimens import ANSWERED, ASKED, CALLED, SYSTEM, TOOLS
 from toolcall_lab.prompts import catalog, jinja
 from toolcall_lab.prompts.prompter import bind
 from toolcall_lab.records import Json, Message, Setup
@@ -21,13 +21,12 @@ def compare_with_hugging_face(setup: Setup | str, repo: str | None = None, *, ho
     source = catalog.template(f"hf:{repo}" if repo else setup.model.rpartition(":")[0]).source
     prompter = bind(backend_for(setup.model, host), setup, raw=STYLES[setup.agent].raw)
     tokens = prompter.backend.special_tokens()
-    system = [Message(role="system", content="Be brief.")]
     conversations: dict[str, tuple[list[Message], list[Json]]] = {
         "one user turn": (ASKED, []),
-        "system and user": ([*system, *ASKED], []),
-        "several turns": ([*system, *ASKED, *ANSWERED], []),
-        "tools offered": ([*system, *ASKED], TOOLS),
-        "tool result": ([*system, *CALLED], TOOLS),
+        "system and user": ([*SYSTEM, *ASKED], []),
+        "several turns": ([*SYSTEM, *ASKED, *ANSWERED], []),
+        "tools offered": ([*SYSTEM, *ASKED], TOOLS),
+        "tool result": ([*SYSTEM, *CALLED], TOOLS),
     }
     rows = []
     for name, conversation in conversations.items():

@@ -32,7 +32,6 @@ from toolcall_lab.records import Record, Setup, Template
 MARKER = re.compile(rf"{any_of(MARKERS)}|<(?:tool_?call|function_?call)s?>")
 # How Python's Jinja fails on what other engines allow: a changed list, their filters, and their variables.
 _OTHER_ENGINES = re.compile(r"'[a-z]+' of '(list|dict)' object|'_*from_?json'|type generator|'(functions|datetime)' is")
-_SOME_ENGINES = "This holds only for some engines:"
 # Ollama evens out the other forms before a template sees them, and each render takes it 50 ms.
 _GO_FORMS = ("text", "parallel", "system", "optional")
 
@@ -43,7 +42,10 @@ class Finding(Record):
     message: str
 
 
-_warning = partial(Finding, severity="warning")
+def _warning(rule: str, message: str, spared: str = "") -> Finding:
+    """`spared` says which engines do not have the fault."""
+    engines = f" This holds only for some engines: {spared}" if spared else ""
+    return Finding(rule=rule, severity="warning", message=message + engines)
 
 
 def lint(template: str | Path | Template, model: str | None = None, *, host: str | None = None) -> list[Finding]:
@@ -63,8 +65,8 @@ def lint(template: str | Path | Template, model: str | None = None, *, host: str
 def _jinja_findings(template: Template) -> Iterator[Finding]:
     render, in_parts = (partial(Form.render, source=template.source, in_parts=each) for each in (False, True))
     if ASKED[0].content not in attempt(render, QUESTION) and ASKED[0].content in attempt(in_parts, QUESTION):
-        message = f"Content is shown only if it is a list of parts. {_SOME_ENGINES} llama.cpp and vLLM make it one."
-        yield _warning(rule=Rule.MESSAGE_MISSING.value, message=message)
+        message = "Content is shown only if it is a list of parts."
+        yield _warning(Rule.MESSAGE_MISSING.value, message, "llama.cpp and vLLM make it one.")
         render = in_parts
     yield from _findings(template, cache(render))
 
@@ -73,9 +75,7 @@ def _crash(error: LabError, about: str = "", spared: str = "") -> Finding:
     if _OTHER_ENGINES.search(str(error)):
         spared = "the template needs what the Jinja of transformers, vLLM and this kit lacks."
     message = (f"It fails on a request with {about}. " if about else "") + str(error).rstrip(".") + "."
-    if spared:
-        return _warning(rule="render-failed", message=f"{message} {_SOME_ENGINES} {spared}")
-    return Finding(rule="render-failed", message=message)
+    return _warning("render-failed", message, spared) if spared else Finding(rule="render-failed", message=message)
 
 
 def _findings(template: Template, render: Render) -> Iterator[Finding]:
@@ -89,8 +89,7 @@ def _findings(template: Template, render: Render) -> Iterator[Finding]:
     dialects = [PLAIN, *DIALECTS] if template.language == "jinja" else [PLAIN]
     plain = next((form for form in dialects if replays(attempt(render, form))), PLAIN)
     if plain is not PLAIN:
-        message = f"Calls are replayed only from {plain.about}. {_SOME_ENGINES} others pass that form on."
-        yield _warning(rule="call-not-replayed", message=message)
+        yield _warning("call-not-replayed", f"Calls are replayed only from {plain.about}.", "others pass that form on.")
     try:
         called, later = render(plain), render(plain.but(turns=4))
     except jinja.Refused as error:
@@ -125,13 +124,13 @@ def _tool_findings(template: Template, render: Render, asked: str) -> Iterator[F
     with_system = attempt(render, QUESTION.but(system=True))
     if DESCRIPTION in with_system and DESCRIPTION not in asked and Rule.TOOLS_MISSING in found:
         del found[Rule.TOOLS_MISSING]
-        yield _warning(rule="tools-missing", message="The tools are shown only when there is a system message.")
+        yield _warning("tools-missing", "The tools are shown only when there is a system message.")
         asked = with_system
     elif with_system and DESCRIPTION in asked and DESCRIPTION not in with_system:
         yield Finding(rule="tools-missing", message="The tools are dropped when there is a system message.")
     elif with_system and (told := MARKER.search(asked)) and told[0] not in with_system:
         message = f"A system message takes the place of the instruction on tools, which asks for {told[0]}."
-        yield _warning(rule="instruction-dropped", message=message)
+        yield _warning("instruction-dropped", message)
     if Rule.TOOLS_NOT_JSON in found:
         repairable = go_source.repair_template(template) is not template
         found[Rule.TOOLS_NOT_JSON] += " `lint --repair FILE` fixes it." if repairable else " Print it with `json`."
@@ -143,15 +142,14 @@ def _tool_findings(template: Template, render: Render, asked: str) -> Iterator[F
     elif re.search(r"&(?:#34|quot);harbour", asked):
         message = "The tools' quotes are escaped for HTML."
         if re.search(r"\|\s*safe\b", template.source):
-            message += f" {_SOME_ENGINES} Python's Jinja escapes what is added to `safe` text."
-            yield _warning(rule="tools-not-json", message=message)
+            yield _warning("tools-not-json", message, "Python's Jinja escapes what is added to `safe` text.")
         else:
             yield Finding(rule="tools-not-json", message=message)
     elif "harbour" not in asked:
         yield Finding(rule="tools-missing", message="The tools are named, but their parameters are not shown.")
     elif '"harbour"' not in asked:
         message = "The tools are not shown as JSON. That is right only if the model was trained so."
-        yield _warning(rule="tools-not-json", message=message)
+        yield _warning("tools-not-json", message)
 
 
 def _layout_findings(template: Template, render: Render, asked: str) -> Iterator[Finding]:
@@ -164,21 +162,18 @@ def _layout_findings(template: Template, render: Render, asked: str) -> Iterator
         before, _, after = prompt.partition(ASKED[0].content)
         if opens and closes in after and any(closes not in turn for turn in before.split(opens)[1:-1]):
             message = f"With {about}, the system turn is left unclosed: no {closes} comes before the next {opens}."
-            yield _warning(rule="turn-not-closed", message=message)
+            yield _warning("turn-not-closed", message)
 
 
 def _form_findings(form: Form, prompt: str) -> Iterator[Finding]:
     if form.content and not replays(prompt):
         yield Finding(rule="call-not-replayed", message="Of a turn with text and a call, only the text is replayed.")
     elif form.content and form.content not in prompt:
-        yield _warning(rule="call-not-replayed", message="Of a turn with text and a call, only the call is replayed.")
+        yield _warning("call-not-replayed", "Of a turn with text and a call, only the call is replayed.")
     elif form.offered and not replays(prompt):
-        message = f"With {form.about}, the call is not replayed."
-        yield _warning(
-            rule="call-not-replayed", message=message + f" {_SOME_ENGINES} {form.spared}" * bool(form.spared)
-        )
+        yield _warning("call-not-replayed", f"With {form.about}, the call is not replayed.", form.spared)
     elif prompt.count(ARGUMENT) == 1 < form.calls:
-        yield _warning(rule="call-not-replayed", message="Of two calls, only one is replayed.")
+        yield _warning("call-not-replayed", "Of two calls, only one is replayed.")
 
 
 def _replay_findings(template: Template, asked: str, called: str) -> Iterator[Finding]:
@@ -186,7 +181,7 @@ def _replay_findings(template: Template, asked: str, called: str) -> Iterator[Fi
     if '\\"harbour\\"' in replay:
         yield Finding(rule="arguments-double-encoded", message="A call's arguments are replayed as a JSON string.")
     elif re.search(r"'harbour': '$|map\[harbour:$", replay):
-        yield _warning(rule="arguments-not-json", message="Replayed arguments are not JSON.")
+        yield _warning("arguments-not-json", "Replayed arguments are not JSON.")
     yield from _marker_findings(template, asked, replay)
 
 
@@ -203,4 +198,4 @@ def _marker_findings(template: Template, asked: str, replay: str) -> Iterator[Fi
         yield mismatch(message=f"The model is told to open a call with {told[0]}, but its calls are shown without it.")
     # A special token comes from training. A plain tag has to be asked for.
     elif re.match(r"<\w+>", parser) and "tide_height" in asked and parser not in asked and not told:
-        yield mismatch(severity="warning", message=f"Ollama waits for {parser}, which the prompt never asks for.")
+        yield _warning("marker-mismatch", f"Ollama waits for {parser}, which the prompt never asks for.")

@@ -24,6 +24,7 @@ def _tool(name: str, description: str, properties: Json, without: str = "") -> J
 
 
 TOOLS = [_tool("tide_height", DESCRIPTION, {})]
+SYSTEM = [Message(role="system", content="Be brief.")]
 ASKED = [Message(role="user", content="How high is the water?")]
 CALLED = [
     *ASKED,
@@ -57,7 +58,7 @@ class Form(Record):
         calls = tuple(Call(name=name, arguments={"harbour": ARGUMENT, **self.arguments}) for name in names)
         turns = [ASKED, [Message(role="assistant", content=self.content or "", calls=calls)], CALLED[2:] * self.results]
         said = [message for turn in [*turns, ANSWERED][: self.turns] for message in turn]
-        return [Message(role="system", content="Be brief.")] * self.system + said
+        return SYSTEM * self.system + said
 
     def tools(self) -> list[Json]:
         return [*TOOLS, _tool("moon_phase", "Moon", self.properties, self.without)] if self.offered else []
