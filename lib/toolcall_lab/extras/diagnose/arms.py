@@ -65,7 +65,7 @@ def _sampler_arms(setup: Setup, trials: Sequence[Trial]) -> Iterator[Arm]:
         changes["num_predict"] = max(4 * options["num_predict"], CHAT_TOKENS)
     for name, value in changes.items():
         yield Arm("sampler", f"{name} {value} instead of {options[name]}", setup.but(options={name: value}), case)
-    for name in setup.options.keys() & {"format", "tool_choice"}:
+    for name in sorted(setup.options.keys() & {"format", "tool_choice"}):
         free = setup.model_copy(update={"options": {key: kept for key, kept in setup.options.items() if key != name}})
         yield Arm("sampler", f"no {name} constraint", free, case)
 
