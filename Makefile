@@ -10,7 +10,7 @@ export MODEL
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run lab test check batch figures bench reference lock
+.PHONY: help setup run lab test pytest check batch figures bench reference lock
 
 help:
 	@echo "make setup     build the Python environment in .venv"
@@ -72,7 +72,11 @@ check: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: check
+# mypy uses one core, so the tests start beside it.
+test: $(READY)
+	@$(MAKE) --no-print-directory -j 2 check pytest
+
+pytest: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lock: $(READY)

@@ -7,6 +7,7 @@ import toolcall_lab as lab
 from scripted import Scripted
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.backends.ollama.models import obtain
+from toolcall_lab.backends.weights import importing
 from toolcall_lab.files import cache_folder
 
 # Tests talk only to servers that they start, whatever the developer's environment names.
@@ -25,11 +26,22 @@ CACHE = Path(os.environ.setdefault("TOOLCALL_LAB_TEST_CACHE", str(cache_folder()
 os.environ["TOOLCALL_LAB_CACHE"] = str(CACHE / os.environ.get("PYTEST_XDIST_WORKER", "gw0"))
 
 
-def small_model_on(server):
+def small_model_on(server, model=lab.SMALL_MODEL):
     """With one thread, since a model's threads stall each other whenever another process takes a core."""
-    name = obtain(server, lab.SMALL_MODEL).name
+    name = obtain(server, model).name
     server.create(name, **{"from": name}, parameters={"num_thread": 1})
-    return obtain(server, lab.SMALL_MODEL)
+    return obtain(server, model)
+
+
+@pytest.fixture
+def adds_bos(small):
+    """The small model, with the flag set that makes its tokenizer add a BOS token."""
+    flag, name = b"tokenizer.ggml.add_bos_token\x07\0\0\0", "toolcall-lab/adds-bos"  # 7 is GGUF's bool
+    weights = importing.weights_file(small.server, small.name).read_bytes()
+    assert flag + b"\0" in weights
+    importing._create_from_gguf(small.server, name, lambda: [weights.replace(flag + b"\0", flag + b"\1", 1)])
+    yield small_model_on(small.server, name)
+    small.server.delete(name)
 
 
 @pytest.fixture(autouse=True)

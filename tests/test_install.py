@@ -51,6 +51,9 @@ def repository(tmp_path_factory):
 @pytest.mark.ollama
 def test_the_colab_cell_and_then_a_wheel_and_git_in_a_clean_environment(repository, small, server, tmp_path):
     venv.create("env", with_pip=True, symlinks=True)
+    # As on Colab, pip finds much installed already. Here that is what the package declares, and nothing else.
+    declared = ["-r", repository / "pyproject.toml", "-c", ROOT / "requirements.lock"]
+    subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--python", "env/bin/python", *declared], check=True)
     programs = tmp_path / "env/bin"
     (programs / "git").symlink_to(shutil.which("git"))  # all that is on PATH: no Ollama and no conda
     Path("stubs/google").mkdir(parents=True)
@@ -58,9 +61,13 @@ def test_the_colab_cell_and_then_a_wheel_and_git_in_a_clean_environment(reposito
     Path("cache").mkdir()
     Path("cache/models").symlink_to(cache_folder() / "models")  # the weights are reused; Ollama is not
     secrets = {"OPENAI_API_KEY": "sk-from-colab", "TOOLCALL_LAB_REPOSITORY": repository.as_uri()}
-    environment = os.environ | {"PATH": str(programs), "PYTHONPATH": str(tmp_path / "stubs"), "PIP_NO_COMPILE": "0"}
+    environment = os.environ | {
+        "PATH": str(programs),
+        "PYTHONPATH": str(tmp_path / "stubs"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
     environment |= {"FAKE_SECRETS": json.dumps(secrets), "TOOLCALL_LAB_CACHE": str(tmp_path / "cache")}
-    environment["PIP_CONSTRAINT"] = str(ROOT / "requirements.lock")
+    environment |= {"PIP_CONSTRAINT": str(ROOT / "requirements.lock"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def run(*command, **more):
         done = subprocess.run(command, env=environment | more, capture_output=True, text=True)

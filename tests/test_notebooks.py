@@ -11,6 +11,7 @@ import pytest
 
 import toolcall_lab as lab
 from conftest import small_model_on
+from tiny_model import tiny
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
 from toolcall_lab.errors import INCOMPLETE
@@ -73,6 +74,8 @@ def test_the_shipped_grids_are_valid():
 @pytest.mark.ollama
 @each_notebook
 def test_the_smoke_profile_runs(small, notebook, tmp_path):
+    if "quantization" in notebook.name:
+        small_model_on(small.server, lab.SMALL_MODEL.replace("q4_K_M", "f16"))
     trials = execute(notebook, tmp_path, profile="smoke", host=small.server.url)
     assert trials.model.str.contains("135M").all() and all(trial.steps[0].prompt for trial in trials.trial)
     for path in (tmp_path / "output").glob("*-scores.csv"):  # each of these is a summary of what was stored
@@ -81,13 +84,14 @@ def test_the_smoke_profile_runs(small, notebook, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def stand_ins(small, tmp_path_factory):
-    """A server of its own, on which the small model answers to every name that the blog used."""
+def stand_ins(tmp_path_factory):
+    """A server of its own, on which a tiny model of random weights answers to every name that the blog used."""
     binary = install_ollama()
     with pytest.MonkeyPatch.context() as elsewhere:
         elsewhere.setenv("TOOLCALL_LAB_CACHE", str(tmp_path_factory.mktemp("stand-ins")))
         process = PrivateOllama(binary)
-    model = small_model_on(Server(process.url))
+    folder = tiny(folder=tmp_path_factory.mktemp("weights") / "tiny", ascii_only=True, max_position_embeddings=8192)
+    model = small_model_on(Server(process.url), f"hf:{folder}:gguf-f16")
     # Like the originals, it prints tools in the way that newer servers turn into Go structs.
     source = lab.template("llama3.1").source.replace("{{ json . }}", "{{ . }}").replace("$instruction", "$words")
     for name in pd.concat(map(pd.read_csv, (ROOT / "data/reference").glob("*.csv"))).model.unique():

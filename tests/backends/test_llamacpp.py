@@ -69,7 +69,7 @@ def test_prompts_raw_text_the_probe_and_constraints(host):
     forced = BRIEF.but(agent="raw", max_steps=1, options={"format": {"const": CALL}, "num_predict": 40})
     assert lab.Agent(forced, HELLO.tools.values(), host=host).chat("Hello!").results[0].content == "32"
     said = lab.Agent(BRIEF.but(options={"format": {"const": [7]}, "num_predict": 8}), host=host).chat("Hi").answer
-    assert json.loads(said.strip("`json\n")) == [7]
+    assert json.loads(said) == [7]
 
 
 @pytest.mark.ollama

@@ -126,6 +126,6 @@ def test_an_option_that_a_reasoning_model_refuses_is_named_before_the_run(server
 def test_a_response_that_is_cut_off_is_an_outcome_and_a_failed_one_is_an_outage(server):
     server.script = lambda body: Reply(raw="Hello, I might say", done_reason="length")
     row = lab.run("openai:gpt-6-sol", HELLO, 1, host=server.url).iloc[0]
-    assert (row.reason, row.unfinished, row.trial.steps[0].thinking) == ("empty-reply", True, "Hello, I might say")
+    assert (row.reason, row.unfinished, row.trial.steps[0].thinking) == ("unfinished-reply", True, "Hello, I might say")
     server.script = lambda body: Reply("Hel", done_reason=None)
     assert "broke off" in lab.run("openai:gpt-6-luna", HELLO, 1, host=server.url).error[0]

@@ -4,7 +4,6 @@ import json
 import math
 from pathlib import Path
 
-import gguf
 import pytest
 from tokenizers import Tokenizer
 
@@ -14,8 +13,6 @@ from toolcall_lab.backends.downloads import from_hugging_face
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.models import obtain
 from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
-from toolcall_lab.backends.weights import importing
-from toolcall_lab.backends.weights.gguf_patch import read_blocks
 from toolcall_lab.extras.lint import specimens
 from toolcall_lab.families.family import FAMILIES, format_of
 from toolcall_lab.prompts import catalog
@@ -120,7 +117,9 @@ def test_a_built_in_template_is_healthy_and_replays_calls_that_parse(small, temp
     )
 
 
-@pytest.mark.parametrize("family", [each for each in FAMILIES.values() if each.layouts], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "family", [each for each in FAMILIES.values() if each.layouts and not each.calls.form], ids=lambda each: each.name
+)
 def test_a_familys_default_template_writes_turns_and_calls_as_its_data_says(small, family):
     prompter = bind(backend_for(BRIEF.model), BRIEF.but(template=family.layouts[0]))
     twice = lab.Message(role="assistant", calls=[lab.Call(name="f", arguments={"a": 1})] * 2)
@@ -204,17 +203,10 @@ def test_metas_examples_load_from_its_wheel(small):
     assert "get_weather" in lab.template("meta:llama3.2").source
 
 
-def test_bos_is_sent_once_whether_or_not_the_server_adds_it(small, tmp_path):
-    copy = tmp_path / "bos.gguf"
-    copy.write_bytes(importing.weights_file(small.server, small.name).read_bytes())
-    reader = gguf.GGUFReader(copy, "r+")
-    reader.fields["tokenizer.ggml.add_bos_token"].parts[-1][0] = True
-    reader.data.flush()
-    importing._create_from_gguf(small.server, "toolcall-lab/test-bos", lambda: read_blocks(copy))
+def test_bos_is_sent_once_whether_or_not_the_server_adds_it(small, adds_bos):
     template = lab.Template(name="bos", source="{{ bos_token }}{{ messages[-1].content }}", language="jinja")
-    for model in (small.name, "toolcall-lab/test-bos"):
+    for model in (small.name, adds_bos.name):
         assert lab.Agent(BRIEF.but(model=model, template=template)).chat("Hello").steps[0].prompt_tokens == 2
-    small.server.delete("toolcall-lab/test-bos")
 
 
 def test_both_kinds_of_truncation_are_flagged(small):

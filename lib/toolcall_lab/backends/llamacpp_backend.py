@@ -85,11 +85,10 @@ class LlamaCppBackend(Backend):
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         prompt = self.render(messages, tools, options)
-        if "top_logprobs" in options:  # the server's parser could refuse a reply of one token
+        # The chat parser could refuse a reply of one token, and the chat grammar allows endless white space.
+        if options.keys() & {"top_logprobs", "format"}:
             return self.complete(prompt, options, on_text)
         body = _conversation(messages, tools, options) | _sampling(options) | {"logprobs": True, "top_logprobs": 1}
-        if schema := _schema(options):
-            body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
         step, reply = self._generate("/v1/chat/completions", body, prompt)
         if not reply:
             return step
@@ -99,9 +98,9 @@ class LlamaCppBackend(Backend):
 
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
         body = _sampling(options) | {"prompt": prompt, "return_tokens": True, "n_probs": options.get("top_logprobs", 0)}
-        step, reply = self._generate(
-            "/completion", body | ({"json_schema": _schema(options)} if "format" in options else {}), prompt
-        )
+        if "format" in options:
+            body["json_schema"] = {"type": "object"} if options["format"] == "json" else options["format"]
+        step, reply = self._generate("/completion", body, prompt)
         if not reply:
             return step
         text = self._text(reply["tokens"])  # its own text lacks control tokens, which some calls are written in
@@ -158,10 +157,6 @@ def _conversation(messages: Sequence[Message], tools: Sequence[Json], options: J
 def _sampling(options: Json) -> Json:
     given = {name: options[name] for name in [*_SAMPLING, "seed", "stop"] if name in options}
     return given | {"n_predict": options["num_predict"]}
-
-
-def _schema(options: Json) -> Json | None:
-    return {"type": "object"} if options.get("format") == "json" else options.get("format")
 
 
 BACKEND = LlamaCppBackend

@@ -3,17 +3,13 @@
 import json
 import subprocess
 import sys
-from functools import partial
 
-import gguf
 import pytest
 from langchain_core.tools import tool
 from langchain_ollama import ChatOllama
 from pydantic import BaseModel, Field
 
 import toolcall_lab as lab
-from toolcall_lab.backends.weights import importing
-from toolcall_lab.backends.weights.gguf_patch import read_blocks
 
 pytestmark = pytest.mark.ollama
 
@@ -148,16 +144,9 @@ def test_numbers_in_quotes_are_recoverable(diagnose):
     assert "Strict: {'a': '8', 'b': '5'}" in text(found) and "Coerced: {'a': 8, 'b': 5}" in text(found)
 
 
-def test_two_bos_tokens_are_judged_on_tokens(diagnose, small, tmp_path):
+def test_two_bos_tokens_are_judged_on_tokens(diagnose, adds_bos):
     template = "<|im_start|>system\n" + BARE  # that is SmolLM2's BOS, and its tokenizer adds none
     request = {"writes": CALL, "tools": [declared("tide_height", port="string")]}
     assert diagnose(template, **request).cause == "none"
-    copy = tmp_path / "adds-bos.gguf"
-    copy.write_bytes(importing.weights_file(small.server, small.name).read_bytes())
-    reader = gguf.GGUFReader(copy, "r+")
-    reader.fields["tokenizer.ggml.add_bos_token"].parts[-1][0] = True
-    reader.data.flush()
-    importing._create_from_gguf(small.server, "toolcall-lab/adds-bos", partial(read_blocks, copy))
-    doubling = type(small)(small.server, "toolcall-lab/adds-bos", small.server.show("toolcall-lab/adds-bos"))
-    found = diagnose(template, model=doubling, settings={"num_thread": 1}, **request)
+    found = diagnose(template, model=adds_bos, **request)
     assert found.cause == "tokenizer" and "2 BOS tokens" in json.dumps(found.as_json())
