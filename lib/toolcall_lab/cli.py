@@ -103,6 +103,7 @@ def _setup(model: str, wording: str | None = None, **factors: Any) -> Any:
 
 def _run(arguments: argparse.Namespace) -> int:
     from toolcall_lab.analysis.rates import tool_errors, unscored
+    from toolcall_lab.families.reasoning import only_reasoned
 
     factors = {
         "model": arguments.model or [lab.DEFAULT_MODEL],
@@ -147,6 +148,10 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.output}", file=sys.stderr)
     if cut := summary["truncated"].sum():
         print(f"{cut} trials did not fit the context window. Raise it with --option num_ctx=N.", file=sys.stderr)
+    if cut := sum(only_reasoned(trial.steps[-1]) for trial in trials["trial"].dropna() if trial.steps):
+        print(
+            f"{cut} trials used up their tokens on reasoning. Allow more with --option num_predict=N.", file=sys.stderr
+        )
     for note in unscored(trials) + (tool_errors(trials["trial"].dropna()) if arguments.tools else []):
         print(note, file=sys.stderr)
     return int(trials["error"].notna().any())

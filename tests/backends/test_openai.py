@@ -93,7 +93,10 @@ def test_arguments_sent_as_an_object_count_and_the_diagnosis_says_so(server):
 @pytest.mark.parametrize(
     ("name", "cap"),
     [
-        *((name, "max_completion_tokens") for name in ("o3", "o4-mini", "gpt-5", "gpt-5-mini", "gpt-5.2")),
+        *(
+            (name, "max_completion_tokens")
+            for name in ("o3", "o4-mini", "gpt-5", "gpt-5-mini", "gpt-5.2", "ft:o4-mini:a::b", "openai/gpt-5.5")
+        ),
         *((name, "max_output_tokens") for name in ("gpt-5.5", "gpt-6-astra", "gpt-5.1-codex", "o3-pro")),
     ],
 )

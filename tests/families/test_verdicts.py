@@ -5,6 +5,7 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, in_turn
+from toolcall_lab.cli import main
 from toolcall_lab.families.reasoning import apart_from_reasoning, opens_in_reasoning
 from toolcall_lab.records import Call, Case, Setup, Stack, Step, Trial
 from toolcall_lab.suites.judge import judge
@@ -162,3 +163,30 @@ def test_a_draft_in_the_servers_thinking_before_an_answer_is_no_call(raw):
 
 def test_a_call_left_in_the_servers_thinking_is_lost():
     assert stored(ASK, thinking=TAGGED).reason == "call-lost"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("functions.foobar(input=30)", "valid"),
+        ("foobar(input=30);", "valid"),
+        ("foobar(input=30)  # look it up", "valid"),
+        ('functions.foobar({"input": 30})', "malformed"),
+        ('✿FUNCTION✿: foobar\n✿ARGS✿: {"input": 30}', "malformed"),
+        ("[[call foobar input=30]]", "malformed"),
+        ("I use the <tool_call> tag to call tools.", "none"),
+        ("Here it is <tool_call> foobar with 30", "malformed"),
+        ("foobar(input=30); that is how you would call it.", "none"),
+        ("**NOTE:** foobar\nIt takes {input}.", "none"),
+    ],
+)
+def test_calls_near_the_edge_of_prose(text, status):
+    assert lab.parse_calls(text, "auto", lab.suite().cases[0].tools).status == status
+
+
+def test_a_model_that_never_leaves_its_reasoning_is_not_found_healthy(server, capsys):
+    server.script = lambda body: Reply("<think>Let me think", done_reason="length")
+    found = lab.diagnose("model", lab.suite().tools.values(), "foobar(30)?", "foobar", host=server.url, samples=2)
+    assert found.cause != "none" and "2 unfinished-reply" in " ".join(found.evidence)
+    main(["run", "--model", "openai:qwen3", "--host", server.url, "--repeats", "1"])
+    assert "4 trials used up their tokens on reasoning" in capsys.readouterr().err

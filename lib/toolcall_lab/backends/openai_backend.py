@@ -24,7 +24,7 @@ borrowed_key: ContextVar[str | None] = ContextVar("borrowed_key", default=None)
 
 OPENAI = "https://api.openai.com/v1"
 REASONING_TOKEN_CAP = 25_000  # reasoning counts against it
-_REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)|daybreak|rosalind)|codex-mini)(?!.*-chat)([.-]|$)")
+_REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)|daybreak|rosalind)|codex-mini)(?!.*-chat)([.:-]|$)")
 # These take tools beside reasoning only there, or are served nowhere else.
 _NEEDS_RESPONSES = re.compile(r"-pro\b|codex|research|^gpt-(5\.([4-9]|\d\d)|[^5])")
 
@@ -44,8 +44,9 @@ class OpenAIBackend(Backend):
         url = as_url((self.host or secret("OPENAI_BASE_URL") or secret("OPENAI_API_BASE") or OPENAI).strip())
         self._url = url.copy_with(path="/v1") if url.path == "/" else url
         self._is_openai = url.host == "api.openai.com"
-        self._reasons = bool(_REASONS.match(self._name))
-        self._uses_responses = self._reasons and bool(_NEEDS_RESPONSES.search(self._name))
+        base = self._name.removeprefix("ft:").removeprefix("openai/")  # as fine-tunes and gateways spell it
+        self._reasons = bool(_REASONS.match(base))
+        self._uses_responses = self._reasons and bool(_NEEDS_RESPONSES.search(base)) and "/" not in self._name
 
     def check(self, options: Json) -> None:
         super().check(options)

@@ -24,6 +24,7 @@ FRAME = pooled("frames")
 _AFTER_MARKER = re.compile(rf"\s*+(?:```\w*+\s*+)?(?:(?P<name>{NAME})(?:\[CALL_ID\]\w*+)?\[ARGS\]\s*+)?")
 _STRAY_BRACKET = re.compile(r"\s*+[]}](?!<\])")
 _LINE_END = re.compile(r"[ \t\r]*+(?:$|[<`])", re.M)
+_MORE_WORDS = re.compile(r" (?:tags?|tokens?|markers?|format|syntax|blocks?|elements?)\b")
 _KEYWORD = re.compile(rf"\s*+(?:{NAME}\s*+=(?!=)|\))")
 _PYTHON_CALL = re.compile(rf"[\s;,]*+(?P<print>print\(\s*+)?(?P<name>{NAME})(?=\()")
 
@@ -89,7 +90,9 @@ class Scan(Cursor):
                 self.take(r"\s*+```")
             self.take(TAILS)
         end = max(self.at, landmark.end())
-        is_quoted = self.is_auto and is_shown and (self.sign is Sign.MARKER_ALONE or landmark["head"])
+        is_in_sentence = re.fullmatch(r"\w ", before) and _MORE_WORDS.match(self.text, landmark.end())
+        is_mentioned = self.sign is Sign.MARKER_ALONE and (is_shown or is_in_sentence)
+        is_quoted = self.is_auto and (is_mentioned or (is_shown and landmark["head"]))
         is_offered = calls and (self.tools is None or calls[0].name in self.tools)
         if (calls is None and not problem) or (is_quoted and not is_offered):
             return Piece(end, "prose", self.text[start:end])
@@ -168,7 +171,7 @@ class Scan(Cursor):
     def _python_line(self, landmark: re.Match[str]) -> list[Call] | None:
         """`f(a=1)` on a line of its own. With positional arguments, or no known offer, it has to be the whole reply."""
         is_first = not self.lead or self.is_fenced
-        is_offered = is_first if self.tools is None else landmark[0].strip() in self.tools
+        is_offered = is_first if self.tools is None else offered_name(landmark[0].strip(), self.tools) in self.tools
         if not is_offered or not (is_first or self.text[self.at - 1] == "\n"):
             return None
         has_keywords = _KEYWORD.match(self.text, landmark.end() + 1)
@@ -177,6 +180,7 @@ class Scan(Cursor):
             calls = self._python_calls(rf"[ \t]*+[;,][ \t]*+(?={NAME}\()")
         except Unreadable as error:
             problem = error
+        self.take(r"[ \t]*+;?(?:[ \t]*+#.*+)?(?![^\r\n])")  # as a statement may end
         is_whole = is_first and Cursor(self.text, self.at).take(rf"\s*+(?:```\s*+)?(?:{ENDS}|\Z)")
         stands_alone = has_keywords and self.tools and not self.is_fenced and _LINE_END.match(self.text, self.at)
         if not (stands_alone or (is_whole and (has_keywords or self.tools))):

@@ -145,3 +145,15 @@ def test_a_system_turn_that_only_the_tools_close_is_found():
 
 def test_tojson_takes_its_arguments_in_the_order_that_transformers_does():
     assert jinja.render("{{ ['é'] | tojson }} {{ ['é'] | tojson(true, 1) }}") == '["é"] [\n "\\u00e9"\n]'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("in messages", "in messages if message.role != 'system'", "message-missing"),
+        ("in messages", "in messages[:3]", "result-not-replayed"),
+    ],
+)
+def test_a_lost_system_message_or_second_result_is_a_warning(old, new, rule):
+    findings = lab.lint(lab.Template(name="test", source=HEALTHY.replace(old, new), language="jinja"))
+    assert (rule, "warning") in [(finding.rule, finding.severity) for finding in findings]

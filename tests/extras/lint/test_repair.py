@@ -112,3 +112,10 @@ def test_the_command_writes_only_to_a_file_that_is_read_in_the_same_language(cap
         assert f"ends in {suffix}" in capsys.readouterr().err and not Path(target).exists()
     assert main(["lint", "old.jinja", "--repair", "new.jinja"]) == 1
     assert main(["lint", "new.jinja"]) == 0
+
+
+def test_a_file_that_teaches_arguments_in_tags_is_not_given_json_calls():
+    taught = "<tool_call>{function-name}\n<arg_key>{key}</arg_key>\n<arg_value>{value}</arg_value>\n</tool_call>"
+    source = "{{ tools | tojson }}" + taught + "{% for message in messages %}{{ message.content }}{% endfor %}"
+    Path("tags.jinja").write_text(source)
+    assert lab.repair_template("tags.jinja").source == source

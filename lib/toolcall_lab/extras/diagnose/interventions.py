@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS, Arm, differences
+from toolcall_lab.families.reasoning import only_reasoned
 from toolcall_lab.records import Case, Json, Setup, Trial
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.reasons import Reason
@@ -69,6 +70,7 @@ def failure(trial: Trial) -> Reason | None:
     calls = [call for step in trial.steps for call in step.calls]
     is_excused = {
         Reason.UNFINISHED_REPLY: trial.steps[-1].stop_reason == "length"
+        and not only_reasoned(trial.steps[-1])
         and trial.stack.options["num_predict"] >= CHAT_TOKENS,
         Reason.STEP_LIMIT: len(set(calls)) == len(calls),  # a chain of calls, and no loop
         Reason.REFUSAL: "tool-error" in errors,

@@ -21,7 +21,7 @@ from toolcall_lab.extras.lint.specimens import (
     replays,
 )
 from toolcall_lab.families.family import FAMILIES, recognise
-from toolcall_lab.prompts import go_source
+from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Template
 
 _PRELUDE = Path(__file__).with_name("replay.jinja").read_text(encoding="utf-8")
@@ -38,11 +38,12 @@ _EXAMPLE = re.compile(
 )
 
 
-def repair_template(template: Template, *, as_in_2024: bool = False) -> Template:
+def repair_template(template: str | Path | Template, *, as_in_2024: bool = False) -> Template:
     """A copy that prints tools as JSON and, in Jinja, replays calls. One with nothing to mend is returned itself.
 
     `as_in_2024` makes a Go template spell a tool out exactly as servers of December 2024 did.
     """
+    template = catalog.template(template)
     if template.language == "go":
         return go_source.repair_template(template, as_in_2024=as_in_2024)
     source = _replaying(_printing_json(template.source))
@@ -112,7 +113,9 @@ def _taught(asked: str, source: str) -> Iterator[Json]:
         calls = [f'{{"name": "{name}", "{example["key"]}": {_ARGUMENTS}}}' for name in (CALLED_NAME, SECOND_NAME)]
         listed = [f"[{', '.join(calls)}]"] if example["list"] else calls
         yield from _read("\n".join(opening + call + closing for call in listed))
-    elif not re.search(rf"(?:{MARKER.pattern})\s*\w*\s*<\w|<function=", asked):  # arguments in tags are not JSON
+    elif not re.search(
+        rf"(?:{MARKER.pattern})\s*\w*\s*<\w|<function=|<(?:arg_key|parameter)\b", asked
+    ):  # arguments in tags are not JSON
         forms = [each.calls for each in ([family] if family else []) + (list(FAMILIES.values()) if told else [])]
         fitting = [form for form in forms if not form.form and (not told or form.marker == told[0])]
         if form := next(iter(fitting), None):

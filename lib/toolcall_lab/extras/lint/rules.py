@@ -18,6 +18,7 @@ from toolcall_lab.extras.lint.specimens import (
     PLAIN,
     QUESTION,
     RESULT,
+    SYSTEM,
     Form,
     Render,
     attempt,
@@ -116,6 +117,8 @@ def _findings(template: Template, render: Render) -> Iterator[Finding]:
         except LabError as error:
             yield _crash(error, form.about, form.spared)
         else:
+            if form.system and SYSTEM[0].content not in prompt:
+                yield _warning("message-missing", "After a tool result, the system message is not in the prompt.")
             yield from _form_findings(form, prompt) if replays(called) else ()
 
 
@@ -174,6 +177,8 @@ def _form_findings(form: Form, prompt: str) -> Iterator[Finding]:
         yield _warning("call-not-replayed", f"With {form.about}, the call is not replayed.", form.spared)
     elif prompt.count(ARGUMENT) == 1 < form.calls:
         yield _warning("call-not-replayed", "Of two calls, only one is replayed.")
+    elif prompt.count(RESULT) == 1 < form.results:
+        yield _warning("result-not-replayed", "Of two results, only one reaches the model.")
 
 
 def _replay_findings(template: Template, asked: str, called: str) -> Iterator[Finding]:
