@@ -13,7 +13,7 @@ from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.openai_protocol import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.families.family import FAMILIES
+from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step, Template
 
@@ -148,9 +148,8 @@ def _conversation(messages: Sequence[Message], tools: Sequence[Json], options: J
     if tools:
         body |= {"tools": list(tools), "tool_choice": options.get("tool_choice", "auto"), "parallel_tool_calls": True}
     if (think := options.get("think")) is not None:
-        switches = [family.reasoning.switch for family in FAMILIES.values() if family.reasoning]
         effort = {"reasoning_effort": think} if isinstance(think, str) else {}
-        body["chat_template_kwargs"] = {switch: bool(think) for switch in switches if switch} | effort
+        body["chat_template_kwargs"] = dict.fromkeys(SWITCHES, bool(think)) | effort
     return body
 
 

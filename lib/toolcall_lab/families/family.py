@@ -144,6 +144,7 @@ def any_of(texts: Iterable[str]) -> str:
 _FORMS = sorted((family.calls for family in FAMILIES.values() if family.calls.marker), key=lambda c: c.format == "auto")
 MARKERS = {form.marker: form.format for form in reversed(_FORMS)}
 THINKERS = [family.reasoning for family in FAMILIES.values() if family.reasoning]
+SWITCHES = sorted({tags.switch for tags in THINKERS if tags.switch})
 ENDS = any_of(token for family in FAMILIES.values() for token in family.ends)
 MARKUP = any_of([*MARKERS, *(text for family in FAMILIES.values() for text in (*family.markup, *family.stops))])
 MARKUP += r"|<\|\w+\|>|<\uff5c[\w\u2581]+\uff5c>"  # the usual forms of a special token, in any family

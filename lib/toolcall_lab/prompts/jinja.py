@@ -12,11 +12,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.family import FAMILIES
+from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.records import Json, Message
 
 FIXED_DATE = datetime(2025, 7, 1, 12)  # today's would give one trial key another prompt every day
-SWITCHES = {family.reasoning.switch for family in FAMILIES.values() if family.reasoning} - {""}
 
 
 class Refused(LabError):

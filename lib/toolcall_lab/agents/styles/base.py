@@ -109,12 +109,13 @@ class Style(ABC):
         options |= chosen
         if stops := [*self.stops, *self.prompter.stops]:
             options["stop"] = list(dict.fromkeys([*options.get("stop", []), *stops]))
+        refused = as_found.refused_options(options)
         words = wording and wording.as_json(include={"instruction", "examples"})
         return Stack(
             weights=model.weights,
             server=model.server,
             agent=setup.agent,
-            options={name: value for name, value in options.items() if name not in as_found.refused_options(options)},
+            options={name: value for name, value in options.items() if name not in refused},
             max_steps=setup.max_steps,
             template=template.name if template else "",
             template_digest=self.prompter.digest,
