@@ -11,6 +11,7 @@ from toolcall_lab.suites.built_in import BUILT_IN, built_in
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.machine import Job
+from toolcall_lab.trials.reruns import run_numbers
 from toolcall_lab.trials.runner import Outcome
 
 _FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
@@ -46,6 +47,9 @@ def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
         identity = pd.Series(identities).str[:6]
         is_ambiguous = identity.groupby(table[column]).transform("nunique") > 1
         table[column] = table[column].mask(is_ambiguous, table[column] + " #" + identity)
+    for setup, rows in table.groupby("setup").indices.items():
+        numbers = run_numbers([trials[row] for row in rows])
+        table.loc[rows, "setup"] = [setup if number == 1 else f"{setup} (run {number})" for number in numbers]
     return table
 
 

@@ -4,7 +4,8 @@ import json
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from tqdm.auto import tqdm
 
@@ -21,16 +22,23 @@ MAX_TRIALS = 1_000_000
 REFRESH_SECONDS = 1.0
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     job: Job
     trial: Trial | None
     error: str | None
+    reused: bool = False  # taken from the store, not made by this run
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.job, self.trial, self.error))
 
 
 class Runner:
-    """One run of labelled setups, on one machine."""
+    """One run of labelled setups, on one machine. A `fresh` one takes nothing from the store."""
 
-    def __init__(self, setups: Sequence[Setup], suite: Suite, repeats: int, store: Store, machine: Machine) -> None:
+    def __init__(
+        self, setups: Sequence[Setup], suite: Suite, repeats: int, store: Store, machine: Machine, fresh: bool = False
+    ) -> None:
         if not machine.timeout > 0:
             raise LabError(f"The timeout must be above 0 seconds, not {machine.timeout}.")
         if not isinstance(repeats, int) or not 1 <= repeats * len(suite) * len(setups) <= MAX_TRIALS:
@@ -38,8 +46,10 @@ class Runner:
                 f"repeats must be a whole number from 1, for at most {MAX_TRIALS:,} trials; got {repeats!r}."
             )
         self.setups, self.suite, self.repeats, self.store, self.machine = setups, suite, repeats, store, machine
+        self.fresh = fresh
         self.policy = FailurePolicy(is_sweep=len(setups) > 1)
         self._trials: dict[tuple[str | None, str, int], Trial] = {}  # by label, case id and repeat
+        self._made: dict[str, dict[str | None, Trial]] = {}  # by key and label
         self._stacks: dict[str | None, Stack] = {}
         self._lock = threading.RLock()
         self._refreshed = 0.0
@@ -66,6 +76,8 @@ class Runner:
 
     def replay(self) -> list[Outcome]:
         """Take trials from the store alone. With no server to ask, setups match as they were stated."""
+        if self.fresh:
+            raise LabError("`fresh` reuses no stored trial, and `offline` runs no new one. Choose one of them.")
         stacks: dict[str, str] = {}
         for trial in sorted(self.store, key=lambda trial: trial.started):
             if trial.kind == self.machine.kind and not trial.error:
@@ -85,8 +97,10 @@ class Runner:
             raise first if isinstance(first, LabError) and not others else LabError("\n".join(causes))
         outcomes = []
         for job in (Job(s, case, n) for s in self.setups for case in self.suite for n in range(self.repeats)):
-            trial = self._trials.get((job.setup.label, job.case.id, job.repeat))
-            outcomes.append(Outcome(job, trial, trial.error if trial else str(self.policy.causes[job.setup.label])))
+            if trial := self._trials.get((job.setup.label, job.case.id, job.repeat)):
+                outcomes.append(Outcome(job, trial, trial.error, not trial.error and trial.key not in self._made))
+            else:
+                outcomes.append(Outcome(job, None, str(self.policy.causes[job.setup.label])))
         return outcomes
 
     def _plan(self, setup: Setup) -> list[Job]:
@@ -127,6 +141,8 @@ class Runner:
                 if step is Next.RECORD and attempt.trial:
                     self.store.append(trial := attempt.trial.model_copy(update={"machine": machine}))
                     self._keep(job, trial)
+                    if not trial.error:
+                        self._made.setdefault(trial.key, {})[job.setup.label] = trial
         bar.update()
         return True
 
@@ -145,7 +161,8 @@ class Runner:
         return self._take(job, self._stacks[job.setup.label].digest)
 
     def _take(self, job: Job, stack_digest: str) -> bool:
-        if trial := self.store.finished(trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)):
+        key = trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)
+        if trial := (self._made.get(key, {}).get(job.setup.label) if self.fresh else self.store.finished(key)):
             self._keep(job, trial)
         return trial is not None
 

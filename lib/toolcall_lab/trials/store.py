@@ -9,6 +9,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Store:
         self._file = self.folders[0] / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.jsonl"
         self._read_to: dict[Path, tuple[int, int]] = {}  # bytes and lines
         self._sizes: dict[Path, int] = {}
-        self._trials: dict[str, Trial] = {}
+        self._trials: dict[str, list[Trial]] = {}  # by key, the oldest first
         self._shared: dict[str, Any] = {}
         self.refresh()
 
@@ -41,11 +42,12 @@ class Store:
         return given if isinstance(given, Store) else cls(given)
 
     def __iter__(self) -> Iterator[Trial]:
-        return iter(self._trials.values())
+        """Each record once, reruns included."""
+        return chain.from_iterable(self._trials.values())
 
     def finished(self, key: str) -> Trial | None:
-        trial = self._trials.get(key)
-        return trial if trial and not trial.error else None
+        """The newest."""
+        return next((trial for trial in reversed(self._trials.get(key, ())) if not trial.error), None)
 
     def append(self, trial: Trial) -> None:
         line = json.dumps({"format": FORMAT, **trial.model_dump(mode="json")}, separators=(",", ":"))
@@ -90,10 +92,11 @@ class Store:
         self._read_to[path] = offset, number
 
     def _keep(self, trial: Trial) -> None:
-        """A trial counts once, however often it was stored. The earliest finished one stands."""
-        known = self._trials.get(key := trial.key)
-        if known is None or (bool(trial.error), trial.started) < (bool(known.error), known.started):
-            self._trials[key] = trial
+        """Copies share their time, and count once. An outage stands only until its trial is tried again."""
+        known = self._trials.setdefault(trial.key, [])
+        by_time = {(each.started, not each.error): each for each in (trial, *known)}
+        *older, newest = (by_time[time] for time in sorted(by_time))
+        known[:] = [*(each for each in older if not each.error), newest]
 
     def _trial(self, fields: object, place: str) -> Trial:
         if not isinstance(fields, dict) or not isinstance(version := fields.pop("format", None), int):
