@@ -27,6 +27,7 @@ _PUBLIC = {
     "extras.lint.parity": ["compare_with_hugging_face"],
     "extras.lint.repair": ["repair_template"],
     "extras.lint.rules": ["lint"],
+    "extras.report": ["report"],
     "extras.suite_sources": ["suite"],
     "families.calls": ["parse_calls"],
     "prompts.catalog": ["template", "wording"],
