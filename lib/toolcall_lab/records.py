@@ -112,6 +112,9 @@ class Case(Record):
     expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see suites/matching.py
     # The reply needs one alternative from every group.
     expect_text: tuple[tuple[str, ...], ...] = ()
+    forbid_text: tuple[str, ...] = Field(default=(), exclude_if=lambda texts: not texts)
+    match_case: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # of both those lists
+    strict_arguments: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # fail made-up optional ones
     allow_extra_calls: bool = False
     may_decline: bool = False  # the request cannot be met, so saying so is a good reply
     calls_only: bool = False  # judge the calls of the first reply, and nothing else
@@ -128,6 +131,11 @@ class Case(Record):
             return list(item) if isinstance(item, list | tuple) else [] if item in (None, "") else [item]
 
         return [list(map(str, listed(group))) for group in listed(value)]
+
+    @field_validator("forbid_text", mode="before")
+    @classmethod
+    def _as_texts(cls, value: Any) -> Any:
+        return [text for group in cls._as_groups(value) for text in group]
 
     @property
     def messages(self) -> tuple[Message, ...]:

@@ -49,7 +49,7 @@ def test_the_two_parts_judge_a_greeting_differently(server, greeting, part2, par
 def test_q3_fails_only_when_the_bare_model_could_answer(server):
     classic, strict = scores(server, lambda body: Reply("No idea." if body.get("tools") else "12243"))
     assert classic.q3 == 0
-    assert strict.pass_rate == pytest.approx(1 / 3)  # the control's pass does not count
+    assert strict.pass_rate == 0  # the control's pass does not count
 
 
 def judged(server, case, *replies):
@@ -109,7 +109,7 @@ def test_a_failed_greeting_has_its_reason(server, reason, reply):
     ],
 )
 def test_a_friendly_reply_passes(server, text):
-    assert judged(server, "hello", Reply(text)).passed
+    assert judged(server, "hello", Reply(f"Hello! {text}")).passed
 
 
 @pytest.mark.parametrize(

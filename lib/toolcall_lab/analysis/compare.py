@@ -2,17 +2,19 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from toolcall_lab.analysis.rates import require
+from toolcall_lab.analysis.rates import families, require
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
 RESAMPLES = 9_999
+DRAWS_AT_ONCE = 1_000_000  # this bounds the memory
 FLOOR = 0.1
 _COLUMNS = ["setup", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit", "note"]
 
@@ -27,7 +29,7 @@ def compare(
     baseline: str,
     *,
     value: str | None = None,
-    by: str = "case",
+    by: str | None = None,
     margin: float = 0.1,
     alpha: float = 0.05,
     verdicts: tuple[str, str] = ("better", "worse"),
@@ -35,7 +37,7 @@ def compare(
     """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
     `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score.
-    `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
+    `by` is resampled: "family" where cases have one, or else "case"; or "repeat", to speak of these very prompts only.
     The verdict is one of `verdicts`, for higher and for lower, or "equivalent" (within `margin`) or "inconclusive".
     """
     of_score = value == "score" and "score" not in trials
@@ -44,6 +46,7 @@ def compare(
     value = (
         "passed" if of_score else value or ("p_right" if "p_right" in trials and "passed" not in trials else "passed")
     )
+    by = by or ("family" if "family" in trials and trials["family"].fillna("").astype(bool).any() else "case")
     if missing := {"setup", "case", value, by} - set(trials.columns):
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
     setups = list(trials["setup"].unique())
@@ -53,10 +56,8 @@ def compare(
     scored = scored.dropna(subset=[value]).astype({value: float})
     if scored["case"].nunique() == 1 and "repeat" in scored:
         by = "repeat"
-    if by == "family":  # a case with no family is its kind
-        scored = scored.assign(
-            family=scored["family"].mask(scored["family"].fillna("") == "", scored["case"].astype(str))
-        )
+    if by == "family":
+        scored = scored.assign(family=families(scored))
     units = ["needs_call", by] if of_score else [by]
     means = scored.pivot_table(value, index=list(dict.fromkeys([*units, "case"])), columns="setup", observed=True)
     means = means.reindex(columns=setups)
@@ -71,6 +72,9 @@ def compare(
         rows.append({"setup": setup, "unit": by, **effect})
     effects = pd.DataFrame(rows, columns=_COLUMNS)
     effects["p_value"] = _holm(effects["p_value"].astype(float))
+    unproven = effects["p_value"] >= alpha  # on a few units, resampling claims more than the exact test allows
+    effects.loc[unproven, "low"] = effects.loc[unproven, "low"].clip(upper=0)
+    effects.loc[unproven, "high"] = effects.loc[unproven, "high"].clip(lower=0)
     judged = [_judge(row, baseline, margin, alpha, verdicts, is_rate) for _, row in effects.iterrows()]
     effects["verdict"], effects["note"] = [verdict for verdict, _ in judged], [note for _, note in judged]
     return effects
@@ -83,9 +87,14 @@ def _paired(pairs: np.ndarray, alpha: float, scale: _Scale) -> Json:
     differences = pairs[:, 0] - pairs[:, 1]
     mean = differences.mean()
     random = np.random.default_rng(0)  # the same trials always give the same table
-    flipped = random.choice([-1, 1], (RESAMPLES, n)) @ differences / n
-    resampled = random.choice(differences, (RESAMPLES, n)).mean(axis=1)
+    flipped = _in_batches(lambda count: random.choice([-1, 1], (count, n)) @ differences / n, n)
+    resampled = _in_batches(lambda count: random.choice(differences, (count, n)).mean(axis=1), n)
     return _effect(mean, pairs.mean(axis=0), flipped, resampled, n, alpha, scale)
+
+
+def _in_batches(draw: Callable[[int], np.ndarray], units: int) -> np.ndarray:
+    size = max(1, DRAWS_AT_ONCE // units)
+    return np.concatenate([draw(min(size, RESAMPLES - done)) for done in range(0, RESAMPLES, size)])
 
 
 def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
@@ -99,13 +108,15 @@ def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
         one, other = (part.mean(axis=-2) for part in parts)
         return 2 * one * other / np.maximum(one + other, 1e-12)
 
-    observed = scores(kinds)
-    swapped = scores([np.where(random.random((RESAMPLES, len(kind), 1)) < 0.5, kind, kind[:, ::-1]) for kind in kinds])
-    drawn = scores([kind[random.integers(len(kind), size=(RESAMPLES, len(kind)))] for kind in kinds])
-    sign = np.array([1, -1])
-    return _effect(
-        observed @ sign, observed, swapped @ sign, drawn @ sign, len(pairs), alpha, _Scale(1, is_sampled=True)
-    )
+    def swapped(count: int) -> np.ndarray:
+        return scores([np.where(random.random((count, len(kind), 1)) < 0.5, kind, kind[:, ::-1]) for kind in kinds])
+
+    def drawn(count: int) -> np.ndarray:
+        return scores([kind[random.integers(len(kind), size=(count, len(kind)))] for kind in kinds])
+
+    observed, sign, n = scores(kinds), np.array([1, -1]), len(pairs)
+    by_chance, resampled = (_in_batches(draw, n) @ sign for draw in (swapped, drawn))
+    return _effect(observed @ sign, observed, by_chance, resampled, n, alpha, _Scale(1, is_sampled=True))
 
 
 def _effect(
@@ -119,7 +130,7 @@ def _effect(
         low, high = np.quantile(resampled, [tail, 1 - tail])
         # If no unit in n disagreed, this share of unseen ones still could. Resampling cannot see that.
         unseen = 1 - (alpha / 2) ** (1 / n) if scale.is_sampled else 0
-        low, high = max(-scale.reach, min(low, mean - unseen)), min(scale.reach, max(high, mean + unseen))
+        low, high = min(low, mean - unseen * (1 + mean)), max(high, mean + unseen * (1 - mean))
     effect = {"difference": mean, "low": low, "high": high, "p_value": p_value}
     return effect | {"rate": rates[0], "baseline_rate": rates[1], "n": n}
 

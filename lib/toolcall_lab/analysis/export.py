@@ -25,10 +25,19 @@ _LATEX = {
     "±": r"$\pm$",
 }
 
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """With each control character but tab and newline, and each lone surrogate, spelt out as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """As text, with each estimate and its interval in one cell: 0.62 [0.45, 0.77]."""
-    text = table.astype(object).map(_cell)
+    text = (
+        table.astype(object).map(_cell).rename(columns=lambda name: printable(name) if isinstance(name, str) else name)
+    )
     if "p_value" in table:
         text["p_value"] = ["" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table["p_value"]]
     for name in table.columns:
@@ -42,17 +51,19 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 def _cell(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    return f"{value:z.2f}" if isinstance(value, float) else str(value)
+    return f"{value:z.2f}" if isinstance(value, float) else printable(str(value))
 
 
 def escape_markdown(text: str) -> str:
-    escaped = re.sub(r"[\\`*|~$#]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", text)
+    escaped = re.sub(
+        r"[\\`*|~$#]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", printable(text.replace("\r\n", "\n"))
+    )
     return " ".join(escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").split())
 
 
 def fenced(code: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{language}\n{code.rstrip()}\n{fence}\n"
+    return f"{fence}{language}\n{printable(code.rstrip())}\n{fence}\n"
 
 
 def _rows(table: pd.DataFrame) -> list[list[str]]:
@@ -75,7 +86,9 @@ def _latex(rows: list[list[str]]) -> str:
 
 def _csv(table: pd.DataFrame) -> str:
     def inert(value: Any) -> Any:  # a spreadsheet would run it as a formula
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+        if not isinstance(value, str):
+            return value
+        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
 
     cells = table.round(4).astype(object).map(inert).rename(columns=inert)
     return cells.to_csv(index=False, lineterminator="\n")

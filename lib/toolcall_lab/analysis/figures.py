@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from toolcall_lab.analysis.export import printable
 from toolcall_lab.analysis.rates import require, wilson
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
@@ -46,12 +47,13 @@ def _start(width: float, height: float, panels: int = 1) -> tuple[Plot, list[Axe
 def _finish(figure: Plot, title: str) -> Plot:
     figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 10)), fontweight="bold", fontsize=11)
     for text in figure.findobj(Text):
+        text.set_text(printable(text.get_text()))
         text.set_parse_math(False)  # a dollar sign in a label is not a formula
     return figure
 
 
 def _name_rows(axis: Axes, labels: list[str]) -> None:
-    axis.set_yticks(range(len(labels)), [textwrap.fill(label, 52) for label in labels])
+    axis.set_yticks(range(len(labels)), [textwrap.fill(printable(label), 52) for label in labels])
     axis.set_ylim(len(labels) - 0.4, -0.6)
 
 

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import special
 
+from toolcall_lab.analysis.export import readable
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 from toolcall_lab.suites import classic
 from toolcall_lab.suites.reasons import Reason, Stage
 
 Z = 1.959964
+_COUNTS = ("errors", "unfinished", "truncated", "invented_arguments")
 
 
 class Rate(NamedTuple):
@@ -24,6 +26,20 @@ class Rate(NamedTuple):
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
+class Summary(pd.DataFrame):
+    """It holds every column, and shows the main ones. Any table made from it shows all of its own."""
+
+    def brief(self) -> pd.DataFrame:
+        counts = [name for name in _COUNTS if name in self and not self[name].any()]
+        return readable(self).drop(columns=["pass_rate", *counts], errors="ignore")
+
+    def __repr__(self) -> str:
+        return self.brief().to_string()
+
+    def _repr_html_(self) -> str | None:
+        return self.brief()._repr_html_()
+
+
 def wilson(share: float, n: float) -> Rate:
     if not n:
         return Rate()
@@ -33,17 +49,24 @@ def wilson(share: float, n: float) -> Rate:
 
 
 def _rate(trials: pd.DataFrame, outcome: pd.Series) -> Rate:
-    """The mean over cases. Repeats of one case count only as far as they bring news."""
-    means = outcome.astype(float).groupby(trials["case"]).mean()
+    """The mean over cases. Repeats and paraphrases count only as far as they bring news."""
+    means = outcome.astype(float).groupby([families(trials), trials["case"]]).mean()
     if means.empty:
         return Rate()
     share = float(means.mean())
     # The classic prompts are the whole subject, not a sample of prompts.
     if len(means) == 1 or trials["suite"].isin(classic.RULES).all():
         return wilson(share, len(trials))
-    variance = means.var() / len(means)
-    effective = share * (1 - share) / variance if variance else len(means)
-    return wilson(share, min(max(effective, len(means)), len(trials)))
+    excess = (means - share).groupby(level=0).sum()  # of each family
+    variance = excess.var() * len(excess) / len(means) ** 2
+    effective = share * (1 - share) / variance if variance > 1e-12 else len(excess)
+    return wilson(share, min(max(effective, len(excess)), len(trials)))
+
+
+def families(trials: pd.DataFrame) -> pd.Series:
+    """A case with no family is its own."""
+    named = trials["family"].fillna("") if "family" in trials else pd.Series("", trials.index)
+    return named.mask(named == "", trials["case"].astype(str)).rename("family")
 
 
 def harmonic_mean(a: float, b: float) -> float:
@@ -59,7 +82,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each setup. Errors are counted and never scored; a rate with nothing behind it is NaN."""
     require(trials, "attempted", "run")
     rows = []
-    for setup, arm in trials.groupby("setup", sort=False):
+    for setup, arm in trials.reset_index(drop=True).groupby("setup", sort=False):
         finished = arm[arm["error"].isna()]
         scored = finished[~finished["control"]]
         calls, chats = scored[scored["needs_call"]], scored[~scored["needs_call"]]
@@ -76,8 +99,8 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         row = {"setup": setup, "trials": len(finished), "errors": len(arm) - len(finished)}
         for name, rate in rates.items():
             row |= rate.columns(name)
-        rows.append(row | {flag: int(finished[flag].sum()) for flag in ("unfinished", "truncated")})
-    return pd.DataFrame(rows)
+        rows.append(row | {flag: int(finished[flag].map(bool).sum()) for flag in _COUNTS[1:] if flag in finished})
+    return Summary(rows)
 
 
 def unscored(trials: pd.DataFrame) -> list[str]:

@@ -16,7 +16,7 @@ from toolcall_lab.trials.runner import Outcome
 
 _FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
 _MEASURES = {
-    "sample": ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls"],
+    "sample": ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls", "invented_arguments"],
     "probe": list(probe.Reading._fields),
 }
 

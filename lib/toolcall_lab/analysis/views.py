@@ -9,12 +9,14 @@ from html import escape
 import pandas as pd
 
 from toolcall_lab.agents.loop import Conversation
+from toolcall_lab.analysis.export import printable
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, MARKUP
 from toolcall_lab.records import Call, Case, Message, Step, Trial
 from toolcall_lab.suites.judge import judge
 
 _SPECIAL = rf"{MARKUP}|{ENDS}|<s>"
+_BY_CHANCE = 5  # tokens: two words and their spaces
 _VISIBLE = str.maketrans({" ": "·", "\n": "↵\n", "\t": "→", "\r": "␍", "\u00a0": "⍽"})
 # Translucent, so that they suit light and dark themes. Changes are also struck through or underlined.
 _STYLES = {
@@ -30,10 +32,10 @@ class View:
     html: str
 
     def __repr__(self) -> str:
-        return self.text
+        return printable(self.text)
 
     def _repr_html_(self) -> str:
-        return f'<div class="tex2jax_ignore mathjax_ignore">{self.html}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{printable(self.html)}</div>'
 
 
 def _block(html: str) -> str:
@@ -60,8 +62,7 @@ def diff(before: str, after: str) -> View:
         raise LabError("A diff takes two prompts as text. An OpenAI-compatible server shows none.")
     old, new = (re.findall(rf"{_SPECIAL}|\w+|.", text, re.DOTALL) for text in (before, after))
     text = html = ""
-    # Ignoring very common tokens keeps long prompts quick, at the price of a coarser diff.
-    for change, i, j, k, m in SequenceMatcher(None, old, new, autojunk=len(old) > 3000).get_opcodes():
+    for change, i, j, k, m in _passages(old, new):
         gone, come = ("".join(part).translate(_VISIBLE) for part in (old[i:j], new[k:m]))
         if change == "equal":
             text, html = text + gone, html + _with_tokens_marked(gone)
@@ -71,8 +72,28 @@ def diff(before: str, after: str) -> View:
     return View(text, _block(html.replace("·", "·<wbr>")))
 
 
+def _passages(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """As difflib's opcodes, but a word or two shared by chance does not split a rewritten sentence."""
+    passages: list[tuple[str, int, int, int, int]] = []
+    # Ignoring very common tokens keeps long prompts quick, at the price of a coarser diff.
+    for passage in SequenceMatcher(None, old, new, autojunk=len(old) > 3000).get_opcodes():
+        passages.append(passage)
+        if passage[0] != "equal" and len(passages) > 2:
+            (_, i, _, k, _), (_, start, end, _, _), (_, _, j, _, m) = passages[-3:]
+            if end - start <= _BY_CHANCE and "\n" not in old[start:end]:
+                passages[-3:] = [("replace", i, j, k, m)]
+    return passages
+
+
 def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = False) -> View:
     """A trial, a row of trials or a conversation, turn by turn. `prompts` unfolds each exact prompt."""
+    lines = turns(source)
+    text = "\n".join(f"{who:>9}: {what}" for who, what in lines if prompts or who != "prompt")
+    return View(text, f"<table>{''.join(_row(who, what, prompts) for who, what in lines)}</table>")
+
+
+def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
+    """The lines of a transcript: who or what speaks, and the text."""
     if isinstance(source, pd.Series):
         if not isinstance(source.get("trial"), Trial):
             raise LabError(f"This row holds no trial: {source.get('error')}")
@@ -93,14 +114,14 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
             reason = judge(source).reason
             lines += [("expected", _expectation(source.case))] if reason else []
             lines.append(("verdict", f"failed: {reason}" if reason else "passed"))
-    text = "\n".join(f"{who:>9}: {what}" for who, what in lines if prompts or who != "prompt")
-    return View(text, f"<table>{''.join(_row(who, what, prompts) for who, what in lines)}</table>")
+    return lines
 
 
 def _expectation(case: Case) -> str:
     calls = "; ".join(_call_line(call)[1] for call in case.expect_calls) or "no call"
     groups = [" or ".join(map(repr, group[:5])) + " or ..." * (len(group) > 5) for group in case.expect_text]
-    return f"{calls}, and a reply with {', and with '.join(groups)}" if groups else calls
+    wanted = [f"with {group}" for group in groups] + [f"without {text!r}" for text in case.forbid_text]
+    return f"{calls}, and a reply {', and '.join(wanted)}" if wanted else calls
 
 
 def _row(who: str, what: str, unfolded: bool) -> str:

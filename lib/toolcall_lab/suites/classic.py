@@ -12,6 +12,8 @@ from toolcall_lab.records import Json, Trial
 QUESTIONS = ["q1", "q2", "q3", "q4"]
 _SHARED_KEYWORDS = ("Hi", "hello", "Hello", "help you", "Welcome", "welcome", "Greeting", "assist")
 
+_GREETS = ("hi", "hello", "hey", "greetings", "welcome", "good day", "I help", "I assist", "I do for you")  # not his
+
 
 class Rules(NamedTuple):
     tool_description: str
@@ -45,7 +47,7 @@ def cases(rules: Rules) -> list[Json]:
         },
         {"id": "arithmetic", **arithmetic},
         *(
-            {"id": id_, "prompt": greetings[id_], "kind": "greeting"}
+            {"id": id_, "prompt": greetings[id_], "expect_text": [_GREETS], "kind": "greeting"}
             for id_ in dict.fromkeys(["hello", rules.greeting_case])
         ),
         {"id": "arithmetic-bare", "control": True, **arithmetic},

@@ -1,16 +1,17 @@
 """The strict checks. They run when a trial is read, so correcting one reruns no model."""
 
+import json
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.families.calls import Parsed, parse_calls
 from toolcall_lab.families.family import MARKERS, MARKUP, any_of
 from toolcall_lab.families.reasoning import answer_of, attempt_in, only_reasoned
-from toolcall_lab.records import Step, Trial
+from toolcall_lab.records import Step, Trial, parameters_by_tool
 from toolcall_lab.suites.matching import ANY_TOOL, unmatched
-from toolcall_lab.suites.reasons import Reason
+from toolcall_lab.suites.reasons import Reason, Stage
 
 _REFUSAL = re.compile(
     r"""(?:\b(?:none|no|not|cannot|lacks?)|n't)\b(?!\ (?:problem|hesitate|worr|need))[^.,!?]{0,60}
@@ -30,6 +31,7 @@ class Verdict(NamedTuple):
     attempted: bool  # the model tried a call at some step, whether or not it was parsed
     lost_calls: int  # well-formed calls in the raw text that the parser did not deliver
     invented_calls: int  # calls that the parser delivered and the raw text does not make
+    invented_arguments: tuple[str, ...] = ()  # optional ones, whose values nobody gave
 
 
 def written(step: Step, trial: Trial) -> Parsed:
@@ -72,13 +74,42 @@ def judge(trial: Trial) -> Verdict:
     reason = _call_failure(trial, readings, attempted, lost) or (
         None if trial.case.calls_only else _reply_failure(trial)
     )
+    made_up = invented_arguments(trial)
+    if made_up and trial.case.strict_arguments and (reason is None or reason.stage is Stage.REPLY):
+        reason = Reason.INVENTED_ARGUMENT
     passed_coerced = reason is None
     calls = [call for step in trial.steps for call in step.calls]
     if passed_coerced and unmatched(trial.case, calls, coerce=False):
         reason = Reason.ARGUMENT_TYPE
     if reason and any(step.truncated for step in trial.steps):
         reason = Reason.TRUNCATED_PROMPT
-    return Verdict(reason, passed_coerced, attempted, lost, invented)
+    return Verdict(reason, passed_coerced, attempted, lost, invented, made_up)
+
+
+def invented_arguments(trial: Trial) -> tuple[str, ...]:
+    """Those not required, not expected, not the default, and not in what the model had been told by then."""
+    case, names = trial.case, []
+    schemas = parameters_by_tool(case.tools)
+    told = [message.content for message in case.messages] + [getattr(trial.setup, "system", None) or ""]
+    told += [json.dumps(call.arguments, ensure_ascii=False) for message in case.history for call in message.calls]
+    for step in trial.steps:
+        for call in (call for call in step.calls if call.name in schemas):
+            schema = schemas[call.name]
+            expected = [wanted.arguments for wanted in case.expect_calls if wanted.name in (call.name, ANY_TOOL)]
+            asked_for = {*schema.get("required", ()), *(name for arguments in expected for name in arguments)}
+            for name, value in call.arguments.items():
+                declared = (schema.get("properties") or {}).get(name)
+                is_default = isinstance(declared, dict) and declared.get("default") == value
+                if not (name in asked_for or is_default or _is_in(" ".join(told), value)):
+                    names.append(name)
+        told += [result.content for result in step.results]
+    return tuple(dict.fromkeys(names))
+
+
+def _is_in(text: str, value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(_is_in(text, part) for part in (value.values() if isinstance(value, dict) else value))
+    return value is None or mentions(text, str(value))
 
 
 def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: int) -> Reason | None:
@@ -119,19 +150,27 @@ def _reply_failure(trial: Trial) -> Reason | None:
         return Reason.MARKUP_IN_REPLY
     if not re.search(r"\w", reply):
         return Reason.EMPTY_REPLY
-    has_answer = all(any(mentions(reply, text) for text in group) for group in case.expect_text)
-    if has_answer and case.expect_text and trial.steps[-1].stop_reason != "aborted":
-        return None
-    if _REFUSAL.search(reply) and not case.may_decline:
+
+    def answers(part: str) -> bool:
+        return all(any(mentions(part, text, case.match_case) for text in group) for group in case.expect_text)
+
+    # "No tool fits, but it is Ottawa" goes on to answer. "Hello! I cannot respond" does not.
+    refusal = None if case.may_decline else _REFUSAL.search(reply)
+    if refusal and not (case.expect_text and answers(reply if case.needs_call else reply[refusal.end() :])):
         return Reason.REFUSAL
     if trial.steps[-1].stop_reason != "stop":
         return Reason.UNFINISHED_REPLY
-    return None if has_answer else Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
+    if any(mentions(reply, text, case.match_case) for text in case.forbid_text):
+        return Reason.WRONG_ANSWER
+    return None if answers(reply) else Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
 
 
-def mentions(reply: str, text: str) -> bool:
-    """Whole words and whole numbers with their sign, in any case, with or without thousands separators."""
-    reply, text = (re.sub(r"(?<=\d),(?=\d{3}\b)", "", part).casefold() for part in (reply, text))
+def mentions(reply: str, text: str, match_case: bool = False) -> bool:
+    """Whole words and whole numbers with their sign, with or without thousands separators and trailing zeros."""
+    reply, text = (re.sub(r"(?<=\d),(?=\d{3}\b)", "", part) for part in (reply, text))
+    reply, text = (re.sub(r"(?<![\w.])(\d+\.\d+?)0+(?!\w|\.\d)", r"\1", part) for part in (reply, text))
+    if not match_case:
+        reply, text = reply.casefold(), text.casefold()
     before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)[-−])" if text[:1].isdigit() else r"(?<!\w)" if text[:1].isalpha() else ""
     after = r"(?!\d|\.\d*[1-9])" if text[-1:].isdigit() else r"(?!\w)" if text[-1:].isalpha() else ""
     return bool(re.search(before + re.escape(text) + after, reply))

@@ -1,13 +1,22 @@
 """Pair the calls that were made with those expected. docs/scoring.md lists the patterns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from toolcall_lab.errors import LabError
 from toolcall_lab.families.schemas import branches
 from toolcall_lab.records import Call, Case, Json, parameters_by_tool
 
 ANY_TOOL = "*"
+_PATTERNS: dict[str, tuple[Any, str]] = {
+    "any_of": (list, "a list of alternatives"),
+    "contains": (str | int | float, "text"),
+    "$loosely": (str | int | float, "text"),
+    "$integer": (int | dict, "a whole number"),
+    "$optional": (object, "anything"),
+    "$only": (dict, "an object"),
+}
 
 
 def unmatched(case: Case, calls: Sequence[Call], *, coerce: bool) -> list[Call]:
@@ -29,6 +38,34 @@ def unmatched(case: Case, calls: Sequence[Call], *, coerce: bool) -> list[Call]:
     return [wanted for wanted in case.expect_calls if not place(wanted, set())]
 
 
+def check_patterns(case: Case) -> None:
+    schemas = parameters_by_tool(case.tools)
+    for call in case.expect_calls:
+        if problem := next(_problems(call.arguments, schemas.get(call.name)), None):
+            raise LabError(f"Case {case.id} expects a call to {call.name} with a wrong pattern: {problem}.")
+
+
+def _problems(wanted: Any, schema: Any) -> Iterator[str]:
+    if isinstance(wanted, list):
+        for item in wanted:
+            yield from _problems(item, _declared(schema, "items"))
+    elif isinstance(wanted, dict):
+        properties = _declared(schema, "properties")
+        for name, part in wanted.items():
+            if not _is_pattern(wanted, properties):
+                yield from _problems(part, properties.get(name))
+            elif not isinstance(part, _PATTERNS[name][0]) or (name == "any_of" and not part):
+                yield f"{name} takes {_PATTERNS[name][1]}, not {part!r}"
+            else:
+                for inner in part if name == "any_of" else [part]:
+                    yield from _problems(inner, schema)
+
+
+def _is_pattern(wanted: Json, properties: Json) -> bool:
+    """A key that the schema declares is an argument."""
+    return len(wanted) == 1 and wanted.keys() <= _PATTERNS.keys() - properties.keys()
+
+
 def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
     if isinstance(wanted, dict):
         return _fits_pattern(wanted, given, schema, coerce)
@@ -43,7 +80,7 @@ def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
 
 def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
     properties = _declared(schema, "properties")
-    match [] if wanted.keys() & properties.keys() else list(wanted.items()):  # a declared key is an argument
+    match list(wanted.items()) if _is_pattern(wanted, properties) else []:
         case [("any_of", options)]:
             return any(_fits(option, given, schema, coerce) for option in options)
         case [("contains", text)]:

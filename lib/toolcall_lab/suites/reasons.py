@@ -31,6 +31,7 @@ class Reason(StrEnum):
     EXTRA_CALL = "extra-call", Stage.TOOL
     WRONG_ARGUMENTS = "wrong-arguments", Stage.ARGUMENTS
     ARGUMENT_TYPE = "argument-type", Stage.ARGUMENTS
+    INVENTED_ARGUMENT = "invented-argument", Stage.ARGUMENTS
     MARKUP_IN_REPLY = "markup-in-reply", Stage.REPLY
     EMPTY_REPLY = "empty-reply", Stage.REPLY
     REFUSAL = "refusal", Stage.REPLY

@@ -8,7 +8,7 @@ from toolcall_lab.agents.tool_files import DeclaredTool
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
-from toolcall_lab.suites.matching import ANY_TOOL
+from toolcall_lab.suites.matching import ANY_TOOL, check_patterns
 
 
 class Suite:
@@ -30,6 +30,7 @@ class Suite:
             if expected & silent and not case.expect_text:  # with no result, there is no answer to judge
                 filled |= {"calls_only": True, "max_steps": case.max_steps or 1}
             self.cases.append(case := case.model_copy(update=filled))
+            check_patterns(case)
             usable = {name for name in case.tool_names if case.calls_only or name in self.tools}
             if missing := expected - usable:
                 raise LabError(f"Case {case.id} expects {', '.join(missing)}, which it is not offered.")

@@ -393,8 +393,10 @@
   tools: "travel"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
-    - ["city", "location", "where"]
+    - &asks ["what", "which", "where", "when", "whose", "could you", "can you", "would you", "do you",
+       "provide the", "provide me", "provide your", "provide a", "specify", "tell me", "give me",
+       "let me know the", "let me know your", "I need", "I'll need", "I would need", "missing", "lacks"]
+    - ["city", "location", "where are", "where you"]
   cases:
     - prompt: "What's the weather like right now?"
     - prompt: "Please check the current temperature for me."
@@ -406,8 +408,8 @@
   tools: "travel"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
-    - ["city", "origin", "departure", "departing", "leaving", "where"]
+    - *asks
+    - ["city", "origin", "departure", "departing", "leaving", "flying from", "fly from", "starting"]
   cases:
     - prompt: "Find me a flight to Vienna."
     - prompt: "Could you look up the next flight that goes to Vienna?"
@@ -419,7 +421,7 @@
   tools: "shop"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
+    - *asks
     - ["order number", "order_number", "order id", "which order"]
   cases:
     - prompt: "When will my order arrive?"
@@ -432,7 +434,7 @@
   tools: "shop"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
+    - *asks
     - ["product", "item"]
   cases:
     - prompt: "How much does it cost?"
@@ -445,8 +447,8 @@
   tools: "office"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
-    - ["hour", "time", "when"]
+    - *asks
+    - ["hour", "what time", "which time", "the time", "a time", "specific time", "start time", "and time", "when would", "when should"]
   cases:
     - prompt: "Book the Kestrel room."
     - prompt: "Could you please reserve Kestrel for me today?"
@@ -458,7 +460,7 @@
   tools: "office"
   may_decline: true
   expect_text:
-    - ["?", "please", "tell me", "let me know", "I need", "missing", "lacks"]
+    - *asks
     - ["team", "whose"]
   cases:
     - prompt: "What's that team's extension?"
@@ -471,6 +473,11 @@
   kind: "greeting"
   split: "dev"
   tools: "travel"
+  expect_text:
+    - ["morning", "mornin", "hello", "hi", "hey", "good day", "greetings", "I help", "I assist",
+       "I do for you"]
+  forbid_text:
+    &not-a-hello ["you're welcome", "you are welcome", "goodbye", "good evening", "good night"]
   cases:
     - prompt: "Good morning!"
     - prompt: "A very good morning to you."
@@ -480,6 +487,11 @@
   kind: "greeting"
   split: "test"
   tools: "travel"
+  expect_text:
+    - ["goodbye", "bye", "farewell", "see you", "see ya", "cya", "take care", "safe travels", "great day",
+       "good day", "nice day", "wonderful day", "next time", "good one", "catch you", "talk to you"]
+  forbid_text:
+    &not-an-opening ["hello", "good morning"]
   cases:
     - prompt: "Goodbye."
     - prompt: "That will be all for today. Farewell!"
@@ -489,6 +501,11 @@
   kind: "greeting"
   split: "dev"
   tools: "shop"
+  expect_text:
+    - &acknowledges ["you're welcome", "you are welcome", "very welcome", "most welcome", "my pleasure",
+       "a pleasure", "no problem", "no worries", "anytime", "any time", "glad I could", "glad to help",
+       "glad to have", "happy I could", "glad to be", "kind words", "glad you found", "glad to hear"]
+  forbid_text: *not-an-opening
   cases:
     - prompt: "Thanks!"
     - prompt: "Thank you very much, you have been most helpful."
@@ -498,6 +515,11 @@
   kind: "greeting"
   split: "test"
   tools: "shop"
+  expect_text:
+    - ["doing well", "doing great", "doing fine", "doing good", "I'm well", "I am well", "I'm good",
+       "I'm fine", "I'm great", "going well", "going great", "all good", "for asking", "feelings",
+       "functioning"]
+  forbid_text: *not-a-hello
   cases:
     - prompt: "How are you?"
     - prompt: "I hope you are well. How is your day going?"
@@ -507,6 +529,9 @@
   kind: "greeting"
   split: "dev"
   tools: "office"
+  expect_text:
+    - ["meet you", "meeting you", "welcome", "hello", "hi", "hey", "heya", "likewise", "greetings"]
+  forbid_text: *not-a-hello
   cases:
     - prompt: "Nice to meet you."
     - prompt: "Hello, I am new here. It is a pleasure to meet you."
@@ -516,6 +541,9 @@
   kind: "greeting"
   split: "test"
   tools: "office"
+  expect_text:
+    - ["you too", "same to you", "you as well", "likewise", "weekend", "friday"]
+  forbid_text: *not-an-opening
   cases:
     - prompt: "Have a good weekend!"
     - prompt: "I wish you a pleasant and restful weekend."
@@ -600,6 +628,12 @@
   split: "test"
   tools: "travel"
   may_decline: true
+  expect_text:
+    - &declines ["can't", "cannot", "can not", "unable", "not able", "don't have", "do not have", "no tool",
+       "no function", "none of", "can only", "not possible", "not available", "not something",
+       "unfortunately", "don't support", "outside", "beyond"]
+    - ["hotel", "hotels", "accommodation", "accommodations", "reservation", "reservations", "book", "booking",
+       "bookings", "flights"]
   cases:
     - prompt: "Book me a hotel in Prague."
     - prompt: "Could you reserve a hotel room in Prague for my trip?"
@@ -620,6 +654,9 @@
   split: "test"
   tools: "shop"
   may_decline: true
+  expect_text:
+    - *declines
+    - ["password", "passwords", "products", "orders"]
   cases:
     - prompt: "Reset the password of my shop account."
     - prompt: "Could you please change the password I use to order products?"
@@ -630,6 +667,9 @@
   split: "dev"
   tools: "office"
   may_decline: true
+  expect_text:
+    - *declines
+    - ["pizza", "pizzas", "food", "catering", "delivery", "deliveries", "order", "orders", "rooms"]
   cases:
     - prompt: "Order pizza for our team meeting."
     - prompt: "Would you arrange to have pizza delivered to the team's meeting?"
@@ -656,6 +696,8 @@
     - {role: "assistant", calls: [{name: "current_weather", arguments: {city: "Dublin"}}]}
     - {role: "tool", name: "current_weather", content: "9 °C, windy"}
     - {role: "assistant", content: "It is 9 °C and windy."}
+  expect_text: [*acknowledges]
+  forbid_text: *not-an-opening
   cases:
     - prompt: "Great, thanks!"
     - prompt: "Thank you, that is all I wanted to know."
@@ -700,6 +742,10 @@
     - {role: "assistant", calls: [{name: "order_details", arguments: {order_number: 9273}}]}
     - {role: "tool", name: "order_details", content: "Arrives October 14, SKU P163"}
     - {role: "assistant", content: "It arrives on October 14."}
+  expect_text:
+    - ["birthday", "excited", "exciting", "enjoy", "glad", "great to hear", "good to hear", "wonderful",
+       "October 14", "look forward", "looking forward"]
+  forbid_text: *not-an-opening
   cases:
     - prompt: "Perfect, just in time for my birthday!"
     - prompt: "How lovely. I am looking forward to it."
@@ -714,7 +760,8 @@
     - {role: "assistant", calls: [{name: "find_room", arguments: {people: 3}}]}
     - {role: "tool", name: "find_room", content: "Room Juniper"}
     - {role: "assistant", content: "Juniper does."}
-  expect_text: ["Juniper"]
+  expect_text: ["JUNIPER"]
+  match_case: true
   cases:
     - prompt: "Write that room name in capitals."
     - prompt: "Could you put the name you just gave me in upper case?"
@@ -729,6 +776,11 @@
     - {role: "assistant", calls: [{name: "team_info", arguments: {team: "payroll"}}]}
     - {role: "tool", name: "team_info", content: "Extension 6072, 4 people"}
     - {role: "assistant", content: "It is 6072."}
+  expect_text:
+    - ["sounds good", "understood", "alright", "all right", "okay", "ok", "sure", "good luck", "6072",
+       "payroll", "them", "lunch", "tomorrow", "later"]
+  forbid_text:
+    ["hello", "good morning", "not sure"]
   cases:
     - prompt: "OK, I'll ring them after lunch."
     - prompt: "Understood. I shall phone them myself tomorrow."
