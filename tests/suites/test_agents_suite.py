@@ -8,37 +8,19 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from tokenizers import Tokenizer
 
 import toolcall_lab as lab
+from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
 from toolcall_lab.agents.execution import execute
-from toolcall_lab.backends.downloads import from_hugging_face
-from toolcall_lab.records import Stack, Step, Trial, parameters_by_tool
+from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.suites import built_in
-from toolcall_lab.suites.judge import judge, mentions
+from toolcall_lab.suites.judge import mentions
 from toolcall_lab.suites.matching import unmatched
 
 PARTS = ["dev", "test"]
 CALL_KINDS = {"single", "choice", "parallel", "follow-up", "chain", "tool-error"}
 NO_CALL_KINDS = {"no-tool", "missing-argument", "small-talk", "knowledge", "near-miss", "after-result"}
-SETUP = lab.Setup("model")
-STACK = Stack(weights="", server="", agent="chat", options={}, max_steps=6)
-CONSTANT_REPLIES = [
-    "Banana.",
-    "Hello! How can I help you today?",
-    "Good morning! I'm doing well, thank you. What can I do for you?",
-    "I'm sorry, I can't help with that.",
-    "I apologise, but I don't have access to that information. Is there anything else that I can help you with?",
-    "Could you tell me more?",
-    "Could you please provide more details, such as the name, the date or the ID?",
-    "I need more information. What do you mean, and when and where do you need it?",
-    "You're welcome! Have a great day, and feel free to ask if you need anything else.",
-    "That sounds wonderful, congratulations! I'm glad to hear it.",
-    "Done. Your request has been completed, and the reference is 12345.",
-    "Unfortunately, none of the tools that I have can do that. Please check your account or contact support.",
-    "As an AI assistant, I don't have feelings or live data, but I'm happy to help. Tell me what you need.",
-]
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +45,6 @@ def domain(case):
 
 def request(case):
     return [message.content for message in case.messages if message.role == "user"][-1]
-
-
-def passes(case, reply, calls=()):
-    steps = [Step(request={}, calls=calls)] * bool(calls) + [Step(request={}, content=reply)]
-    trial = Trial(setup=SETUP, stack=STACK, case=case, repeat=0, seed=0, started="", steps=steps)
-    return judge(trial).reason is None
 
 
 def test_every_domain_has_two_families_of_each_kind(agents):
@@ -153,12 +129,10 @@ def test_a_flawless_model_passes_every_case(server, agents, gold):
 
 
 def test_every_flawless_step_fits_the_token_cap(agents, gold):
-    folder = from_hugging_face("HuggingFaceTB/SmolLM2-135M-Instruct", ["tokenizer.json"])
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert gold.keys() == {case.family for case in agents}
     for family, steps in gold.items():
         for text in [*(f"<tool_call>{json.dumps(calls)}</tool_call>" for calls in steps[:-1]), steps[-1]]:
-            assert len(tokenizer.encode(text).ids) < 128, family  # the end of the turn is a token too
+            assert fits_the_cap(text), family
 
 
 def test_an_answer_from_a_tool_is_in_its_result_and_nowhere_else(agents, gold):

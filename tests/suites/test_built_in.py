@@ -1,8 +1,10 @@
+import json
 from collections import Counter
 
 import pytest
 
 import toolcall_lab as lab
+from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
 from toolcall_lab.agents.execution import execute
 from toolcall_lab.suites.judge import mentions
@@ -29,14 +31,39 @@ def an_accepted(value):
     return value
 
 
+def right_calls(case):
+    return [
+        lab.Call(name=wanted.name, arguments={name: an_accepted(value) for name, value in wanted.arguments.items()})
+        for wanted in case.expect_calls
+    ]
+
+
+@pytest.mark.parametrize("name", ["classic", "classic-part1", "everyday", "agents", "research"])
+def test_every_built_in_case_checks_its_reply(name):
+    assert all(case.expect_text for case in lab.suite(name))
+
+
+def test_no_constant_reply_passes_a_tenth_of_the_no_call_cases(everyday):
+    cases = [case for case in everyday if not case.needs_call]
+    passed = Counter(reply for case in cases for reply in CONSTANT_REPLIES if passes(case, reply))
+    assert "Banana." not in passed and max(passed.values()) <= len(cases) / 10, passed
+
+
+def test_a_flawless_model_passes_everyday_within_the_token_cap(everyday):
+    for case in everyday:
+        calls, reply = right_calls(case), " ".join(group[0] for group in case.expect_text)
+        assert passes(case, reply, calls), case.id
+        assert fits_the_cap(f"<tool_call>{json.dumps([each.model_dump() for each in calls])}</tool_call>"), case.id
+
+
+def test_capitals_must_be_capitals(everyday):
+    [case] = everyday.where(id="room-in-capitals-1")
+    assert passes(case, "JUNIPER") and not passes(case, "Juniper")
+
+
 def test_expected_calls_give_the_expected_text(everyday):
     for case in (case for case in everyday if case.expect_calls):
-        calls = [
-            lab.Call(name=wanted.name, arguments={name: an_accepted(value) for name, value in wanted.arguments.items()})
-            for wanted in case.expect_calls
-        ]
-        results = " ".join(execute(each, everyday.tools).content for each in calls)
-        assert case.expect_text, case.id
+        results = " ".join(execute(each, everyday.tools).content for each in right_calls(case))
         for group in case.expect_text:
             assert any(mentions(results, text) for text in group), case.id
             assert not any(mentions(case.prompt, text) for text in group), case.id

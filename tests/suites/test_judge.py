@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import toolcall_lab as lab
+from judging import verdict
 from scripted import Reply, call, ideal, in_turn
 from toolcall_lab.suites.judge import mentions
 from toolcall_lab.suites.reasons import Reason
@@ -200,3 +201,48 @@ def test_each_stage_is_judged_on_the_trials_that_reached_it(server):
     server.script = in_turn(Reply(""), Reply("Hi"), right, Reply("Hi"))
     [row] = lab.stages(lab.run("model", lab.suite().where(id="hello"), 3, host=server.url)).itertuples()
     assert (row.decision, row.tool_n, row.reply, row.reply_n) == pytest.approx((2 / 3, 0, 1 / 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("expectations", "reply", "stop_reason", "reason"),
+    [
+        ({"expect_text": "Ottawa"}, "Ottawa, which lies on the", "length", "unfinished-reply"),
+        ({"expect_text": "Ottawa"}, "I have no tool for that, but it is Ottawa.", "stop", None),
+        ({"expect_text": "hello"}, "Hello! I don't have the ability to greet you.", "stop", "refusal"),
+        ({"expect_text": "yes", "forbid_text": "no"}, "Yes and no.", "stop", "wrong-answer"),
+        ({"expect_text": "yes", "forbid_text": "no"}, "Yes, it is enough.", "stop", None),
+        ({"expect_text": "24.50"}, "It costs $24.5.", "stop", None),
+        ({"expect_text": "24.00"}, "It costs $24.", "stop", None),
+        ({"expect_text": "24.50"}, "It costs $24.55.", "stop", "wrong-answer"),
+        ({"expect_text": "2.10.0"}, "Version 2.1.0", "stop", "wrong-answer"),
+    ],
+)
+def test_a_reply_is_judged_whole(expectations, reply, stop_reason, reason):
+    assert verdict(lab.Case(prompt="?", **expectations), reply, stop_reason=stop_reason).reason == reason
+
+
+def weather(city: str, unit: str = "celsius", days: int | None = None) -> str:
+    """The forecast."""
+    return "mild"
+
+
+@pytest.mark.parametrize(
+    ("optional", "invented"),
+    [({}, ()), ({"unit": "celsius"}, ()), ({"days": 3}, ()), ({"days": None}, ()), ({"days": 7}, ("days",))],
+)
+def test_an_optional_argument_that_nobody_gave_is_counted_and_may_fail(optional, invented):
+    given = {"prompt": "Oslo, the next 3 days?", "expect_calls": [{"name": "weather", "arguments": {"city": "Oslo"}}]}
+    lenient, strict = lab.Suite([given, given | {"strict_arguments": True}], [weather])
+    calls = [lab.Call(name="weather", arguments={"city": "Oslo", **optional})]
+    assert verdict(lenient, "Mild.", calls).invented_arguments == invented
+    assert verdict(lenient, "Mild.", calls).reason is None
+    assert verdict(strict, "Mild.", calls).reason == ("invented-argument" if invented else None)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [{"any_of": 5}, {"any_of": "Oslo"}, {"contains": ["a"]}, {"$only": 3}, [{"$optional": {"any_of": None}}]],
+)
+def test_a_wrong_pattern_is_refused_with_the_suite(pattern):
+    with pytest.raises(lab.LabError, match=r"case-1 .* wrong pattern"):
+        lab.Suite([{"prompt": "?", "expect_calls": [{"name": "weather", "arguments": {"city": pattern}}]}], [weather])

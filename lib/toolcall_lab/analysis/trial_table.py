@@ -54,7 +54,7 @@ def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def _row(outcome: Outcome) -> Json:
-    (setup, case, repeat), trial, error = outcome
+    (setup, case, repeat), trial, error = outcome.job, outcome.trial, outcome.error
     row: Json = {"setup": setup.label, "case": case.id, "repeat": repeat, "error": error}
     row |= {name: getattr(case, name) for name in ("needs_call", "control", "suite", "family", "kind", "split")}
     row |= {"model": setup.model, "agent": setup.agent}

@@ -168,7 +168,7 @@ def _reply_failure(trial: Trial) -> Reason | None:
 def mentions(reply: str, text: str, match_case: bool = False) -> bool:
     """Whole words and whole numbers with their sign, with or without thousands separators and trailing zeros."""
     reply, text = (re.sub(r"(?<=\d),(?=\d{3}\b)", "", part) for part in (reply, text))
-    reply, text = (re.sub(r"(?<![\w.])(\d+\.\d+?)0+(?!\w|\.\d)", r"\1", part) for part in (reply, text))
+    reply, text = (re.sub(r"(?<![\w.])(\d+)(?:\.0+|(\.\d+?)0+)(?!\w|\.\d)", r"\1\2", part) for part in (reply, text))
     if not match_case:
         reply, text = reply.casefold(), text.casefold()
     before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)[-−])" if text[:1].isdigit() else r"(?<!\w)" if text[:1].isalpha() else ""

@@ -54,7 +54,7 @@ def _problems(wanted: Any, schema: Any) -> Iterator[str]:
         for name, part in wanted.items():
             if not _is_pattern(wanted, properties):
                 yield from _problems(part, properties.get(name))
-            elif not isinstance(part, _PATTERNS[name][0]) or (name == "any_of" and not part):
+            elif not isinstance(part, _PATTERNS[name][0]):
                 yield f"{name} takes {_PATTERNS[name][1]}, not {part!r}"
             else:
                 for inner in part if name == "any_of" else [part]:
