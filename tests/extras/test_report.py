@@ -59,3 +59,13 @@ def test_bad_input_is_named(server):
     ]:
         with pytest.raises(lab.LabError, match=problem):
             lab.report(table, path)
+
+
+def test_invented_arguments_are_counted_and_marked(server):
+    def tide(port: str, unit: str = ""):
+        """Tide height."""
+
+    server.script = lambda body: Reply("3.") if body["messages"][1:] else call("tide", port="Alder", unit="fathom")
+    case = lab.Case(prompt="Tide at Alder?", expect_calls=[lab.Call(name="tide")])
+    page = page_of(lab.run("model", lab.Suite([case], [tide]), 2, host=server.url))
+    assert "<td>unit</td><td>2</td>" in page and page.count("<mark>invented: unit</mark>") == 2

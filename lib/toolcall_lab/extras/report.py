@@ -8,9 +8,9 @@ import jinja2
 import pandas as pd
 
 from toolcall_lab.analysis.compare import compare
-from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.export import printable, readable
 from toolcall_lab.analysis.rates import failures, require, summary
-from toolcall_lab.analysis.views import _expectation, _message_lines, _step_lines
+from toolcall_lab.analysis.views import turns
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 
@@ -22,7 +22,7 @@ def report(trials: pd.DataFrame, path: str | Path) -> Path:
     if not isinstance(trials, pd.DataFrame) or trials.empty:
         raise LabError("A report takes the table that lab.run or lab.load returns, with at least one trial in it.")
     require(trials, "attempted", "run")
-    trials = trials.reset_index(drop=True).reindex(columns=trials.columns.union(["invented_arguments"]))
+    trials = trials.reset_index(drop=True)
     outcome = trials["reason"].astype(object).fillna(_PASSED)
     outcome = outcome.mask(trials["control"], _CONTROL).mask(trials["error"].notna(), _ERROR)
     trials = trials.assign(outcome=outcome, failed=~outcome.isin([_PASSED, _ERROR, _CONTROL]))
@@ -37,13 +37,13 @@ def report(trials: pd.DataFrame, path: str | Path) -> Path:
         invented=_invented(trials),
         cases=_cases(trials),
         readable=readable,
-        turns=_turns,
+        turns=lambda row: turns(row.trial) if isinstance(row.trial, Trial) else [(_ERROR, row.error)],
         glimpse=_glimpse,
     )
     target = Path(path).expanduser()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(page, encoding="utf-8", errors="backslashreplace")
+        target.write_text(printable(page), encoding="utf-8")
     except OSError as error:
         raise LabError(f"Cannot write the report to {target}: {error.strerror}.") from None
     return target
@@ -74,14 +74,6 @@ def _cases(trials: pd.DataFrame) -> list[Json]:
         if isinstance(row.trial, Trial):
             cases[row.case]["prompt"] = row.trial.case.messages[-1].content
     return list(cases.values())
-
-
-def _turns(row: Any) -> list[tuple[str, str]]:
-    if row.outcome == _ERROR:
-        return [(_ERROR, row.error)]
-    lines = [line for message in row.trial.case.messages for line in _message_lines(message)]
-    lines += [line for step in row.trial.steps for request in (*step.earlier, step) for line in _step_lines(request)]
-    return [*lines, ("expected", _expectation(row.trial.case))]
 
 
 def _glimpse(row: Any) -> str:
