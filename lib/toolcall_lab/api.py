@@ -7,15 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from toolcall_lab.agents.own.finding import find, tools_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras import suite_sources
 from toolcall_lab.extras.shared_run import SharedRunner
-from toolcall_lab.records import Kind
+from toolcall_lab.records import Kind, Setup
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.runner import Outcome
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
 Hosts = str | Sequence[str] | None
@@ -32,16 +34,18 @@ def run(
     remove_pulled: bool = False,
     offline: bool = False,
     scheduler: Any = None,
+    fresh: bool = False,
+    dry_tools: bool = False,
 ) -> pd.DataFrame:
     """Sample each setup on each case, resuming from the store.
 
     A setup that cannot run gives rows with an `error` and no score. If none can, this raises LabError.
     `offline` reads the store and needs no server. `remove_pulled` deletes each model that this call pulled.
     Several hosts share the run, as do the workers of a Dask `scheduler` (an address or a Client).
+    A setup may be your own graph, chat model or function. `fresh` reuses no trial, and `dry_tools` runs no real tool.
     """
-    return _collect(
-        "sample", setups, suite, repeats, host, scheduler, Place(Store.at(store), None, timeout, offline, remove_pulled)
-    )
+    place = Place(Store.at(store), None, timeout, offline, remove_pulled, fresh, dry_tools)
+    return trial_table.of_outcomes(outcomes("sample", setups, suite, repeats, host, scheduler, place), "sample")
 
 
 def probe(
@@ -55,7 +59,8 @@ def probe(
     scheduler: Any = None,
 ) -> pd.DataFrame:
     """The chance `p_call` that each reply opens a call, from one request for each case. See docs/statistics.md."""
-    return _collect("probe", setups, suite, 1, host, scheduler, Place(Store.at(store), None, timeout, offline))
+    place = Place(Store.at(store), None, timeout, offline)
+    return trial_table.of_outcomes(outcomes("probe", setups, suite, 1, host, scheduler, place), "probe")
 
 
 def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
@@ -66,12 +71,22 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     return trial_table.of_stored(trials)
 
 
-def _collect(
+def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = ()) -> Suite:
+    """A file of cases that is given no tools is offered those of the user's own agent."""
+    if not tools and isinstance(cases, str | Path) and Path(cases).suffix:
+        tools = next(filter(None, (tools_of(find(setup.model)) for setup in setups if setup.is_own)), ())
+    return suite_sources.suite(cases, tools)
+
+
+def outcomes(
     kind: Kind, setups: Setups, cases: Suite | str | Path, repeats: int, host: Hosts, scheduler: Any, place: Place
-) -> pd.DataFrame:
-    suite, hosts = suite_sources.suite(cases), list(dict.fromkeys([host] if isinstance(host, str) else host or []))
-    place = replace(place, host=next(iter(hosts), None))
+) -> list[Outcome]:
+    named, hosts = labelled(setups), list(dict.fromkeys([host] if isinstance(host, str) else host or []))
+    suite, place = suite_for(named, cases), replace(place, host=next(iter(hosts), None))
+    if kind == "sample":
+        place.announce(named, suite)
     if place.offline or (len(hosts) < 2 and scheduler is None):
-        return trial_table.of_outcomes(place.collect(kind, setups, suite, repeats), kind)
-    runner = SharedRunner(labelled(setups), suite, repeats, place.store, place.machine(kind, suite))
-    return trial_table.of_outcomes(runner.share(hosts, scheduler), kind)
+        return place.collect(kind, named, suite, repeats)
+    suite = place.as_run(named, suite)
+    runner = SharedRunner(named, suite, repeats, place.store, place.machine(kind, suite), fresh=place.fresh)
+    return runner.share(hosts, scheduler)

@@ -1,6 +1,7 @@
 """What an experiment is made of and what it leaves behind. docs/records.md describes the stored form."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterable
 from functools import cached_property
@@ -15,6 +16,8 @@ AgentStyle = Literal["chat", "raw", "react"]
 CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react", "auto"]
 Kind = Literal["sample", "probe"]
 JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
+OWN = "python:"  # opens the name of a user's own agent
+OWN_OBJECTS: dict[str, Any] = {}  # those given as objects, since a record can hold only a name
 
 
 def digest(content: Any) -> str:
@@ -169,8 +172,11 @@ class Setup(Record):
     options: Json = {}
     max_steps: int = Field(default=6, ge=1)
     label: str | None = None
+    system: str | None = Field(default=None, exclude_if=lambda text: text is None)  # in place of a case's own
 
-    def __init__(self, model: str, **factors: Any) -> None:
+    def __init__(self, model: Any, **factors: Any) -> None:
+        """`model` is a name, or your own graph, chat model or function."""
+        model = _named(model) if callable(model) or hasattr(model, "invoke") else model
         implied = {"agent": "raw"} if "agent" not in factors and _is_jinja(factors.get("template")) else {}
         try:
             super().__init__(model=model, **factors, **implied)  # type: ignore[call-arg]
@@ -192,9 +198,27 @@ class Setup(Record):
         kept = {name: getattr(self, name) for name in self.model_fields_set - {"label"}}
         return Setup(**{**kept, "options": options, **changes})
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's own agent, inside which the kit cannot see."""
+        return self.model.startswith(OWN)
+
+    def briefed(self, messages: Iterable[Message]) -> list[Message]:
+        """The conversation under this setup's system prompt, which takes the place of any that opens it."""
+        if self.system is None:
+            return list(messages)
+        opening = [Message(role="system", content=self.system)] if self.system else []
+        return [*opening, *itertools.dropwhile(lambda message: message.role == "system", messages)]
+
     @cached_property
     def factors_digest(self) -> str:
         return digest(self.as_json(exclude={"label"}))
+
+
+def _named(agent: Any) -> str:
+    stem = OWN + (getattr(agent, "__name__", None) or getattr(agent, "name", None) or type(agent).__name__)
+    names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    return next(name for name in names if OWN_OBJECTS.setdefault(name, agent) is agent)
 
 
 def _is_jinja(template: Any) -> bool:
@@ -214,6 +238,7 @@ class Stack(Record):
     max_steps: int
     template_digest: str = ""
     wording_digest: str = ""
+    system_digest: str = Field(default="", exclude_if=lambda text: not text)
     # The rest describes the above and stays out of the hash.
     template: str = ""
     wording: str = ""
@@ -226,7 +251,7 @@ class Stack(Record):
     @cached_property
     def digest(self) -> str:
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
-        return digest(self.as_json(include=deciding))
+        return digest(self.as_json(include={*deciding, "system_digest"}))
 
 
 class Step(Record):

@@ -26,7 +26,7 @@ class Agent:
         host: str | None = None,
         timeout: float = TIMEOUT_SECONDS,
     ) -> None:
-        self.setup = Setup(setup) if isinstance(setup, str) else setup
+        self.setup = setup if isinstance(setup, Setup) else Setup(setup)
         self.tools = {tool.name: tool for tool in as_tools(tools)}
         style = style_for(self.setup, backend_for(self.setup.model, host, timeout))
         style.confirm()

@@ -65,8 +65,8 @@ def _attempt(call: Call, tool: BaseTool) -> ToolResult:
             raise
         result = asyncio.run(tool.arun(arguments, tool_call_id=call_id))
     if isinstance(result, ToolMessage) and result.status == "error":
-        return _failure(call, "tool-error", _as_text(result.content))
-    return ToolResult(name=call.name, content=_as_text(result.content if call_id else result))
+        return _failure(call, "tool-error", as_text(result.content))
+    return ToolResult(name=call.name, content=as_text(result.content if call_id else result))
 
 
 def _failure(call: Call, kind: Any, message: str) -> ToolResult:
@@ -84,7 +84,7 @@ def _located(path: Any, message: str) -> str:
     return f"{'.'.join(map(str, path))}: {message}" if path else message
 
 
-def _as_text(result: Any) -> str:
+def as_text(result: Any) -> str:
     try:
         plain = to_jsonable_python(result, fallback=str)
     except ValueError:  # a circular structure, or bytes that are not text

@@ -12,7 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from toolcall_lab.agents.execution import execute
 from toolcall_lab.agents.styles import Style
-from toolcall_lab.backends.http import retry_outages
+from toolcall_lab.agents.styles.base import Limits
 from toolcall_lab.records import Json, Message, Step, ToolResult
 
 SEED_LIMIT = 2**31  # Ollama reads some larger seeds as "random"
@@ -48,6 +48,7 @@ class Task:
 class State(TypedDict):
     task: Task
     conversation: Conversation
+    is_over: bool
 
 
 def _ask_model(state: State) -> Json:
@@ -56,10 +57,16 @@ def _ask_model(state: State) -> Json:
     if "seed" in options:  # with one seed, every step would reuse the same random draws
         options["seed"] = (options["seed"] + len(before.steps)) % SEED_LIMIT
     write = get_stream_writer()
-    ask = retry_outages(task.style.ask)
-    step = ask(before.messages, task.schemas, options, lambda text: write(text) if text else None)
-    reply = Message(role="assistant", content=step.content, calls=step.calls)
-    return {"conversation": Conversation((*before.messages, reply), (*before.steps, step))}
+    limits = Limits(task.max_steps - len(before.steps), task.runs_tools)
+    turn = task.style.turn(before.messages, task.schemas, options, lambda text: write(text) if text else None, limits)
+    messages = list(before.messages)
+    for step in turn.steps:
+        messages += [Message(role="assistant", content=step.content, calls=step.calls), *_observations(step.results)]
+    return {"conversation": Conversation(tuple(messages), (*before.steps, *turn.steps)), "is_over": turn.is_over}
+
+
+def _observations(results: Sequence[ToolResult]) -> list[Message]:
+    return [Message(role="tool", content=result.content, name=result.name) for result in results]
 
 
 def _run_tools(state: State) -> Json:
@@ -69,13 +76,13 @@ def _run_tools(state: State) -> Json:
     for call in step.calls:
         results.append(execute(call, state["task"].tools))
         get_stream_writer()(results[-1])
-    observations = [Message(role="tool", content=result.content, name=result.name) for result in results]
     steps = (*earlier, step.model_copy(update={"results": tuple(results)}))
-    return {"conversation": replace(before, messages=(*before.messages, *observations), steps=steps)}
+    return {"conversation": replace(before, messages=(*before.messages, *_observations(results)), steps=steps)}
 
 
 def _after_model(state: State) -> str:
-    return "tools" if state["conversation"].steps[-1].calls and state["task"].runs_tools else END
+    has_calls = state["conversation"].steps[-1].calls and not state["is_over"]
+    return "tools" if has_calls and state["task"].runs_tools else END
 
 
 def _after_tools(state: State) -> str:

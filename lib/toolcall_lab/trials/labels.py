@@ -1,27 +1,29 @@
 """Name setups by what differs between them."""
 
 import os
+import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from langchain_core.runnables import Runnable
+
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompts import catalog
-from toolcall_lab.records import Setup
+from toolcall_lab.records import Setup, digest
 
-Setups = Setup | str | Iterable[Setup | str]
+Model = Setup | str | Runnable | Callable[..., Any]
+Setups = Model | Iterable[Model]
 
 
-def labelled(setups: Setups) -> list[Setup]:
+def labelled(setups: Setups, system_names: Mapping[str, str] = {}) -> list[Setup]:
     """Give each unlabelled setup a label made of the factors in which the setups differ."""
-    given = [setups] if isinstance(setups, Setup | str) else setups
-    distinct = list(
-        dict.fromkeys(Setup(setup) if isinstance(setup, str) else _with_files_read(setup) for setup in given)
-    )
+    given = setups if isinstance(setups, Iterable) and not isinstance(setups, Setup | str | Runnable) else [setups]
+    distinct = list(dict.fromkeys(_with_files_read(each) if isinstance(each, Setup) else Setup(each) for each in given))
     if not distinct:
         raise LabError("There are no setups to run.")
-    factors = [_factor_names(setup) for setup in distinct]
+    factors = [_factor_names(setup, system_names) for setup in distinct]
     names = list(dict.fromkeys(name for chosen in factors for name in chosen))
     varying = [name for name in names if len({chosen.get(name) for chosen in factors}) > 1]
     varying = varying or ["wording" if distinct[0].wording else "model"]
@@ -49,7 +51,13 @@ def _with_files_read(setup: Setup) -> Setup:
     return setup
 
 
-def _factor_names(setup: Setup) -> dict[str, str]:
+def _system_name(text: str) -> str:
+    """Long prompts often begin alike."""
+    opening = textwrap.shorten(text, 24, placeholder="")
+    return f"system={text or 'none'}" if opening == text else f"system={opening}... {digest(text)[:6]}"
+
+
+def _factor_names(setup: Setup, system_names: Mapping[str, str]) -> dict[str, str]:
     def name_of(factor: Any) -> str:
         return getattr(factor, "name", factor or "")
 
@@ -57,6 +65,7 @@ def _factor_names(setup: Setup) -> dict[str, str]:
         "model": setup.model.rsplit("/", 1)[-1] if setup.model.startswith("hf:") else setup.model,
         "template": name_of(setup.template),
         "wording": name_of(setup.wording),
+        "system": "" if setup.system is None else system_names.get(setup.system) or _system_name(setup.system),
         "agent": setup.agent,
         "max_steps": f"max_steps={setup.max_steps}",
         **{name: f"{name}={value}" for name, value in setup.options.items()},

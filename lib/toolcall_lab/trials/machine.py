@@ -35,6 +35,8 @@ class Machine:
     timeout: float
     tools: Mapping[str, BaseTool]
     remove_pulled: bool = False
+    dry_tools: bool = False
+    visit: str = ""  # see Place
     _backends: dict[str, Backend] = field(default_factory=dict, init=False)
     _unobtainable: dict[str, Exception] = field(default_factory=dict, init=False)
     _styles: dict[str | None, Style] = field(default_factory=dict, init=False)
@@ -44,6 +46,8 @@ class Machine:
         """This may download a model, but does not load one."""
         if setup.label not in self._styles:
             style = style_for(setup, self._obtained(setup.model))
+            if setup.is_own:
+                style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.visit}"})
             if self.kind == "probe":
                 check_probe_applies(style)
             self._styles[setup.label] = style
@@ -74,7 +78,7 @@ class Machine:
         tools = {name: tool for name, tool in self.tools.items() if name in case.tool_names}
         max_steps = min(setup.max_steps, case.max_steps or setup.max_steps)
         # A case may bring schemas of its own, with nothing to run.
-        runs_tools = bool(tools) or not case.calls_only
+        runs_tools = (bool(tools) or not case.calls_only) and not (self.dry_tools and setup.is_own)
         task = Task(style, case.tools, tools, {**style.stack.options, "seed": seed}, max_steps, runs_tools)
         if self.kind == "probe":
             task = replace(task, options=task.options | PROBE_OPTIONS, max_steps=1, runs_tools=False)

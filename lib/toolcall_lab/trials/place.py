@@ -1,12 +1,18 @@
 """Where trials are run and kept."""
 
-from dataclasses import dataclass
+import sys
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
+from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
+from toolcall_lab.agents.tools import schema_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.errors import Outage
-from toolcall_lab.records import Kind, Trial
+from toolcall_lab.records import Kind, Setup, Trial
+from toolcall_lab.suites.built_in import BUILT_IN
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.machine import Machine
@@ -21,12 +27,41 @@ class Place:
     timeout: float = TIMEOUT_SECONDS
     offline: bool = False
     remove_pulled: bool = False
+    fresh: bool = False
+    dry_tools: bool = False
+    # It goes into the keys of a user's own agent, which may have changed unseen since any other visit.
+    visit: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
 
     def machine(self, kind: Kind, suite: Suite) -> Machine:
-        return Machine(kind, self.host, self.timeout, suite.tools, self.remove_pulled)
+        return Machine(kind, self.host, self.timeout, suite.tools, self.remove_pulled, self.dry_tools, self.visit)
+
+    def announce(self, setups: Sequence[Setup], suite: Suite) -> None:
+        """Before a run, say what it will do outside the kit."""
+        own = list(dict.fromkeys(setup.model for setup in setups if setup.is_own))
+        real = [*([] if suite.name in BUILT_IN else _real_tools(suite)), *(f"any inside {name}" for name in own)]
+        notes = [f"Trials of {name} are never reused: the kit cannot see what has changed in it." for name in own]
+        if real and not self.dry_tools:
+            notes.append(f"Real tools will be executed: {', '.join(real)}. --dry-tools (dry_tools=True) runs none.")
+        for note in [] if self.offline else notes:
+            print(note, file=sys.stderr)
+
+    def as_run(self, setups: Sequence[Setup], suite: Suite) -> Suite:
+        """With `dry_tools`, schemas stand in for real tools. No result comes back, so only first calls are judged."""
+        if not self.dry_tools:
+            return suite
+        real, has_own = _real_tools(suite), any(setup.is_own for setup in setups)
+        cases = [
+            case.model_copy(update={"calls_only": case.calls_only or case.needs_call, "max_steps": 1})
+            if has_own or set(real) & set(case.tool_names)
+            else case
+            for case in suite
+        ]
+        tools = [declared_tool(schema_of(tool)) if name in real else tool for name, tool in suite.tools.items()]
+        return Suite(cases, tools, suite.name)
 
     def collect(self, kind: Kind, setups: Setups, suite: Suite, repeats: int, *, quiet: bool = False) -> list[Outcome]:
-        runner = Runner(labelled(setups), suite, repeats, self.store, self.machine(kind, suite))
+        suite = self.as_run(named := labelled(setups), suite)
+        runner = Runner(named, suite, repeats, self.store, self.machine(kind, suite), fresh=self.fresh)
         return runner.replay() if self.offline else runner.run(quiet=quiet)
 
     def whole(self, kind: Kind, setups: Setups, suite: Suite, repeats: int = 1, *, quiet: bool = True) -> list[Trial]:
@@ -40,3 +75,7 @@ class Place:
         """None where there is no server that could say anything of the model."""
         backend = backend_for(model, self.host, self.timeout)
         return None if self.offline or Ability.INSPECT not in backend.abilities else backend
+
+
+def _real_tools(suite: Suite) -> list[str]:
+    return [name for name, tool in suite.tools.items() if not isinstance(tool, DeclaredTool)]

@@ -4,6 +4,7 @@ import warnings
 
 from toolcall_lab.agents.styles.base import Style
 from toolcall_lab.agents.styles.chat import Chat
+from toolcall_lab.agents.styles.own import Own
 from toolcall_lab.agents.styles.raw import Raw
 from toolcall_lab.agents.styles.react import React
 from toolcall_lab.backends.base import Backend
@@ -14,7 +15,7 @@ STYLES: dict[str, type[Style]] = {"chat": Chat, "raw": Raw, "react": React}
 
 def style_for(setup: Setup, backend: Backend) -> Style:
     """As stated, unless that needs the server to render a model's own template, and it cannot."""
-    style = STYLES[setup.agent]
+    style = Own if setup.is_own else STYLES[setup.agent]
     style.check(setup, backend)
     if style.parsed_by_server and not setup.template and not backend.describe().serves_template:
         if "agent" in setup.model_fields_set:

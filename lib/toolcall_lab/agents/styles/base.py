@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from toolcall_lab.backends import kinds
 from toolcall_lab.backends.base import Ability, Backend, OnText
+from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.backends.options import THINKING_TOKEN_CAP, checked_options
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.families.calls import Parsed
@@ -21,6 +22,16 @@ _PACKAGES = ["toolcall-lab", "langgraph", "langchain-core", "langchain-ollama", 
 _version = cache(version)
 
 
+class Limits(NamedTuple):
+    steps: int  # that are left
+    runs_tools: bool
+
+
+class Turn(NamedTuple):
+    steps: Sequence[Step]
+    is_over: bool = False  # the agent has dealt with its calls itself
+
+
 class Style(ABC):
     raw: ClassVar[bool] = False  # the kit sends the prompt as text
     parsed_by_server: ClassVar[bool] = False
@@ -29,6 +40,7 @@ class Style(ABC):
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
         """This may download a model, but generates nothing for a cached one."""
+        self.setup = setup
         self.prompter = bind(backend, setup, raw=self.raw, tools_in_words=bool(self.briefing))
         self.backend, template = self.prompter.backend, self.prompter.template
         if template and self.backend is not backend and not (self.briefing or self.backend.describe().has_tools):
@@ -52,6 +64,12 @@ class Style(ABC):
     @abstractmethod
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         """One decision. `options` replace those of the setup."""
+
+    def turn(
+        self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText, limits: Limits
+    ) -> Turn:
+        """All that is decided before the kit acts again: one step, unless the agent has a loop of its own."""
+        return Turn([retry_outages(self.ask)(messages, tools, options, on_text)])
 
     @abstractmethod
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
@@ -91,7 +109,8 @@ class Style(ABC):
         return [] if self.prompter.in_template else [instruction]
 
     def _worded(self, messages: Sequence[Message], tools: Sequence[Json]) -> list[Message]:
-        """The conversation with the wording in it. The bare model, which has no tools, gets none."""
+        """The conversation with the system prompt and the wording in it. With no tools there is no wording."""
+        messages = self.setup.briefed(messages)
         if not tools or not (wording := self.prompter.wording):
             return list(messages)
         system = [message.content for message in messages if message.role == "system"]
@@ -121,6 +140,7 @@ class Style(ABC):
             template_digest=self.prompter.digest,
             wording=wording.name if wording else "",
             wording_digest=digest([words, self.briefing]) if wording else "",
+            system_digest="" if setup.system is None else digest(setup.system),
             quantization=model.quantization,
             tensor_types=model.tensor_types,
             versions={package: _version(package) for package in _PACKAGES},

@@ -34,7 +34,8 @@ class React(Style):
         return {"call_format": "react"}
 
     def _worded(self, messages: Sequence[Message], tools: Sequence[Json]) -> list[Message]:
-        return list(map(_as_react_text, super()._worded(messages, tools)) if tools else messages)
+        worded = super()._worded(messages, tools)
+        return list(map(_as_react_text, worded)) if tools else worded
 
     def _instruction(self, instruction: str, tools: Sequence[Json]) -> list[str]:
         described = [{"description": "", **tool["function"], "inputs": _inputs(tool["function"])} for tool in tools]

@@ -1,0 +1,28 @@
+"""A user's own agent. It has no server that the kit can see: agents/own/ runs it."""
+
+from collections.abc import Sequence
+
+from toolcall_lab.backends.base import Backend, Description, OnText
+from toolcall_lab.errors import LabError
+from toolcall_lab.records import OWN, Json, Message, Step
+
+
+class PythonBackend(Backend):
+    prefix, title = OWN, "your own agent"
+    option_types: Json = {}
+
+    def check(self, options: Json) -> None:
+        if options:
+            raise LabError(f"{self.model} takes no options from the kit. Set {', '.join(options)} in its own code.")
+
+    def describe(self) -> Description:
+        return Description(self.model, weights=self.model, server="python")
+
+    def default_options(self) -> Json:
+        return {}
+
+    def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        self._cannot("be asked directly")
+
+
+BACKEND = PythonBackend

@@ -1,0 +1,211 @@
+"""A user's own graph, chat model or function, and their system prompt."""
+
+import itertools
+import threading
+from pathlib import Path
+
+import pytest
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.tools import tool
+from langchain_ollama import ChatOllama
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+
+import toolcall_lab as lab
+from scripted import call
+
+CASES = [
+    {"id": "hello", "prompt": "Hello"},
+    {"id": "use", "prompt": "foobar 30?", "expect_calls": [{"name": "foobar", "arguments": {"input": 30}}]},
+]
+SYSTEM = "  Be brief. {{ .Tools }} {name}\n\n"
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def foobar(ran):
+    @tool
+    def foobar(input: int) -> int:
+        """Add two."""
+        ran.append(input)
+        return input + 2
+
+    return foobar
+
+
+@pytest.fixture
+def suite(foobar):
+    return lab.Suite(CASES, [foobar])
+
+
+@pytest.fixture
+def chat(server):
+    return ChatOllama(model="model", base_url=server.url)
+
+
+def graph_of(model, tools, node=None):
+    builder = StateGraph(MessagesState)
+    builder.add_node("model", lambda state: {"messages": model.bind_tools(tools).invoke(state["messages"])})
+    builder.add_node("tools", node or ToolNode(tools))
+    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    return builder.compile(checkpointer=InMemorySaver())
+
+
+@pytest.fixture(params=["graph", "chat model", "bound", "function", "async function", "stand-in"])
+def agent(request, chat, foobar):
+    graph, config = graph_of(chat, [foobar]), lambda: {"configurable": {"thread_id": next(threads)}, "callbacks": []}
+    threads = itertools.count()
+
+    async def answer(messages):
+        return (await graph.ainvoke({"messages": messages}, config()))["messages"][-1].content
+
+    return {
+        "graph": graph,
+        "chat model": chat,
+        "bound": chat.bind_tools([foobar]),
+        "function": lambda messages: graph.invoke({"messages": messages}, config()),
+        "async function": answer,
+        "stand-in": lambda messages, tools: chat.bind_tools(tools).invoke(messages),
+    }[request.param]
+
+
+def test_each_kind_of_agent_is_recorded_and_never_reused(agent, suite, server, ran, capsys):
+    trials = lab.run(lab.Setup(agent, system=SYSTEM), suite, 1)
+    first, second = trials.trial[1].steps
+    assert trials.passed.all() and ran == [30] and second.answer == "It is 32."
+    assert first.results == (lab.ToolResult(name="foobar", content="32"),)
+    assert first.request["messages"][0] == {"role": "system", "content": SYSTEM}
+    assert first.request["tools"] == server.generations[0]["tools"]
+    assert "Real tools will be executed: foobar" in capsys.readouterr().err
+    lab.run(lab.Setup(agent, system=SYSTEM), suite, 1)
+    assert len(server.generations) == 6 and lab.load().setup.nunique() == 2
+
+
+def test_dry_tools_runs_none(agent, suite, ran, capsys):
+    trials = lab.run(agent, suite, 1, dry_tools=True)
+    assert trials.passed.all() and not ran and "Real tools" not in capsys.readouterr().err
+
+
+def test_a_dry_trial_does_not_stand_for_a_real_one(server, suite, ran):
+    assert lab.run("model", suite, 1, host=server.url, dry_tools=True).passed.all() and not ran
+    assert lab.run("model", suite, 1, host=server.url).answer[1] == "It is 32." and ran == [30]
+
+
+def test_dry_tools_stops_a_node_that_is_no_tool_and_code_that_asks_no_model(chat, foobar, suite, ran):
+    def by_rule(messages):
+        return str(foobar.invoke({"input": 30})) if "foobar" in messages[-1]["content"] else "Hi"
+
+    graph = graph_of(chat, [foobar], node=lambda state: ran.append("node"))
+    assert lab.run([graph, by_rule], suite, 1, dry_tools=True).passed.all() and not ran
+    assert lab.run(by_rule, suite, 1).passed.all() and ran == [30]
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason", "error"),
+    [
+        (call("foobar", input=30), "step-limit", None),
+        (call("other"), "unknown-tool", "unknown-tool"),
+        (call("foobar", input="many"), "wrong-arguments", "bad-arguments"),
+    ],
+)
+def test_a_graph_that_never_stops_is_scored(server, chat, foobar, suite, reply, reason, error):
+    server.script = lambda body: reply
+    [row] = lab.run(lab.Setup(graph_of(chat, [foobar]), max_steps=2), suite.where(id="use"), 1).itertuples()
+    assert row.reason == reason and len(server.generations) == 2
+    assert [step.results[0].error for step in row.trial.steps] == [error, error]
+
+
+def test_an_async_tool_runs_and_the_model_inside_it_is_no_step(server, chat):
+    @tool
+    async def foobar(input: int) -> str:
+        """Ask another model."""
+        return (await chat.ainvoke("Hello")).content
+
+    Path("cases.csv").write_text("prompt,expect_tool\nfoobar 30?,foobar\n")  # the tools come from the graph
+    [trial] = lab.run(graph_of(chat, [foobar]), "cases.csv", 1).trial
+    assert len(server.generations) == 3 and [len(step.calls) for step in trial.steps] == [1, 0]
+
+
+def test_a_function_with_no_langchain_in_it_is_read_from_what_it_returns(suite):
+    def plain(messages):
+        if "foobar" not in messages[-1]["content"]:
+            return {"role": "assistant", "content": "Hi"}
+        made = {"id": "1", "type": "function", "function": {"name": "foobar", "arguments": '{"input": 30}'}}
+        asked = {"role": "assistant", "content": None, "tool_calls": [made]}
+        return [*messages, asked, {"role": "tool", "tool_call_id": "1", "content": "32"}, ("assistant", "It is 32.")]
+
+    def typed(messages: list[BaseMessage]):
+        return AIMessage(messages[-1].content)
+
+    trials = lab.run([plain, typed], suite, 1)
+    assert list(trials.answer) == ["Hi", "It is 32.", "Hello", "foobar 30?"]
+    assert list(trials.passed) == [True, True, True, False]
+
+
+def test_an_agent_that_raises_or_hangs_is_unscored_and_not_tried_again(suite, foobar, ran):
+    tries, release, ended = [], threading.Event(), threading.Event()
+
+    def faulty(messages):
+        tries.append(1)
+        if messages[-1]["content"] == "Hello":
+            raise SystemExit("broken")
+        release.wait(10)
+        try:
+            foobar.invoke({"input": 1})
+        finally:
+            ended.set()
+
+    raised, hung = lab.run(faulty, suite, 1, timeout=0.5).error
+    release.set()
+    assert "SystemExit: broken" in raised and "Timeout" in hung and len(tries) == 2
+    assert ended.wait(10) and not ran
+
+
+def test_a_client_s_key_is_not_stored(server, suite):
+    secret = "sk-0123456789abcdef"
+    headers = {"extra_headers": {"X-Key": secret}}
+    chat = ChatOpenAI(model="gpt", base_url=f"{server.url}/v1", api_key=secret, model_kwargs=headers)
+    assert lab.run(chat, suite, 1).passed.all()
+    assert secret not in "".join(path.read_text() for path in Path("data/runs").glob("*.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("python:agent.py", "FILE:NAME"),
+        ("python:absent.py:graph", "Cannot read absent.py"),
+        ("python:agent.py:graph", "defines no graph"),
+        ("python:agent.py:builder", "compile"),
+        ("python:agent.py:odd", "returned 5"),
+        ("python:broken.py:graph", "broken.py, line 2: KeyError"),
+        (lab.Setup("python:agent.py:odd", options={"temperature": 0}), "own code"),
+        (lab.Setup("python:agent.py:odd", agent="react"), "no react style"),
+    ],
+)
+def test_a_mistake_is_named(model, message):
+    Path("agent.py").write_text("from langgraph.graph import *\nbuilder = StateGraph(dict)\nodd = lambda messages: 5")
+    Path("broken.py").write_text("\n{}['x']")
+    with pytest.raises(lab.LabError, match=message):
+        lab.run(model, "classic", 1)
+
+
+def test_system_prompts_are_sent_as_given_and_compared(server, suite):
+    history = [lab.Message(role="system", content="From the log.")]
+    cases = suite.having([lab.Case(prompt="Hello", history=history)])
+    texts = [None, "", SYSTEM, "The same long opening words, then A", "The same long opening words, then B"]
+    trials = lab.run([lab.Setup("model", system=text) for text in texts], cases, 1, host=server.url)
+    sent = [[turn["content"] for turn in body["messages"][:-1]] for body in server.generations]
+    assert sent == [["From the log."], [], *([text] for text in texts[2:])] and trials.setup.nunique() == 5
+    assert [trial.setup.system for trial in lab.load().trial] == texts
+
+
+@pytest.mark.parametrize("style", ["chat", "raw", "react"])
+def test_every_style_shows_the_system_prompt(server, foobar, style):
+    for tools in ([], [foobar]):
+        assert SYSTEM in lab.Agent(lab.Setup("model", agent=style, system=SYSTEM), tools, host=server.url).prompt("Hi")
