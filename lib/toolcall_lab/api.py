@@ -65,7 +65,7 @@ def probe(
 
 def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     """Every stored trial, under its stored label. Built-in cases are judged by today's expectations."""
-    opened = Store(store)
+    (opened := Store.at(store)).refresh()
     if not (trials := [trial for trial in opened if trial.kind == kind]):
         raise LabError(f"There are no {kind} trials in {', '.join(map(str, opened.folders))}.")
     return trial_table.of_stored(trials)

@@ -225,7 +225,7 @@ def _is_jinja(template: Any) -> bool:
     """Only the kit renders Jinja, so such a template implies the raw style."""
     if isinstance(template, Template):
         return template.language == "jinja"
-    return str(template).startswith(("hf:", "meta:")) or str(template).endswith(JINJA_SUFFIXES)
+    return str(template).startswith(("hf:", "meta:")) or str(template).lower().endswith(JINJA_SUFFIXES)
 
 
 class Stack(Record):

@@ -97,11 +97,16 @@ def load_jsonschema() -> ModuleType:
     return import_module("jsonschema")
 
 
+def validator_for(schema: Any) -> Any:
+    """For the draft that the schema names. MCP servers publish draft 7."""
+    jsonschema, is_named = load_jsonschema(), isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
+    return jsonschema.validators.validator_for(schema if is_named else {}, jsonschema.Draft202012Validator)
+
+
 def check_schema(schema: Any, complaint: str) -> None:
-    jsonschema = load_jsonschema()
     try:
-        jsonschema.Draft202012Validator.check_schema(schema)
-    except jsonschema.SchemaError as error:
+        validator_for(schema).check_schema(schema)
+    except load_jsonschema().SchemaError as error:
         raise LabError(f"{complaint} at {error.json_path}: {error.message}") from None
 
 
@@ -114,8 +119,7 @@ def conform(arguments: Json, schema: Json) -> Json:
     """The arguments with "8" and the like converted, or a ValidationError that names the culprit."""
     _refuse_unknown_names(arguments, schema)
     converted = convert(arguments, schema)
-    jsonschema = load_jsonschema()
-    if fault := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(converted)):
+    if fault := load_jsonschema().exceptions.best_match(validator_for(schema)(schema).iter_errors(converted)):
         if fault.validator == "required":
             missing = next(name for name in fault.validator_value if name not in fault.instance)
             raise _invalid((*fault.absolute_path, missing), "this argument is required")

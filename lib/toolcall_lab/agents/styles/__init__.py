@@ -8,6 +8,7 @@ from toolcall_lab.agents.styles.own import Own
 from toolcall_lab.agents.styles.raw import Raw
 from toolcall_lab.agents.styles.react import React
 from toolcall_lab.backends.base import Backend
+from toolcall_lab.errors import LabError
 from toolcall_lab.records import Setup
 
 STYLES: dict[str, type[Style]] = {"chat": Chat, "raw": Raw, "react": React}
@@ -15,8 +16,12 @@ STYLES: dict[str, type[Style]] = {"chat": Chat, "raw": Raw, "react": React}
 
 def style_for(setup: Setup, backend: Backend) -> Style:
     """As stated, unless that needs the server to render a model's own template, and it cannot."""
-    style = Own if setup.is_own else STYLES[setup.agent]
+    style = STYLES[setup.agent]
     style.check(setup, backend)
+    if setup.is_own:
+        if not style.parsed_by_server:
+            raise LabError(f"{setup.model} has its own way to ask, so it takes no {setup.agent} style.")
+        return Own(setup, backend)
     if style.parsed_by_server and not setup.template and not backend.describe().serves_template:
         if "agent" in setup.model_fields_set:
             warnings.warn(f"The server cannot render the template of {setup.model}, so the style is raw.", stacklevel=2)

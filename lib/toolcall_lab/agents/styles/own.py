@@ -28,8 +28,6 @@ from toolcall_lab.threads import in_background
 
 class Own(Chat):
     def __init__(self, setup: Setup, backend: Backend) -> None:
-        if setup.agent != "chat":
-            raise LabError(f"{setup.model} has its own way to ask, so it takes no {setup.agent} style.")
         self._agent = find(setup.model)
         super().__init__(setup, backend)
 
