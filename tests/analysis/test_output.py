@@ -2,8 +2,10 @@
 
 import csv
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pandas as pd
+import pytest
 from matplotlib.text import Text
 
 import toolcall_lab as lab
@@ -53,3 +55,25 @@ def test_a_diff_shows_white_space_and_special_tokens():
     view = lab.diff("a b<|eot_id|>\n", "a  b<|eom_id|>\n\n")
     assert repr(view).replace("\n", "") == "a·{+·+}b[-<|eot_id|>-]{+<|eom_id|>+}↵{+↵+}"
     assert "&lt;|eom_id|&gt;" in view._repr_html_()
+
+
+def test_a_rewritten_sentence_stays_whole_in_a_diff():
+    view = lab.diff("Rules:\nReply to the user with a call.", "Rules:\nChat with the user and help them.")
+    assert repr(view) == "Rules:↵\n[-Reply·to·the·user·with·a·call-]{+Chat·with·the·user·and·help·them+}."
+
+
+@pytest.mark.parametrize("odd", ["\r=1+1", "a\r=1+1", "\x1b[2J", "\x9b2J", "a\x00b", "\ud83d", "\uffff"])
+def test_control_characters_and_lone_surrogates_are_spelt_out(odd):
+    table = pd.DataFrame({"setup": [odd], "difference": 0.0, "low": 0.0, "high": 0.0, "verdict": odd, "n": 1, odd: 1})
+    files = [path.read_bytes().decode() for path in lab.save(table, "table")]
+    view = lab.diff("", odd.lstrip("a\r"))
+    assert all(text.replace("\n", "").isprintable() for text in [*files, repr(view), view._repr_html_()])
+    assert len(list(csv.reader(files[1].splitlines()))) == 2
+    assert ElementTree.parse(lab.save(lab.plot_effects(table, odd), "figure")[1]).getroot().tag.endswith("svg")
+
+
+def test_a_summary_shows_its_main_columns_and_holds_them_all(server):
+    summary = lab.summary(lab.run("model", "classic", 1, host=server.url))
+    assert repr(summary).split()[:7] == ["setup", "trials", "score", "call_pass", "no_call_pass", "missed", "unwanted"]
+    assert summary._repr_html_().count("<th>") == 9 and {"score_low", "pass_rate", "errors"} <= set(summary)
+    assert "pass_rate" in repr(summary[["pass_rate"]])

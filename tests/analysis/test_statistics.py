@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ from scipy import stats
 
 import toolcall_lab as lab
 from scripted import Reply
-from toolcall_lab.analysis.rates import wilson
+from toolcall_lab.analysis.rates import _rate, wilson
 
 
 def frame(**outcomes):
@@ -98,3 +99,42 @@ def test_an_interval_of_seconds_is_not_held_to_the_range_of_a_rate():
     assert 5 < row.low < row.difference < row.high < 7 and row.verdict == "slower"
     [alone] = lab.compare(trials[trials.case == 0], "a", value="seconds").itertuples()
     assert (alone.low, alone.high) == (-math.inf, math.inf)
+
+
+def paraphrased(random, families=30):
+    """Three paraphrases of each family, which mostly share their fate, under two setups that are equally good."""
+    chances = {name: stats.logistic.cdf(random.normal(0, 3, families)).repeat(3)[:, None] for name in "ab"}
+    trials = frame(**{name: random.random(chance.shape) < chance for name, chance in chances.items()})
+    return trials.assign(family=(trials.case // 3).astype(str), suite="custom")
+
+
+def test_the_interval_of_a_rate_covers_the_truth_when_paraphrases_agree():
+    random = np.random.default_rng(3)
+    arms = [paraphrased(random).query("setup == 'a'") for _ in range(200)]
+    rates = [_rate(arm, arm.passed) for arm in arms]
+    assert sum(not rate.low < 0.5 < rate.high for rate in rates) <= 16
+    by_case = [wilson(arm.passed.mean(), len(arm)) for arm in arms]
+    assert sum(not rate.low < 0.5 < rate.high for rate in by_case) > 25
+
+
+def test_families_are_the_unit_unless_another_is_named():
+    trials = paraphrased(np.random.default_rng(4))
+    assert lab.compare(trials, "a").loc[0, ["unit", "n"]].tolist() == ["family", 30]
+    assert lab.compare(trials, "a", by="case").loc[0, ["unit", "n"]].tolist() == ["case", 90]
+
+
+def test_an_interval_never_claims_more_than_its_test():
+    trials = frame(a=[[0], [1], [1], [1], [1]], b=[[1]] * 5)
+    effect = lab.compare(trials.assign(needs_call=trials.case == 0), "a", value="score").iloc[0]
+    assert effect.difference == 1 and effect.p_value > 0.05 and effect.low <= 0
+
+
+@pytest.mark.parametrize("value", ["passed", "score"])
+def test_many_cases_are_compared_in_little_memory(value, monkeypatch):
+    monkeypatch.setattr("toolcall_lab.analysis.compare.RESAMPLES", 999)  # all at once would take 160 MB even so
+    trials = simulate(np.random.default_rng(5), {"a": 0, "b": 1}, cases=10_000, repeats=1)
+    tracemalloc.start()
+    effects = lab.compare(trials.assign(needs_call=trials.case % 2 == 0), "a", value=value)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert effects.verdict[0] == "better" and peak < 50e6

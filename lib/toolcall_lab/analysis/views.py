@@ -80,7 +80,8 @@ def _passages(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, 
         passages.append(passage)
         if passage[0] != "equal" and len(passages) > 2:
             (_, i, _, k, _), (_, start, end, _, _), (_, _, j, _, m) = passages[-3:]
-            if end - start <= _BY_CHANCE and "\n" not in old[start:end]:
+            is_prose = any(token.isalnum() for token in old[i:start] + old[end:j])
+            if is_prose and end - start <= _BY_CHANCE and "\n" not in old[start:end]:
                 passages[-3:] = [("replace", i, j, k, m)]
     return passages
 
