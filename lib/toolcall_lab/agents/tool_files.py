@@ -1,10 +1,12 @@
-"""Tools that a user keeps in a file: OpenAI-style JSON schemas, or Python."""
+"""Tools that a user keeps in a file: JSON in OpenAI's, Anthropic's or MCP's form, or Python."""
 
 import inspect
 import json
+import re
 import runpy
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -14,7 +16,7 @@ from langchain_core.tools import BaseTool
 
 from toolcall_lab.agents.execution import check_schema
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_json, read_text
+from toolcall_lab.files import parse_json_with_lines, read_text
 from toolcall_lab.records import Json
 
 _MODULE_NAME = "tools_file"
@@ -31,8 +33,11 @@ class DeclaredTool(BaseTool):
 
 
 def declared_tool(entry: Json, *, check: bool = True) -> DeclaredTool:
-    """From {"type": "function", "function": {...}} or the inner object. Either may hold a canned "result"."""
+    """From OpenAI's form, its inner object, or MCP's or Anthropic's form. Each may hold a canned "result"."""
     function = entry.get("function", entry)
+    if key := next((key for key in ("inputSchema", "input_schema") if key in entry), None):
+        # Their other keys, such as annotations and cache_control, are for the client and never reach a model.
+        function = {"name": entry.get("name"), "description": entry.get("description") or "", "parameters": entry[key]}
     if not isinstance(function, dict) or not isinstance(name := function.get("name"), str) or not name.strip():
         raise LabError(f'A tool needs a "name", and this one has none: {json.dumps(entry, default=str)[:100]}')
     if unknown := function.keys() - {"type", "name", "description", "parameters", "strict", "result"}:
@@ -63,13 +68,36 @@ def read_tools_file(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
     return entries
 
 
-def _json_entries(path: Path, text: str) -> list[Json]:
-    entries = parse_json(text, path)
-    if isinstance(entries, dict):  # a whole request, or a single tool
-        entries = entries.get("tools", [entries])
+def declared_tools(entries: Any, place_of: Callable[[Any], str]) -> list[DeclaredTool]:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise LabError(f'{path} must hold a list of tools, each {{"type": "function", "function": {{...}}}}.')
-    return entries
+        raise LabError(f"{place_of(entries)}: give a list of tools, in OpenAI's, Anthropic's or MCP's form.")
+    tools: dict[str, DeclaredTool] = {}
+    for entry in entries:
+        # Anthropic's own tools, such as its web search, have only a dated type.
+        if re.search(r"_20\d{6}$", str(entry.get("type"))) and "input_schema" not in entry:
+            warnings.warn(f"The tool {entry['type']} has no schema to offer, so it is left out.", stacklevel=2)
+            continue
+        try:
+            tool = declared_tool(entry)
+        except LabError as error:
+            raise LabError(f"{place_of(entry)}: {error}") from None
+        if tools.setdefault(tool.name, tool) is not tool:
+            raise LabError(f"{place_of(entry)}: More than one tool is named {tool.name}.")
+    return list(tools.values())
+
+
+def _json_entries(path: Path, text: str) -> list[DeclaredTool]:
+    listing, line_of = parse_json_with_lines(text, path)
+    match listing:
+        case {"jsonrpc": _, "error": error} if error:
+            raise LabError(f"{path}, line {line_of(error)} holds the server's error, not its tools: {error!s:.200}")
+        case {"result": {"tools": _} as reply} if listing.keys().isdisjoint({"name", "function"}):
+            listing = reply
+    if isinstance(listing, dict):  # an MCP result, a whole request, or a single tool
+        if listing.get("nextCursor"):
+            warnings.warn(f"{path} has a nextCursor, so its server has more tools than these.", stacklevel=2)
+        listing = listing.get("tools", [listing])
+    return declared_tools(listing, lambda entry: f"{path}, line {line_of(entry)}")
 
 
 def _python_entries(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:

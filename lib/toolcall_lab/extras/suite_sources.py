@@ -3,21 +3,37 @@
 from pathlib import Path
 from typing import Any
 
-from toolcall_lab.agents.tools import as_tools, schema_of
+import yaml
+
+from toolcall_lab.agents.tools import as_tools
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras import bfcl
-from toolcall_lab.extras.user_files.cases import read_cases
+from toolcall_lab.extras.user_files.cases import read_suite
 from toolcall_lab.suites.built_in import NAMES, built_in
 from toolcall_lab.suites.suite import Suite
 
+SMALL_TALK = "small-talk"
 
-def suite(name: str | Path | Suite = "classic", tools: Any = ()) -> Suite:
-    """A built-in suite, `bfcl:CATEGORY`, or a file of cases with the `tools` that they are offered."""
+
+class _Default(str):
+    """Tells a name that was left out from the same name given."""
+
+
+_CLASSIC = _Default("classic")
+
+
+def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str = "utf-8") -> Suite:
+    """A built-in suite, `bfcl:CATEGORY`, or a file of cases with the `tools` that they are offered.
+
+    With `tools` alone, it is small talk and general questions, which need none of them.
+    """
     if not isinstance(name, Suite | str | Path):
         raise LabError("The suite is a built-in name, or lab.Suite(cases, tools).")
+    if name == SMALL_TALK or (tools and name is _CLASSIC):
+        return _small_talk(tools)
     source, _, category = str(name).partition(":")
     if tools and (name in NAMES or source == "bfcl" or isinstance(name, Suite)):
-        raise LabError(f"The suite {name} has tools of its own. Yours go with a file of your own cases.")
+        raise LabError(f"The suite {name} has tools of its own. Yours go with {SMALL_TALK}, or a file of your cases.")
     if isinstance(name, Suite):
         return name
     if str(name) in NAMES:
@@ -26,6 +42,15 @@ def suite(name: str | Path | Suite = "classic", tools: Any = ()) -> Suite:
         return Suite(bfcl.cases(category), name=str(name))
     path = Path(name).expanduser()
     if not path.suffix:
-        raise LabError(f"Unknown suite {str(name)!r}. Choose {', '.join(NAMES)}, bfcl:CATEGORY or a file.")
-    offered = as_tools(tools)
-    return Suite(read_cases(path, list(map(schema_of, offered))), offered, path.name)
+        choices = ", ".join([*NAMES, SMALL_TALK])
+        raise LabError(f"Unknown suite {str(name)!r}. Choose {choices}, bfcl:CATEGORY or a file.")
+    return read_suite(path, as_tools(tools), encoding)
+
+
+def _small_talk(tools: Any) -> Suite:
+    if not (offered := as_tools(tools)):
+        raise LabError(f"The suite {SMALL_TALK} needs your tools. Give them with --tools, or lab.suite(tools=...).")
+    kinds = yaml.safe_load(Path(__file__).with_name("small-talk.yaml").read_bytes())
+    # Any call fails the case, so there is no need for a second step.
+    cases = [{**case, "kind": kind, "max_steps": 1} for kind, members in kinds.items() for case in members]
+    return Suite(cases, offered, SMALL_TALK)

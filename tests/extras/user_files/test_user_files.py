@@ -171,7 +171,7 @@ def test_a_python_file_offers_its_list_its_marked_tools_or_its_public_functions(
         ("tools.py", "x = 1\n1 / 0", "line 2: ZeroDivisionError"),
         ("tools.json", "[{},]", "line 1 column 5"),
         ("tools.json", "[]", "defines no tools"),
-        ("tools.json", '[{"name": "a", "input_schema": {}}]', "unknown key"),
+        ("tools.json", '[{"name": "a", "schema": {}}]', "unknown key"),
         ("tools.json", '[{"name": "a", "parameters": {"type": "dict"}}]', "invalid schema"),
         ("tools.json", json.dumps([TIDE, TIDE]), "More than one tool"),
     ],
@@ -191,7 +191,7 @@ def test_the_command_runs_files_and_model_text_stays_text(server, capsys):
     assert json.loads(capsys.readouterr().out)["setups"][0]["pass_rate"] == 1
     markdown, sheet, latex = (path.read_text() for path in lab.save(lab.load()[["answer"]], "answers"))
     assert "<b>" not in markdown and "'=cmd" in sheet and "\\input" not in latex
-    assert main(command) == 2 and "tools of its own" in capsys.readouterr().err
+    assert main([*command, "--suite", "everyday"]) == 2 and "tools of its own" in capsys.readouterr().err
 
 
 def test_a_star_expects_any_tool(server):

@@ -7,6 +7,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,14 @@ from typing import Any
 import yaml
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_json, read_bytes, read_text
+from toolcall_lab.files import parse_json, parse_json_with_lines, read_bytes, read_text
 
 MAX_BYTES = 10_000_000
 MAX_VALUES = 1_000_000  # cells of a workbook, or values of a YAML file once its aliases are spelt out
+_OTHER_ENCODINGS = (
+    ' (in Excel, "CSV UTF-8"), or give its --encoding: utf-16 for Excel\'s "Unicode Text", '
+    'and for its plain "CSV" the code page, which is cp1252 in the West'
+)
 Row = tuple[str, list[tuple[str, Any]]]  # its place, and its cells under their headings
 Grid = list[list[Any]]
 
@@ -26,19 +31,20 @@ def heading(text: Any) -> str:
     return "_".join(re.findall(r"[^\W_]+", str(text).casefold()))
 
 
-def read_rows(path: Path, key: str) -> Iterator[Row]:
+def read_rows(path: Path, key: str, encoding: str) -> Iterator[Row]:
     """A table's header is its first row with the heading `key`. Anything above is a title."""
+    text = partial(read_text, path, MAX_BYTES, encoding, _OTHER_ENCODINGS)
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt":
-            return _under_header(_delimited(path, key), key, str(path))
+            return _under_header(_delimited(path, text(), key), key, str(path))
         case ".xlsx":
             return _under_header(_workbook(path, key), key, str(path))
         case ".jsonl" | ".ndjson":
-            return _json_lines(path)
+            return _json_lines(path, text())
         case ".json":
-            return _json_list(path)
+            return _json_list(path, text())
         case ".yaml" | ".yml":
-            return _yaml_entries(path)
+            return _yaml_entries(path, text())
     raise LabError(f"Cannot read cases from {path}. Save it as .csv, .tsv, .xlsx, .jsonl or .yaml.")
 
 
@@ -58,9 +64,7 @@ def _under_header(grid: Grid, key: str, source: str) -> Iterator[Row]:
             yield place, [(name, cell) for name, cell in zip(names, row, strict=False) if name]
 
 
-def _delimited(path: Path, key: str) -> Grid:
-    text = read_text(path, MAX_BYTES)
-
+def _delimited(path: Path, text: str, key: str) -> Grid:
     def split(separator: str, text: str, strict: bool) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -117,17 +121,18 @@ def _cell(typed: Any, computed: Any) -> str:
     return Unclear(value)
 
 
-def _json_lines(path: Path) -> Iterator[Row]:
-    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
+def _json_lines(path: Path, text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             entry = parse_json(line, place := f"{path}, line {number}")
             yield _entry(place, entry.items() if isinstance(entry, dict) else None)
 
 
-def _json_list(path: Path) -> Iterator[Row]:
-    entries = parse_json(read_text(path, MAX_BYTES), path)
+def _json_list(path: Path, text: str) -> Iterator[Row]:
+    entries, line_of = parse_json_with_lines(text, path)
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
-        yield _entry(f"{path}, entry {number}", entry.items() if isinstance(entry, dict) else None)
+        place = f"{path}, line {line_of(entry)}, entry {number}"
+        yield _entry(place, entry.items() if isinstance(entry, dict) else None)
 
 
 def _entry(place: str, fields: Any) -> Row:
@@ -136,7 +141,7 @@ def _entry(place: str, fields: Any) -> Row:
     return place, [(heading(name), value) for name, value in fields]
 
 
-def _yaml_entries(path: Path) -> Iterator[Row]:
+def _yaml_entries(path: Path, text: str) -> Iterator[Row]:
     """YAML's own reading would turn `no` into false and `007` into 7, so this reads its nodes."""
     values = count()
 
@@ -157,7 +162,7 @@ def _yaml_entries(path: Path) -> Iterator[Row]:
         return json.loads(node.value.lower()) if is_literal else None if node.value in ("~", "") else node.value
 
     try:
-        root = yaml.compose(read_text(path, MAX_BYTES), yaml.SafeLoader)
+        root = yaml.compose(text, yaml.SafeLoader)
         root = dict(pairs(root)).get("cases") if isinstance(root, yaml.MappingNode) else root
         if not isinstance(root, yaml.SequenceNode):
             raise LabError(f"{path} must hold a list of cases, at the top or under `cases`.")
