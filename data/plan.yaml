@@ -1,0 +1,120 @@
+# The experiments on three model families, fixed before they run. docs/plan.md explains the fields and the sizes.
+
+options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
+
+models:  # each one's baseline
+  SmolLM3:
+    weights: "hf:HuggingFaceTB/SmolLM3-3B:"
+    baseline: {level: q4_K_M, template: repaired, options: {think: false}}
+  Granite:
+    weights: "hf:ibm-granite/granite-3.3-2b-instruct:"
+    baseline: {level: q4_K_M, template: repaired}
+  SmolLM2:  # its published template has no place for tools
+    weights: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-"
+    baseline: {level: q4_K_M, template: chatml-wordless, wording: relevant-only}
+
+# A tool set is named by one of its tools. Each has every kind of case, so whole ones are a stratified sample.
+cases:
+  pilot: {tool_sets: [read_sensor], one_per_family: true}
+  small: {tool_sets: [read_sensor, current_weather]}
+  small-calls: {tool_sets: [read_sensor, current_weather], needs_call: true}
+  medium: {tool_sets: [read_sensor, current_weather, get_order]}
+  large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
+  all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
+  everyday: {tool_sets: [current_weather, check_stock, team_info]}
+
+changes:
+  f16: {level: f16}
+  q8_0: {level: q8_0}
+  q4_K_M: {level: q4_K_M}
+  q3_K_M: {level: q3_K_M}
+  q2_K: {level: q2_K}
+  KV q8_0: {options: {kv_cache: q8_0}}
+  KV q4_0: {options: {kv_cache: q4_0}}
+  published: {template: published}
+  repaired: {template: repaired}
+  chatml-wordless: {template: chatml-wordless}
+  hermes-wordless: {template: hermes-wordless}
+  raw: {agent: raw}
+  always-call: {wording: always-call}
+  call-or-refuse: {wording: call-or-refuse}
+  relevant-only: {wording: relevant-only}
+  penalty 1.1: {options: {repeat_penalty: 1.1}}
+  thinking: {options: {think: true, num_predict: 1024}}
+  extra newline:
+    edit:
+      SmolLM3: ['</think>\n"  }}', '</think>\n\n"  }}']
+      Granite: ["{{- '<|end_of_role|>' }}", "{{- '<|end_of_role|>\\n' }}"]
+      SmolLM2: ["{{- end }}<|im_start|>assistant\n", "{{- end }}<|im_start|>assistant\n\n"]
+  "Environment: ipython":
+    edit:
+      SmolLM3: ['"## Metadata', '"Environment: ipython\n\n## Metadata']
+      Granite: ["system<|end_of_role|>' +", "system<|end_of_role|>Environment: ipython\\n\\n' +"]
+      SmolLM2: ["{{ .System }}\n", "Environment: ipython\n\n{{ .System }}\n"]
+  wrong end token:  # after a replayed call
+    edit:
+      SmolLM3:
+        - 'content.lstrip("\n") + "<|im_end|>\n"'
+        - 'content.lstrip("\n") + ("<|end_of_text|>\n" if "<tool_call>" in content else "<|im_end|>\n")'
+      Granite:
+        - "message['content'] + '<|end_of_text|>\n'"
+        - "message['content'] + ('<|end_of_role|>\n' if '<|tool_call|>' in message['content'] else '<|end_of_text|>\n')"
+      SmolLM2:
+        - "{{ .Content }}{{ end }}<|im_end|>"
+        - "{{ .Content }}{{ end }}{{ if .ToolCalls }}<|endoftext|>{{ else }}<|im_end|>{{ end }}"
+  no call marker:  # before a replayed call
+    edit:
+      SmolLM3: ['"before": "<tool_call>\n', '"before": "']
+      Granite: ['"before": "<|tool_call|>', '"before": "']
+      SmolLM2: ['<tool_call>{{ "[" }}', '{{ "[" }}']
+  example far back:  # before the tools, and so outside the penalty's window of 64 tokens
+    edit:
+      SmolLM2:
+        - |-
+          <tools>{{ json .Tools }}</tools>
+
+          <tool_call>[{"name": "function_name", "arguments": {"argument": "value"}}]</tool_call>
+        - |-
+          <tool_call>[{"name": "function_name", "arguments": {"argument": "value"}}]</tool_call>
+
+          <tools>{{ json .Tools }}</tools>
+
+comparisons:  # in the order in which they run; `models` is all three unless it is given
+  - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
+     evidence: conversation, cases: small}
+  - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
+     evidence: conversation, cases: large}
+  - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
+     evidence: conversation, cases: medium}
+  - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
+     evidence: conversation, cases: small}
+  - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
+     evidence: conversation, cases: small}
+
+  - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call, evidence: probe, cases: medium}
+
+  - {factor: template, models: [SmolLM3, Granite], arms: [repaired], against: published, evidence: probe, cases: small}
+  - {factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
+     evidence: probe, cases: small}
+  - {factor: template, arms: ["Environment: ipython"], evidence: probe, cases: small}
+  # The probe declines a reply that opens with white space.
+  - {factor: template, arms: [extra newline], evidence: opening, cases: small}
+  - {factor: template, arms: [wrong end token, no call marker], evidence: conversation, cases: small-calls}
+  # In a Go template the marker also chooses Ollama's parser. The raw style leaves only the prompt's part.
+  - {factor: template, models: [SmolLM2], arms: [raw + no call marker], against: raw,
+     evidence: conversation, cases: small-calls}
+
+  - {factor: quantization, arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16, evidence: probe, cases: small}
+  # The probe cannot see a call that falls apart after its first token.
+  - {factor: quantization, models: [SmolLM2], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
+     evidence: conversation, cases: small}
+  - {factor: quantization, arms: [KV q8_0, KV q4_0], evidence: probe, cases: small}
+
+  # Nor can it see a penalty.
+  - {factor: sampler, models: [SmolLM2], arms: [penalty 1.1], evidence: opening, cases: everyday}
+  - {factor: sampler, models: [SmolLM2], arms: [example far back + penalty 1.1], against: example far back,
+     evidence: opening, cases: everyday}
+  - {factor: thinking, models: [SmolLM3], arms: [thinking], evidence: conversation, cases: pilot}
+
+# The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
+four_questions: {arms: [always-call, call-or-refuse, relevant-only], options: {temperature: 0.8}, repeats: 10}

@@ -1,0 +1,134 @@
+"""A plan of comparisons, written down as data before any of them runs. docs/plan.md describes the file."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import pandas as pd
+import yaml
+
+from toolcall_lab.analysis.compare import compare
+from toolcall_lab.analysis.trial_table import of_outcomes
+from toolcall_lab.errors import LabError
+from toolcall_lab.extras.lint.repair import repair_template
+from toolcall_lab.files import read_text
+from toolcall_lab.prompts import catalog
+from toolcall_lab.records import Json, Kind, Record, Setup, Template
+from toolcall_lab.suites.built_in import built_in
+from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.place import Place
+
+OPENING = {"max_steps": 1, "options": {"num_predict": 8}}  # enough to show whether a reply begins a call
+_VERDICTS = {"passes": ("better", "worse"), "decides rightly": ("better", "worse"), "calls": ("more", "fewer")}
+
+
+class Comparison(Record):
+    factor: str
+    arms: tuple[str, ...]  # each a change, or several joined by " + "
+    evidence: Literal["probe", "opening", "conversation"]
+    cases: str
+    against: str = "baseline"
+    models: tuple[str, ...] = ()
+    primary: bool = False
+
+
+class Run(NamedTuple):
+    kind: Kind
+    setup: Setup
+    suite: Suite
+    repeats: int = 1
+
+
+class Plan:
+    def __init__(self, path: Path, place: Place) -> None:
+        self.place, self._data = place, yaml.safe_load(read_text(path))
+        self.comparisons = [
+            (model, comparison)
+            for comparison in map(Comparison.model_validate, self._data["comparisons"])
+            for model in comparison.models or self._data["models"]
+        ]
+
+    @cached_property
+    def _dev(self) -> list[Suite]:
+        return [built_in("agents:dev"), built_in("everyday:dev")]
+
+    def tool_sets(self, name: str) -> list[Suite]:
+        """The cases of that name, apart by the tools that they offer."""
+        chosen, suites = self._data["cases"][name], []
+        for tool in chosen["tool_sets"]:
+            dev = next(suite for suite in self._dev if any(tool in case.tool_names for case in suite))
+            wanted = (case for case in dev if chosen.get("needs_call") in (None, case.needs_call))
+            suite = dev.having(case for case in wanted if tool in case.tool_names)
+            suites.append(suite.one_per_family() if chosen.get("one_per_family") else suite)
+        return suites
+
+    def setup(self, model: str, arm: str, last: Json | None = None) -> Setup:
+        entry = self._data["models"][model]
+        named = [name for name in arm.split(" + ") if name != "baseline"]
+        factors: Json = {"options": self._data["options"]}
+        for change in [entry["baseline"], *(self._data["changes"][name] for name in named), last or {}]:
+            factors |= change | {"options": factors["options"] | change.get("options", {})}
+        weights = entry["weights"] + factors.pop("level")
+        if factors["template"] in ("published", "repaired"):
+            factors["template"] = self._own_template(weights.rpartition(":")[0], factors["template"] == "repaired")
+        if edit := factors.pop("edit", None):
+            template = catalog.template(factors["template"])
+            factors["template"] = template.edit(*edit[model], name=f"{template.name}, edited")
+        return Setup(weights, **factors, label=f"{model}, {arm}")
+
+    def _own_template(self, repo: str, repaired: bool) -> Template:
+        """As the trials have it, so that reading them needs no download."""
+        if stored := self._stored_templates.get(name := f"{repo} (repaired)" if repaired else repo):
+            return stored
+        return self._stored_templates.setdefault(name, repair_template(repo) if repaired else catalog.template(repo))
+
+    @cached_property
+    def _stored_templates(self) -> dict[str, Template]:
+        templates = (trial.setup.template for trial in self.place.store)
+        return {template.name: template for template in templates if isinstance(template, Template)}
+
+    def runs(self, model: str, comparison: Comparison) -> Iterator[Run]:
+        kind: Kind = "probe" if comparison.evidence == "probe" else "sample"
+        for suite in self.tool_sets(comparison.cases):
+            for arm in (comparison.against, *comparison.arms):
+                yield Run(kind, self.setup(model, arm, OPENING if comparison.evidence == "opening" else None), suite)
+
+    def four_questions(self) -> Iterator[Run]:
+        entry = self._data["four_questions"]
+        for model in self._data["models"]:
+            for arm in entry["arms"]:
+                setup = self.setup(model, arm, {"options": entry["options"]})
+                yield Run("sample", setup, built_in("classic"), entry["repeats"])
+
+    def trials(self, runs: Sequence[Run]) -> pd.DataFrame:
+        outcomes = [outcome for run in runs for outcome in self.place.collect(*run, quiet=True)]
+        return of_outcomes(outcomes, runs[0].kind)
+
+    def measured(self, model: str, comparison: Comparison) -> pd.DataFrame:
+        """Its trials, with a column for each of its measures."""
+        trials = self.trials(list(self.runs(model, comparison)))
+        if comparison.evidence == "conversation":
+            return trials.assign(passes=trials["passed"])
+        # Before the sampler, a probe shows how near a decision was, and greedy decoding only how it fell.
+        calls = trials["p_model" if comparison.evidence == "probe" else "attempted"].astype(float)
+        return trials.assign(**{"decides rightly": calls.where(trials["needs_call"], 1 - calls), "calls": calls})
+
+    def effects(self, factor: str | None = None) -> pd.DataFrame:
+        """A row for each planned arm and measure. Offline, those with trials missing have no verdict."""
+        tables = []
+        for model, comparison in (pair for pair in self.comparisons if factor in (None, pair[1].factor)):
+            try:
+                trials = self.measured(model, comparison)
+            except LabError:
+                if not self.place.offline:
+                    raise
+                trials = None
+            for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
+                table = pd.DataFrame({"setup": [f"{model}, {arm}" for arm in comparison.arms], "verdict": "not run"})
+                if trials is not None:
+                    against = f"{model}, {comparison.against}"
+                    table = compare(trials, against, value=measure, verdicts=_VERDICTS[measure])
+                about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
+                tables.append(table.assign(model=model, measure=measure, **about))
+        return pd.concat(tables, ignore_index=True)
