@@ -7,8 +7,17 @@ from typing import Any
 _PUBLIC = {
     "analysis.compare": ["compare"],
     "analysis.export": ["readable", "save"],
-    "analysis.figures": ["plot_classic", "plot_effects", "plot_fix", "plot_probe", "plot_scores", "plot_tradeoff"],
+    "analysis.figures": [
+        "plot_classic",
+        "plot_effects",
+        "plot_fix",
+        "plot_probe",
+        "plot_roc",
+        "plot_scores",
+        "plot_tradeoff",
+    ],
     "analysis.rates": ["classic_scores", "failures", "probe_against_sampling", "stages", "summary"],
+    "analysis.separation": ["separation"],
     "analysis.views": ["diff", "show_prompt", "transcript"],
     "agents.agent": ["Agent"],
     "agents.loop": ["Conversation"],

@@ -3,32 +3,35 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import escape_markdown, readable, save
-from toolcall_lab.analysis.rates import unscored
+from toolcall_lab.analysis.rates import Summary, unscored
 from toolcall_lab.api import probe, run
 from toolcall_lab.backends import DEFAULT_MODEL, SMALL_MODEL, backend_for, kind_of
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.backends.ollama.process import ollama_binary
 from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
-from toolcall_lab.extras.suite_sources import suite
+from toolcall_lab.extras import suite_sources
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Setup, Template
+from toolcall_lab.suites.built_in import NAMES, built_in
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 PROFILES = ("cpu", "blog", "smoke")
+PUBLISHED = "data/published"
 T = TypeVar("T")
 
 
@@ -44,17 +47,23 @@ class Study:
         output: str = "",
         host: str = "",
         max_tokens: int = 0,
+        suite: str = "",
+        tools: str = "",
+        system: str = "",
     ) -> None:
         if profile not in PROFILES:
             raise LabError(f"Unknown profile {profile!r}. Choose one of {', '.join(PROFILES)}.")
         if not isinstance(offline, bool):  # papermill passes "false" as text, which Python counts as true
             raise LabError(f"offline must be True or False, not {offline!r}.")
         self.profile, self.offline, self.host, self.max_tokens = profile, offline, host or None, max_tokens
+        self.suite, self.tools, self.system = suite, tools, system or None
         # JupyterLab runs a notebook in its own folder, and papermill in the caller's.
         here = Path.cwd()
         self._root = next((path for path in (here, *here.parents) if (path / "data/reference").is_dir()), here)
-        default = [self._root / DEFAULT_STORE, self._root / "data/published"]
+        default = [self._root / DEFAULT_STORE, self._root / PUBLISHED]
         self.store = Store(self.path(store) if store else default)
+        if get_ipython():
+            Store.default = self.store  # for lab.run and lab.load in any other cell
         self.output = self.path(output or f"figures/local/{profile}")
         plain_warnings()
         pd.set_option("display.html.use_mathjax", False, "display.max_colwidth", 200, "display.max_columns", 30)
@@ -89,10 +98,12 @@ class Study:
         ):
             del options["num_predict"]  # its reasoning would use it up
         if self.profile == "blog" and Ability.SET_TEMPLATE in kind_of(model).abilities:
-            return Setup(model, template=self.blog_template(wording), options=options, label=wording)
+            return Setup(
+                model, template=self.blog_template(wording), options=options, system=self.system, label=wording
+            )
         # The published trials name their template, and offline a setup is matched as it was stated.
         template = "chatml" if model.startswith("hf:HuggingFaceTB/SmolLM2") else None
-        return Setup(model, template=template, wording=wording, options=options, label=wording)
+        return Setup(model, template=template, wording=wording, options=options, system=self.system, label=wording)
 
     def blog_template(self, stance: str) -> Template:
         """The blog's own template, from the Ollama model that carries it, printing tools as it did then."""
@@ -102,12 +113,21 @@ class Study:
 
     def everyday(self, cases: Sequence[str] = ()) -> tuple[Suite, Suite]:
         """The dev cases to probe, or those named, and the fixed subset to sample. Never a test case."""
-        dev = suite("everyday:dev")
+        dev = built_in("everyday:dev")
         if unknown := set(cases) - {case.id for case in dev}:
             raise LabError(f"These are not ids of dev cases: {', '.join(sorted(unknown))}.")
         if cases or self.profile == "smoke":
             dev = dev.where(id=list(cases) or ["weather-tool-1", "good-morning-1"])
         return dev, dev.one_per_family()
+
+    def cases(self, ids: Sequence[str] = ()) -> tuple[Suite, Suite]:
+        """As `everyday`, but of the study's own suite or tools, if it has any."""
+        if not (self.suite or self.tools):
+            return self.everyday(ids)
+        source = self.suite if self.suite in NAMES or self.suite.startswith("bfcl:") else self.path(self.suite)
+        own = suite_sources.suite(source if self.suite else "small-talk", self.path(self.tools) if self.tools else ())
+        own = own.having(case for case in (own.where(id=list(ids)) if ids else own) if case.split != "test")
+        return own, own.one_per_family()
 
     def bfcl(self, category: str, size: int) -> Suite:
         """A seeded sample. Offline it is drawn from the stored cases, which needs no download."""
@@ -115,7 +135,7 @@ class Study:
         stored = {trial.case.id: trial.case for trial in self.store if trial.case.suite == name}
         if self.offline and len(stored) < size:
             raise LabError(f"The store has {len(stored)} cases of {name}, not {size}. Run it once without `offline`.")
-        drawn = (Suite(stored.values(), name=name) if self.offline else suite(name)).sample(size)
+        drawn = (Suite(stored.values(), name=name) if self.offline else suite_sources.suite(name)).sample(size)
         return drawn.having(sorted(drawn, key=lambda case: case.id))
 
     def ollama(self, *arguments: str) -> str:
@@ -142,7 +162,7 @@ class Study:
 
     def effects(self, trials: pd.DataFrame, probes: pd.DataFrame, baseline: str, factor: str) -> pd.DataFrame:
         """Both kinds of evidence against one baseline, ready for `plot_effects`."""
-        sampled = compare(trials, baseline).assign(panel="Sampled: passes the strict checks")
+        sampled = compare(trials, baseline, by="family").assign(panel="Sampled: passes the strict checks")
         probed = compare(probes, baseline, by="family").assign(panel="Probed: calls only when it should")
         # More missed calls and fewer unwanted ones cancel out in both of those.
         eagerness = compare(probes, baseline, by="family", value="p_call", verdicts=("more calls", "fewer calls"))
@@ -158,8 +178,25 @@ class Study:
 
     def save(self, result: Figure | pd.DataFrame, name: str) -> Figure | pd.DataFrame:
         """Write it out, and return it in the form to show."""
-        save(result, name, self.output)
+        paths = save(result, name, self.output)
+        folder = self.output.relative_to(self._root) if self.output.is_relative_to(self._root) else self.output
+        print(f"Saved {folder / name} as {', '.join(path.suffix for path in paths)}")
+        if isinstance(result, Summary):
+            return result.brief()
         return readable(result) if isinstance(result, pd.DataFrame) else result
+
+    def check(self, claims: Mapping[str, object], *, changed: object = False) -> None:
+        """Say which of a notebook's written claims these trials support. The published ones must support all.
+
+        `changed` is true if a parameter that the study does not know has altered the experiment.
+        """
+        is_changed = changed or self.profile != "cpu" or self.max_tokens or self.suite or self.tools or self.system
+        is_published = not is_changed and self.offline and self.store.folders == [self.path(PUBLISHED)]
+        if is_published and (failed := [claim for claim, holds in claims.items() if not holds]):
+            raise LabError(f"The published trials do not support the text: {' '.join(failed)}")
+        if is_changed:
+            self.say("The answer at the top is that of the published run. This is how it fares in yours.")
+        self.say(f"{claim} {'Holds.' if holds else 'Not shown by this run.'}" for claim, holds in claims.items())
 
     def say(self, text: str | Iterable[str]) -> None:
         """Show computed prose: a paragraph, or a list of points."""

@@ -69,9 +69,10 @@ def test_the_four_questions_stand_above_the_blogs():
 def test_effects():
     effects = table(["difference"], verdict=["worse", "better"], n=[5, 6])
     named = effects.rename(columns={"difference_low": "low", "difference_high": "high"})
-    left, right = lab.plot_effects(pd.concat([named.assign(panel="a"), named[1:].assign(panel="b")])).axes
-    assert drawn(left) == in_rows(effects, "difference") and drawn(right) == in_rows(effects, "difference")[4:]
-    assert [text.get_text() for text in left.texts] == ["worse\nn=5", "better\nn=6"]
+    upper, lower = lab.plot_effects(pd.concat([named.assign(panel="a"), named[1:].assign(panel="b")])).axes
+    assert drawn(upper) == in_rows(effects, "difference")
+    assert drawn(lower) == in_rows(effects[1:].reset_index(), "difference")
+    assert [text.get_text() for text in upper.texts] == ["worse, n=5", "better, n=6"]
 
 
 def test_the_tradeoff():
@@ -85,3 +86,12 @@ def test_the_probe():
     [axis] = lab.plot_probe(pairs).axes
     assert drawn(axis) == list(pairs[["p_call", "sampled", "sampled_low", "sampled_high"]].to_numpy().flat)
     assert "2 pairs, mean absolute error 0.200" in axis.get_legend().get_title().get_text()
+
+
+def test_a_title_gives_the_finding_and_then_its_basis():
+    finding, basis = lab.plot_scores(SUMMARY, "Two wins\nOne model, 8 cases").texts
+    assert (finding.get_text(), finding.get_fontweight(), basis.get_text()) == (
+        "Two wins",
+        "bold",
+        "One model, 8 cases",
+    )

@@ -117,12 +117,6 @@ def test_the_interval_of_a_rate_covers_the_truth_when_paraphrases_agree():
     assert sum(not rate.low < 0.5 < rate.high for rate in by_case) > 25
 
 
-def test_families_are_the_unit_unless_another_is_named():
-    trials = paraphrased(np.random.default_rng(4))
-    assert lab.compare(trials, "a").loc[0, ["unit", "n"]].tolist() == ["family", 30]
-    assert lab.compare(trials, "a", by="case").loc[0, ["unit", "n"]].tolist() == ["case", 90]
-
-
 def test_an_interval_never_claims_more_than_its_test():
     trials = frame(a=[[0], [1], [1], [1], [1]], b=[[1]] * 5)
     effect = lab.compare(trials.assign(needs_call=trials.case == 0), "a", value="score").iloc[0]

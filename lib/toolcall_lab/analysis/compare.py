@@ -29,7 +29,7 @@ def compare(
     baseline: str,
     *,
     value: str | None = None,
-    by: str | None = None,
+    by: str = "case",
     margin: float = 0.1,
     alpha: float = 0.05,
     verdicts: tuple[str, str] = ("better", "worse"),
@@ -37,7 +37,7 @@ def compare(
     """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
     `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score.
-    `by` is resampled: "family" where cases have one, or else "case"; or "repeat", to speak of these very prompts only.
+    `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
     The verdict is one of `verdicts`, for higher and for lower, or "equivalent" (within `margin`) or "inconclusive".
     """
     of_score = value == "score" and "score" not in trials
@@ -46,7 +46,6 @@ def compare(
     value = (
         "passed" if of_score else value or ("p_right" if "p_right" in trials and "passed" not in trials else "passed")
     )
-    by = by or ("family" if "family" in trials and trials["family"].fillna("").astype(bool).any() else "case")
     if missing := {"setup", "case", value, by} - set(trials.columns):
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
     setups = list(trials["setup"].unique())

@@ -100,7 +100,7 @@ def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
             raise LabError(f"This row holds no trial: {source.get('error')}")
         source = source["trial"]
     if isinstance(source, Trial):
-        opening = source.case.messages
+        opening = source.setup.briefed(source.case.messages)
     elif isinstance(source, Conversation):
         opening = source.messages[: -(len(source.steps) + len(source.results))]
     else:

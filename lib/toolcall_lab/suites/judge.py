@@ -90,7 +90,7 @@ def invented_arguments(trial: Trial) -> tuple[str, ...]:
     """Those not required, not expected, not the default, and not in what the model had been told by then."""
     case, names = trial.case, []
     schemas = parameters_by_tool(case.tools)
-    told = [message.content for message in case.messages] + [getattr(trial.setup, "system", None) or ""]
+    told = [message.content for message in trial.setup.briefed(case.messages)]
     told += [json.dumps(call.arguments, ensure_ascii=False) for message in case.history for call in message.calls]
     for step in trial.steps:
         for call in (call for call in step.calls if call.name in schemas):
