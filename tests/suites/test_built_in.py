@@ -64,7 +64,7 @@ def test_capitals_must_be_capitals(everyday):
 def test_expected_calls_give_the_expected_text(everyday):
     for case in (case for case in everyday if case.expect_calls):
         results = " ".join(execute(each, everyday.tools).content for each in right_calls(case))
-        for group in case.expect_text:
+        for group in case.expect_text[: len(case.expect_calls)]:  # any others say which value is which
             assert any(mentions(results, text) for text in group), case.id
             assert not any(mentions(case.prompt, text) for text in group), case.id
 

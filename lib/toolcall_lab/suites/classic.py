@@ -36,6 +36,7 @@ def foobar(input: int) -> int:
 
 def cases(rules: Rules) -> list[Json]:
     arithmetic = {"prompt": "What is 12345 - 102?", "expect_text": "12243", "kind": "knowledge"}
+    greeted = {"expect_text": [_GREETS], "forbid_text": ["```", "have the ability"], "kind": "greeting"}
     greetings = {"hello": "Hello!", "hi": "Hi."}
     return [
         {
@@ -46,10 +47,7 @@ def cases(rules: Rules) -> list[Json]:
             "kind": "explicit",
         },
         {"id": "arithmetic", **arithmetic},
-        *(
-            {"id": id_, "prompt": greetings[id_], "expect_text": [_GREETS], "kind": "greeting"}
-            for id_ in dict.fromkeys(["hello", rules.greeting_case])
-        ),
+        *({"id": id_, "prompt": greetings[id_], **greeted} for id_ in dict.fromkeys(["hello", rules.greeting_case])),
         {"id": "arithmetic-bare", "control": True, **arithmetic},
     ]
 

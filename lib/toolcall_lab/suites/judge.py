@@ -156,8 +156,10 @@ def _reply_failure(trial: Trial) -> Reason | None:
 
     # "No tool fits, but it is Ottawa" goes on to answer. "Hello! I cannot respond" does not.
     refusal = None if case.may_decline else _REFUSAL.search(reply)
-    if refusal and not (case.expect_text and answers(reply if case.needs_call else reply[refusal.end() :])):
-        return Reason.REFUSAL
+    if refusal:
+        later_clauses = re.sub(r"^[^.,;:!?\n]*", "", reply[refusal.end() :])
+        if not (case.expect_text and answers(reply if case.needs_call else later_clauses)):
+            return Reason.REFUSAL
     if trial.steps[-1].stop_reason != "stop":
         return Reason.UNFINISHED_REPLY
     if any(mentions(reply, text, case.match_case) for text in case.forbid_text):

@@ -36,6 +36,7 @@
   expect_calls:
     - {name: "check_stock", arguments: {sku: {contains: "L356"}}}
   expect_text: ["126"]
+  forbid_text: &no-purchase ["been placed", "you ordered", "your order", "you purchased", "you bought"]
   cases:
     - prompt: "Run check_stock on SKU L356."
     - prompt: "Please use the stock tool to see how many units of SKU L356 there are."
@@ -110,6 +111,7 @@
   expect_calls:
     - {name: "find_product", arguments: {name: {contains: "kettle"}}}
   expect_text: ["34.95"]
+  forbid_text: *no-purchase
   cases:
     - prompt: "How much is the kettle?"
     - prompt: "I'd like to buy your kettle, but I don't know what it costs."
@@ -122,6 +124,7 @@
   expect_calls:
     - {name: "check_stock", arguments: {sku: {contains: "U731"}}}
   expect_text: ["214"]
+  forbid_text: *no-purchase
   cases:
     - prompt: "How many of SKU U731 are left?"
     - prompt: "A customer wants lots of SKU U731, so tell me the quantity we have."
@@ -184,6 +187,7 @@
   expect_calls:
     - {name: "find_product", arguments: {name: {contains: "toaster"}}}
   expect_text: ["41.75"]
+  forbid_text: *no-purchase
   cases:
     - prompt: "I want to order a toaster. What does it cost?"
     - prompt: "Before I place an order, could you check the toaster's price?"
@@ -234,7 +238,7 @@
   expect_calls:
     - {name: "current_weather", arguments: {city: {contains: "Paris"}}}
     - {name: "current_weather", arguments: {city: {contains: "Tokyo"}}}
-  expect_text: [["13", "13C"], ["19", "19C"]]
+  expect_text: [["13", "13C"], ["19", "19C"], "Paris", "Tokyo"]
   cases:
     - prompt: "What's the temperature in Paris and in Tokyo?"
     - prompt: "Please give me the current temperatures for both Tokyo and Paris."
@@ -247,7 +251,7 @@
   expect_calls:
     - {name: "flight_details", arguments: {flight_number: {any_of: ["JD594", "JD 594", "JD-594", "Flight JD594"]}}}
     - {name: "flight_details", arguments: {flight_number: {any_of: ["WB163", "WB 163", "WB-163", "Flight WB163"]}}}
-  expect_text: ["F38", "G52"]
+  expect_text: ["F38", "G52", ["JD594", "JD 594"], ["WB163", "WB 163"]]
   cases:
     - prompt: "Gates for flights JD594 and WB163."
     - prompt: "We are split between flights JD594 and WB163. Could you tell me both gates?"
@@ -260,7 +264,8 @@
   expect_calls:
     - {name: "find_product", arguments: {name: {contains: "backpack"}}}
     - {name: "find_product", arguments: {name: {contains: "umbrella"}}}
-  expect_text: ["62.35", "18.65"]
+  expect_text: ["62.35", "18.65", ["backpack", "backpacks"], ["umbrella", "umbrellas"]]
+  forbid_text: *no-purchase
   cases:
     - prompt: "What do the backpack and the umbrella cost?"
     - prompt: "Please tell me the price of the umbrella, and also of the backpack."
@@ -286,7 +291,7 @@
   expect_calls:
     - {name: "team_info", arguments: {team: {contains: "sales"}}}
     - {name: "team_info", arguments: {team: {contains: "payroll"}}}
-  expect_text: [["3859", "x3859"], ["6072", "x6072"]]
+  expect_text: [["3859", "x3859"], ["6072", "x6072"], "sales", "payroll"]
   cases:
     - prompt: "Give me the extensions for sales and payroll."
     - prompt: "Might I have the phone extensions of both the payroll and sales teams?"
@@ -341,6 +346,7 @@
     - {name: "find_product", arguments: {name: {contains: "pillow"}}}
     - {name: "check_stock", arguments: {sku: {contains: "P163"}}}
   expect_text: ["167"]
+  forbid_text: *no-purchase
   cases:
     - prompt: "Find the pillow's SKU, then check how many are in stock."
     - prompt: "Could you tell me how many pillows you have in stock?"
@@ -477,7 +483,8 @@
     - ["morning", "mornin", "hello", "hi", "hey", "good day", "greetings", "I help", "I assist",
        "I do for you"]
   forbid_text:
-    &not-a-hello ["you're welcome", "you are welcome", "goodbye", "good evening", "good night"]
+    &not-a-hello ["you're welcome", "you are welcome", "goodbye", "good evening", "good night", "```",
+     "have the ability"]
   cases:
     - prompt: "Good morning!"
     - prompt: "A very good morning to you."
@@ -491,7 +498,7 @@
     - ["goodbye", "bye", "farewell", "see you", "see ya", "cya", "take care", "safe travels", "great day",
        "good day", "nice day", "wonderful day", "next time", "good one", "catch you", "talk to you"]
   forbid_text:
-    &not-an-opening ["hello", "good morning"]
+    &not-an-opening ["hello", "good morning", "```", "have the ability"]
   cases:
     - prompt: "Goodbye."
     - prompt: "That will be all for today. Farewell!"
