@@ -56,7 +56,7 @@ def _effects(trials: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     baseline, by_score = scored["setup"].iloc[0], scored["needs_call"].nunique() == 2
     with warnings.catch_warnings(action="ignore"):  # the table's note says the same
-        effects = compare(scored, baseline, value="score" if by_score else "passed")
+        effects = compare(scored, baseline, value="score" if by_score else "passed", by="family")
     return effects.assign(baseline=baseline, measure="score" if by_score else "pass rate")
 
 

@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 import pytest
+from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from langchain_ollama import ChatOllama
@@ -100,13 +102,87 @@ def test_an_occasional_call_is_measured_on_first_tokens_and_confirmed_in_convers
 
     server.script = script
     found = diagnose("Morning!", samples=6)
-    assert found.cause == cause and "of 48" in text(found) and "whole conversations decide rightly" in text(found)
+    assert found.cause == cause and "of 24" in text(found) and "whole conversations decide rightly" in text(found)
+    assert found.layers["parsed call"].startswith("tide_height") and "strict checks" not in text(found)
 
 
-def test_a_system_prompt_can_be_the_wording_at_fault(server, diagnose):
+def whole_replies(server):
+    return sum(body["options"]["num_predict"] > 1 for body in server.generations)
+
+
+def test_a_clear_wrong_decision_takes_few_requests_and_leads_with_what_to_do(server, diagnose, capsys):
+    def script(body):
+        is_eager = lab.wording("always-call").instruction in server.template_of(body)
+        if is_eager or "tide" in body["messages"][-1]["content"]:
+            return (
+                Reply(raw="<", top={"<": 0}) if body["options"]["num_predict"] == 1 else call("tide_height", port="x")
+            )
+        return Reply("Hi.", top={"Hi": 0})
+
+    server.script = script
+    found = diagnose("Morning!", model=lab.Setup("model", wording="always-call"))
+    assert str(found).startswith("Cause: wording\nWhat to do: Use the wording relevant-only. It says")
+    assert whole_replies(server) == 3 and len(server.generations) <= 24
+    # Each change of prompt has a real server read it anew.
+    assert len(list(groupby(body["model"] for body in server.generations))) == 2
+    assert not any("[" in line for line in str(found).splitlines() if "p = " in line or "cures" in line)
+    assert re.search(r"Change 2 of \d.*draw \d+ of up to \d+ .*up to \d\d:\d\d left", capsys.readouterr().err)
+
+
+def test_a_healthy_request_on_a_slow_server_ends_after_three_conversations(server, diagnose, monkeypatch):
+    monkeypatch.setattr(lab.Trial, "seconds", 10)
+    server.script = lambda body: Reply("Hi.", top={"Hi": 0})
+    found = diagnose("Morning!")
+    assert found.cause == "none" and "24 of 24" in text(found) and "3 of 3" in text(found)
+    assert whole_replies(server) == 3
+
+
+def test_a_first_token_that_only_leads_up_to_the_call_is_no_wrong_decision(server, diagnose):
+    def script(body):
+        opening = "So." * (body["options"]["seed"] % 2 and len(server.generations) > 1)
+        if body["options"]["num_predict"] == 1:
+            return Reply(opening, raw=opening or "<", top={"<": 0})
+        return Reply(opening, calls=healthy(body).calls) if healthy(body).calls else healthy(body)
+
+    server.script = script
+    assert diagnose(*ASK, samples=3).cause == "none"
+
+
+@pytest.mark.parametrize(
+    "told", [{"history": [("system", "Never use tools.")]}, {"model": lab.Setup("model", system="Never use tools.")}]
+)
+def test_a_system_prompt_can_be_the_wording_at_fault(server, diagnose, told):
     server.script = failing_when(lambda body: "Never use tools" in str(body["messages"]))
-    found = diagnose(*ASK, history=[("system", "Never use tools.")])
+    found = diagnose(*ASK, **told)
     assert found.cause == "wording" and "plain system prompt" in found.advice
+    assert server.generations[0]["messages"][0] == {"role": "system", "content": "Never use tools."}
+
+
+@pytest.mark.parametrize("dry_tools", [False, True])
+def test_a_graph_brings_its_tools_and_is_told_what_to_add_to_its_prompt(server, dry_tools, capsys):
+    @tool
+    def tide_height(port: str):
+        """Tide height."""
+        ran.append(port)
+
+    ran, eager = [], call("tide_height", port="x")
+    server.script = failing_when(lambda body: "Chat with the user" not in str(body["messages"]), eager)
+    graph = create_agent(ChatOllama(model="model", base_url=server.url), [tide_height], system_prompt=EAGER)
+    found = lab.diagnose(graph, say="Morning!", dry_tools=dry_tools)
+    assert found.cause == "wording" and "Add it to your agent's system prompt" in found.advice
+    assert bool(ran) == ("Real tools will be executed" in capsys.readouterr().err) != dry_tools
+
+
+def test_a_function_is_judged_from_outside_and_a_chat_model_in_a_file_from_inside(server, diagnose):
+    source = (
+        "from langchain_ollama import ChatOllama\nchat = ChatOllama(model='model')\nmute = lambda messages: 'High.'"
+    )
+    Path("mine.py").write_text(source)
+    found = diagnose(*ASK, model="python:mine.py:mute", samples=2)
+    assert found.cause == "undetermined" and "Your agent hides" in text(found) and "ChatOllama" in found.advice
+    server.script = failing_when(lambda body: body["options"]["repeat_penalty"] > 1)
+    assert diagnose(*ASK, model=lab.Setup("python:mine.py:chat", system="Be brief.")).cause == "sampler"
+    assert server.generations[0]["messages"][0]["content"] == "Be brief."
 
 
 def test_a_call_without_the_repeat_penalty_and_prose_with_it_is_the_sampler(server, diagnose):

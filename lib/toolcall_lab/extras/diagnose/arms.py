@@ -20,6 +20,8 @@ class Arm(NamedTuple):
     change: str
     setup: Setup
     case: Case
+    detail: str = ""  # for the advice, if this is the cure
+    shows_in_probe: bool = True
 
 
 def template_in_force(setup: Setup, stack: Stack, model: Backend | None, host: str | None) -> Template | None:
@@ -47,13 +49,11 @@ def arms(
         )
     found = [*_sampler_arms(setup, trials), *_prompt_arms(held, case, wording, template, model)]
     if finer := model and model.finer_weights():
-        found.append(Arm("quantization", finer, held.but(model=finer), case))
+        found.append(Arm("quantization", f"the weights {finer}", held.but(model=finer), case))
     found += [Arm(None, other.label or other.model, other, case) for other in against]
-    is_sampled = "temperature" not in backend_for(setup.model).refused_options({})
-    if (
-        is_sampled and stack.options.get("temperature") != 0
-    ):  # last, since it can hide another fault without removing it
-        found.append(Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case))
+    is_sampled = not setup.is_own and "temperature" not in backend_for(setup.model).refused_options({})
+    if is_sampled and stack.options.get("temperature") != 0:  # last: it can hide another fault without removing it
+        found.append(Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case, shows_in_probe=False))
     return found
 
 
@@ -61,13 +61,15 @@ def _sampler_arms(setup: Setup, trials: Sequence[Trial]) -> Iterator[Arm]:
     options, case = trials[0].stack.options, trials[0].case
     changes = {name: neutral for name, neutral in NO_PENALTIES.items() if options.get(name, neutral) != neutral}
     was_cut = any(trial.steps[0].stop_reason == "length" for trial in trials)
-    if was_cut and (case.expect_calls or options["num_predict"] != CHAT_TOKENS):
+    if was_cut and not setup.is_own and (case.expect_calls or options["num_predict"] != CHAT_TOKENS):
         changes["num_predict"] = max(4 * options["num_predict"], CHAT_TOKENS)
     for name, value in changes.items():
-        yield Arm("sampler", f"{name} {value} instead of {options[name]}", setup.but(options={name: value}), case)
+        change, is_penalty = f"{name} {value} instead of {options[name]}", name in NO_PENALTIES
+        # The probe reads the model as it is with no penalty.
+        yield Arm("sampler", change, setup.but(options={name: value}), case, shows_in_probe=is_penalty)
     for name in sorted(setup.options.keys() & {"format", "tool_choice"}):
         free = setup.model_copy(update={"options": {key: kept for key, kept in setup.options.items() if key != name}})
-        yield Arm("sampler", f"no {name} constraint", free, case)
+        yield Arm("sampler", f"no {name} constraint", free, case, shows_in_probe=False)
 
 
 def _prompt_arms(
@@ -78,13 +80,13 @@ def _prompt_arms(
         source, instruction = go_source.with_slot(template.source)
         wording = Wording(name="as in the template", instruction=instruction)
         if instruction:
-            reworded, replaced = (
-                held.but(template=Template(name="own, reworded", source=source)),
-                f" for {instruction!r}",
-            )
+            reworded = held.but(template=Template(name="own, reworded", source=source))
+            replaced = f" That takes the place of the template's {instruction!r}"
     for name in ("relevant-only", "always-call" if case.expect_calls else "call-or-refuse"):
         if not (wording and wording.name == name):
-            yield Arm("wording", f"the wording {name}{replaced}", reworded.but(wording=name), case)
+            lead = "Add it to your agent's system prompt" if held.is_own else "It says"
+            says = f' {lead}: "{catalog.wording(name).instruction}"'
+            yield Arm("wording", f"the wording {name}", reworded.but(wording=name), case, says + replaced)
     turns = tuple(message for message in case.history if message.role != "system")
     if turns != case.history or (model and model.describe().system):
         yield Arm(
@@ -98,14 +100,16 @@ def _prompt_arms(
                 yield Arm("template", f"the template {name}", held.but(template=name, wording=same_words), case)
 
 
-def differences(one: Stack, other: Stack, models: Sequence[Backend | None]) -> list[str]:
+def differences(trials: Sequence[Trial], models: Sequence[Backend | None]) -> list[str]:
     """The factors in which two setups turned out to differ."""
+    one, other = (trial.stack for trial in trials)
+    told, other_told = (trial.setup.briefed(trial.case.messages) for trial in trials)
     lineages = [model and model.describe().lineage for model in models]
     is_requantized = one.quantization != other.quantization
     factors = {
         "model": lineages[0] != lineages[1] or (one.weights != other.weights and not is_requantized),
         "quantization": is_requantized,
-        "wording": one.wording_digest != other.wording_digest,
+        "wording": one.wording_digest != other.wording_digest or told != other_told,
         # A built-in template's digest covers the wording in it, so its name has to tell.
         "template": one.template != other.template
         or (one.template_digest != other.template_digest and one.wording_digest == other.wording_digest),

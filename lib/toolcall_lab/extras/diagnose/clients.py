@@ -1,15 +1,15 @@
-"""Read a user's own ChatOllama or ChatOpenAI as a setup on a server."""
+"""Read a user's own ChatOllama or ChatOpenAI as a setup on a server, where far more can be seen and changed."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 from langchain_ollama import ChatOllama
 
+from toolcall_lab.agents.own.finding import find, tools_of
 from toolcall_lab.backends.ollama import chat_ollama
-from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Setup
 
 _CONNECTION = {"base_url", "validate_model_on_init", "client_kwargs", "sync_client_kwargs", "async_client_kwargs"}
@@ -21,14 +21,22 @@ _OPENAI_FIELDS = ["temperature", "top_p", "seed", "stop", "presence_penalty", "f
 class Client:
     setup: Setup
     host: str | None
-    tools: list[Json] = field(default_factory=list)  # those bound to it
+    tools: list[Any] = field(default_factory=list)  # those bound to it
     key: str | None = field(default=None, repr=False)
     ignored: list[str] = field(default_factory=list)  # its settings that a Setup cannot hold
 
 
 def read_client(model: Any, host: str | None) -> Client:
-    if isinstance(model, str | Setup):
-        return Client(Setup(model) if isinstance(model, str) else model, host)
+    given = model if isinstance(model, Setup) else Setup(model)
+    if not given.is_own:
+        return Client(given, host)
+    if (client := _known_client(agent := find(given.model), host)) is None:
+        return Client(given, host, tools_of(agent))
+    factors = {name: getattr(given, name) for name in given.model_fields_set - {"model", "label"}}
+    return replace(client, setup=client.setup.but(**factors))
+
+
+def _known_client(model: Any, host: str | None) -> Client | None:
     chat: Any
     chat, bound = (model.bound, dict(model.kwargs)) if isinstance(model, RunnableBinding) else (model, {})
     tools = bound.pop("tools", [])
@@ -36,7 +44,7 @@ def read_client(model: Any, host: str | None) -> Client:
         its_host = chat.base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1"
         return Client(_ollama_setup(chat, bound), host or its_host, tools)
     if not hasattr(chat, "openai_api_base"):
-        raise LabError(f"Give a model's name, a Setup, a ChatOllama or a ChatOpenAI, not a {type(chat).__name__}.")
+        return None
     url = chat.root_client.base_url
     settings = {name: getattr(chat, name) for name in [*_OPENAI_FIELDS, "max_tokens"]}
     settings |= (chat.extra_body or {}) | chat.model_kwargs | bound

@@ -7,7 +7,7 @@ from html import escape
 
 import pandas as pd
 
-from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.export import printable, readable
 from toolcall_lab.analysis.views import View
 from toolcall_lab.records import Json
 
@@ -25,8 +25,11 @@ class Diagnosis:
         return vars(self) | {"interventions": json.loads(self.interventions.to_json(orient="records"))}
 
     def _table(self) -> pd.DataFrame:
-        table = readable(self.interventions.drop(columns="good").astype({"probe": float, "p_value": float}))
-        return table.rename(columns={"probe": "probe: right decision", "rate": "sampled: right"})
+        """With no intervals: two that stand apart would seem to contradict a p-value corrected for many tests."""
+        rows = self.interventions
+        right = [f"{row.good} of {row.n}" if row.n else f"{row.probe:.2f} by the probe" for row in rows.itertuples()]
+        table = rows.assign(right=right).astype({"p_value": float})
+        return readable(table[["factor", "change", "right", "p_value", "outcome"]])
 
     def __repr__(self) -> str:
         def points(texts: list[str]) -> str:
@@ -35,13 +38,12 @@ class Diagnosis:
             )
 
         parts = [
-            f"Cause: {self.cause}",
+            f"Cause: {self.cause}\n{textwrap.fill(f'What to do: {self.advice}', 110, subsequent_indent='  ')}",
             f"Evidence (brackets hold 95% intervals)\n{points(self.evidence)}",
-            f"Layers\n{points([f'{layer}: {seen}' for layer, seen in self.layers.items()])}",
             f"One change at a time\n{self._table().to_string(index=False)}" if len(self.interventions) else "",
-            f"What to do\n{points([self.advice])}",
+            f"One sample, layer by layer\n{points([f'{layer}: {seen}' for layer, seen in self.layers.items()])}",
         ]
-        return "\n\n".join(filter(None, parts))
+        return printable("\n\n".join(filter(None, parts)))
 
     def _repr_html_(self) -> str:
         left = 'style="text-align:left;max-width:none"'
@@ -51,8 +53,9 @@ class Diagnosis:
         script = f"<details><summary>Minimal reproduction</summary><pre>{escape(self.reproduction)}</pre></details>"
         parts = [
             f"<h3>Cause: {self.cause}</h3><p><b>What to do.</b> {escape(self.advice)}</p>",
-            f"<ul>{''.join(f'<li>{escape(text)}</li>' for text in self.evidence)}</ul><table>{rows}</table>",
+            f"<ul>{''.join(f'<li>{escape(text)}</li>' for text in self.evidence)}</ul>",
             self._table().to_html(index=False, border=0) if len(self.interventions) else "",
+            f"<details><summary>One sample, layer by layer</summary><table>{rows}</table></details>",
             "<p><small>Brackets hold 95% intervals.</small></p>",
             script if self.reproduction else "",
         ]

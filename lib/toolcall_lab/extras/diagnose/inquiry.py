@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import pandas as pd
-from tqdm.auto import tqdm
 
 from toolcall_lab.analysis.rates import tool_errors
 from toolcall_lab.backends import kind_of
@@ -15,14 +14,21 @@ from toolcall_lab.errors import ToolsUnsupported
 from toolcall_lab.extras.diagnose import reproduction
 from toolcall_lab.extras.diagnose.arms import arms, template_in_force
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
-from toolcall_lab.extras.diagnose.interventions import FIRST_LOOK, Interventions, commonest_failure, failure, outcomes
-from toolcall_lab.extras.diagnose.losses import Layer, Loss, garbled_calls, reply_losses, request_losses, template_loss
+from toolcall_lab.extras.diagnose.interventions import Interventions, commonest_failure, failure, outcomes
+from toolcall_lab.extras.diagnose.losses import (
+    Layer,
+    Loss,
+    garbled_calls,
+    reply_losses,
+    request_losses,
+    template_loss,
+    tokenizer_losses,
+)
+from toolcall_lab.extras.diagnose.sampler import Sampler, growing
 from toolcall_lab.extras.lint.faults import Fault, Rule
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Case, Json, Setup, Template, Trial
 from toolcall_lab.suites.reasons import Reason
-from toolcall_lab.suites.suite import Suite
-from toolcall_lab.trials.place import Place
 
 _DEPARTURES = {
     "arguments-as-object": (
@@ -34,26 +40,32 @@ _DEPARTURES = {
 
 @dataclass
 class Inquiry:
-    place: Place
+    sampler: Sampler
     setup: Setup
     served: Backend | None
-    suite: Suite
+    case: Case
     tool_choice: Any
-    bar: tqdm
 
     def conclude(self, samples: int, counter: Case, against: list[Setup]) -> Diagnosis:
+        self.sampler.plan("Following the request", samples)
+        self._of_tokenizer = list(tokenizer_losses(self.setup, self.case, self.served)) if self.served else []
         try:
-            trials = self.place.whole("sample", self.setup, self.suite, min(FIRST_LOOK, samples))
+            counted = trials = self.sampler.draw(self.setup, self.case)
         except ToolsUnsupported:
             return self._without_tools()
-        if any(step.truncated for trial in trials for step in trial.steps) and (window := self._larger_window()):
+        if any(step.truncated for step in trials[0].steps) and (window := self._larger_window()):
             return replace(self, setup=self.setup.but(options={"num_ctx": window})).conclude(samples, counter, against)
+        changes = Interventions(self.sampler, self.setup, self.case, counter, samples)
         losses, asides = self._losses(trials)
-        changes = Interventions(self.place, self.setup, self.suite, counter, samples, self.bar)
-        if not losses and not changes.finds_wrong_decisions(trials):
-            trials = self.place.whole("sample", self.setup, self.suite, samples)
-            losses, asides = self._losses(trials)
-        evidence = [loss.found for loss in losses] + [f"As it is: {outcomes(trials)}"]
+        if not _is_settled(losses, trials):
+            shown = changes.look_at_first_tokens(trials[0])
+            for size in growing(samples):
+                counted = self.sampler.draw(self.setup, self.case, size)
+                losses, asides = self._losses(trials := counted + shown)
+                if _is_settled(losses, trials) or changes.has_enough(counted, shown):
+                    break
+        # A reply or two that happen to pass say nothing against many first tokens.
+        evidence = [loss.found for loss in losses] + [f"As it is: {outcomes(counted)}"] * (not changes.by_first_token)
         table = pd.DataFrame()
         first = trials[0].steps[0]
         hides_text = not self._can(Ability.RAW_TEXT) or (first.raw is None and bool(first.content or first.calls))
@@ -61,25 +73,31 @@ class Inquiry:
         hidden = [layer for layer in is_hidden if is_hidden[layer]]
         if losses:
             cause, advice = losses[0].cause, losses[0].advice
-            if beyond := self._beyond_a_go_struct(trials, samples, counter):
+            if beyond := self._beyond_a_go_struct(trials[0], samples, counter):
                 evidence += [f"With the template repaired: {text}" for text in beyond.evidence]
                 if beyond.cause != "none":
-                    advice += f" That alone does not end the calls, whose cause is then {beyond.cause}. {beyond.advice}"
+                    advice += (
+                        f" That alone does not end the failures, whose cause is then {beyond.cause}. {beyond.advice}"
+                    )
                 table = beyond.interventions
-        elif not changes.by_first_token and commonest_failure(trials) is None:
-            cause, advice = "none", "The model did what you expected every time. Try a message that fails."
+        elif not changes.by_first_token and commonest_failure(counted) is None:
+            cause, advice = "none", "Nothing. Try a message that fails, or raise --samples to look for a rarer failure."
         else:
             candidates = arms(trials, self.served, self._template(trials[0]), against)
             cause, advice = changes.verdict(candidates, sees_every_factor=first.prompt is not None)
             table = pd.DataFrame([tried.as_row() for tried in changes.tried])
-        evidence = changes.evidence + evidence if changes.by_first_token else evidence + changes.evidence
+        evidence += changes.evidence
         evidence += tool_errors(trials) + [f"Also seen, but not the cause: {loss.found}" for loss in asides]
         departures = {code for trial in trials for step in trial.steps for code in step.departures}
         evidence += [_DEPARTURES[code] for code in sorted(departures)]
         if hidden:
-            evidence.append(f"This server hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
-        seed = changes.wrong_seed if changes.by_first_token else None
-        report = "" if cause == "none" else self._reproduction(trials, losses, evidence[: len(losses) or 1], seed)
+            hider = "Your agent" if self.setup.is_own else "This server"
+            evidence.append(f"{hider} hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
+        report = ""
+        if cause != "none" and not self.setup.is_own:  # no script can stand in for the user's own code
+            # A seed shows an occasional fault only with the very same prompt.
+            example = _typical(trials) if changes.by_first_token else self._smallest(_typical(trials), losses)
+            report = self._reproduction(example, losses, evidence[: len(losses) or 1])
         return Diagnosis(cause, evidence, advice, _seen(_typical(trials), hidden, losses, asides), report, table)
 
     def _can(self, ability: Ability) -> bool:
@@ -92,9 +110,9 @@ class Inquiry:
         window = self.served.window()
         return window if window > 4096 else None
 
-    def _beyond_a_go_struct(self, trials: Sequence[Trial], samples: int, counter: Case) -> Diagnosis | None:
+    def _beyond_a_go_struct(self, trial: Trial, samples: int, counter: Case) -> Diagnosis | None:
         """Many stock templates print one, and unwanted calls usually have a second cause behind it."""
-        template = self._template(trials[0]) if Reason.UNWANTED_CALL in map(failure, trials) else None
+        template = None if self.case.needs_call else self._template(trial)
         repaired = go_source.repair_template(template) if template and template.language == "go" else template
         if repaired is template:
             return None
@@ -104,6 +122,7 @@ class Inquiry:
         """Those that explain the failure, in the order of the layers, and those that do not."""
         found = request_losses(max(trials, key=lambda trial: len(trial.steps)), self.served, self.tool_choice)
         in_request = [next(same) for _, same in groupby(found, key=lambda loss: (loss.cause, loss.advice))]
+        in_request += self._of_tokenizer
         in_replies = [list(reply_losses(trial)) for trial in trials]
         in_reply = next(filter(None, in_replies), [])
         unexplained = sum(not lost for lost, trial in zip(in_replies, trials, strict=True) if failure(trial))
@@ -113,24 +132,21 @@ class Inquiry:
         return explaining, [loss for loss in in_request + in_reply + garbled if loss not in explaining]
 
     def _template(self, trial: Trial) -> Template | None:
-        return template_in_force(self.setup, trial.stack, self.served, self.place.host)
+        return template_in_force(self.setup, trial.stack, self.served, self.sampler.place.host)
 
-    def _reproduction(self, trials: Sequence[Trial], losses: list[Loss], observed: list[str], seed: int | None) -> str:
-        # A seed shows an occasional fault only with the very same prompt.
-        trial = self._smallest(_typical(trials), losses) if seed is None else _typical(trials)
+    def _reproduction(self, trial: Trial, losses: list[Loss], observed: list[str]) -> str:
         template = self._template(trial) if trial.stack.template != NATIVE else None
         source = template.source if template else None
         if source and trial.stack.wording:
             wording = catalog.wording(self.setup.wording or trial.stack.wording)
             source = go_source.with_instruction(source, wording.instruction)
         step = trial.steps[-1 if losses and losses[0].layer is Layer.PROMPT else 0]
-        request = step.request | ({} if seed is None else {"options": step.request["options"] | {"seed": seed}})
-        script = self._server_script(request, source)
+        script = self._server_script(step.request, source)
         if losses and losses[0].cause == "client":
             script = reproduction.client_script(trial, self.tool_choice)
         packages = [f"{package} {version}" for package, version in trial.stack.versions.items() if "ollama" in package]
         versions = [f"server {trial.stack.server}", f"{self.setup.model} {trial.stack.quantization}", *packages]
-        return reproduction.report(self.suite.cases[0], observed, versions, script)
+        return reproduction.report(self.case, observed, versions, script)
 
     def _server_script(self, request: Json, template: str | None) -> str:
         name = self.served.describe().name if self.served else self.setup.model
@@ -146,21 +162,27 @@ class Inquiry:
         if len(case.tools) == 1 or any(loss.cause == "context" for loss in losses):
             return trial
         tool = case.tools[case.tool_names.index(involved[0]) if involved else 0]
-        smaller = self.suite.having([case.model_copy(update={"tools": (tool,)})])
-        trials = self.place.whole("sample", self.setup, smaller, 2)
+        trials = self.sampler.draw(self.setup, case.model_copy(update={"tools": (tool,)}), 2)
         same_losses = [loss[:2] for loss in self._losses(trials)[0][:1]] == [loss[:2] for loss in losses[:1]]
         return _typical(trials) if same_losses and (losses or commonest_failure(trials)) else trial
 
     def _without_tools(self) -> Diagnosis:
         found = "It never mentions .Tools, so the server refuses a request that has them."
-        loss, [case] = template_loss(Fault(Rule.TOOLS_MISSING, found)), self.suite.cases
+        loss, case = template_loss(Fault(Rule.TOOLS_MISSING, found)), self.case
         request: Json = {"messages": [{"role": "user", "content": case.prompt}], "tools": list(case.tools[:1])}
-        template = catalog.template(self.setup.template, self.place.host).source if self.setup.template else None
+        host = self.sampler.place.host
+        template = catalog.template(self.setup.template, host).source if self.setup.template else None
         versions = [self.setup.model, *([f"server {self.served.describe().server}"] if self.served else [])]
         seen = {Layer.SCHEMA: ", ".join(case.tool_names), Layer.WIRE: "refused", loss.layer: "LOST: the tools"}
         layers = {layer.value: seen.get(layer, "not reached") for layer in Layer}
         report = reproduction.report(case, [loss.found], versions, self._server_script(request, template))
         return Diagnosis(loss.cause, [loss.found], loss.advice, layers, report)
+
+
+def _is_settled(losses: list[Loss], trials: Sequence[Trial]) -> bool:
+    """A loss that explains only some failures has to meet two of them."""
+    failures = sum(failure(trial) is not None for trial in trials)
+    return any(not loss.cannot_explain or failures >= 2 for loss in losses)
 
 
 def _typical(trials: Sequence[Trial]) -> Trial:
@@ -184,7 +206,7 @@ def _seen(trial: Trial, hidden: list[Layer], losses: list[Loss], asides: list[Lo
         Layer.PARSED: calls or f"no call; the reply is {step.content[:100]!r}",
         Layer.EXECUTED: results or "nothing ran",
     }
-    seen |= dict.fromkeys(hidden, "cannot be seen on this server")
+    seen |= dict.fromkeys(hidden, "cannot be seen")
     seen |= {loss.layer: "a loss that is not the cause, see the evidence" for loss in asides}
     seen |= {loss.layer: f"FAULT ({loss.cause}), see the evidence" for loss in reversed(losses)}
     return {layer.value: text for layer, text in seen.items()}

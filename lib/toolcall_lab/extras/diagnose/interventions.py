@@ -7,31 +7,25 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from scipy import stats
-from tqdm.auto import tqdm
 
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS, Arm, differences
+from toolcall_lab.extras.diagnose.sampler import Sampler, growing
 from toolcall_lab.families.reasoning import only_reasoned
 from toolcall_lab.records import Case, Json, Setup, Trial
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.reasons import Reason
-from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials import probe
-from toolcall_lab.trials.place import Place
 
 FIRST_LOOK = 4
 FIRST_TOKENS_PER_SAMPLE = 8  # they cost far less than a conversation
 LEFT_BY_A_CURE = 0.25  # of the failures
 WRONG_DECISIONS = 0.05  # fewer than this, and the trouble lies elsewhere
 ALPHA = 0.05
-_REMEDIES = {
-    "sampler": "Use {change}.",
-    "wording": "Use {change}. `toolcall-lab fix` searches for a better one, and writes it into a Modelfile.",
-    "template": "Use {change}. `toolcall-lab fix` searches further, and writes a Modelfile.",
-    "quantization": "Use the weights {change}.",
-    "model": "Use {change}.",
-}
+LOOKS = 4  # the most times that one change is tested
+CLEAR = 0.002  # about what a p-value has to reach, once ALPHA is shared among all looks at all changes
+FEWEST_PASSES = 3  # before a request is called healthy
 
 
 class Effect(StrEnum):
@@ -51,7 +45,8 @@ class Tried:
     good: int = 0
     n: int = 0
     effect: Effect = Effect.NO_GAIN
-    p_value: float | None = None
+    p_value: float | None = None  # corrected for the number of tests
+    remedy: str = ""
 
     @property
     def rate(self) -> float:
@@ -71,7 +66,7 @@ def failure(trial: Trial) -> Reason | None:
     is_excused = {
         Reason.UNFINISHED_REPLY: trial.steps[-1].stop_reason == "length"
         and not only_reasoned(trial.steps[-1])
-        and trial.stack.options["num_predict"] >= CHAT_TOKENS,
+        and trial.stack.options.get("num_predict", CHAT_TOKENS) >= CHAT_TOKENS,
         Reason.STEP_LIMIT: len(set(calls)) == len(calls),  # a chain of calls, and no loop
         Reason.REFUSAL: "tool-error" in errors,
     }
@@ -97,8 +92,7 @@ def _right_decisions(trials: Sequence[Trial]) -> int:
 
 
 def _opens_call(trial: Trial) -> bool:
-    first = trial.steps[0]
-    return bool(first.calls) or probe.opens_call((first.raw or "").lstrip(), trial.stack.marker or "")
+    return probe.opens_call((trial.steps[0].raw or "").lstrip(), trial.stack.marker or "")
 
 
 def in_words(good: int, n: int) -> str:
@@ -106,43 +100,72 @@ def in_words(good: int, n: int) -> str:
     return f"{good} of {n} ({rate.value:.2f} [{rate.low:.2f}, {rate.high:.2f}])"
 
 
+def _decides_at_once(trial: Trial) -> bool:
+    return _opens_call(trial) == judge(trial).attempted
+
+
+def _p_value(good: int, n: int, good_before: int, n_before: int) -> float:
+    return stats.fisher_exact([[good, n - good], [good_before, n_before - good_before]], alternative="greater").pvalue
+
+
+def _would_show_a_cure(good: int, n: int) -> bool:
+    """Whether as many samples with no failure would be clearly better than these."""
+    return _p_value(n, n, good, n) < CLEAR
+
+
 @dataclass
 class Interventions:
-    place: Place
+    sampler: Sampler
     setup: Setup
-    suite: Suite  # the one failing case
+    case: Case
     counter: Case  # one that needs the opposite decision
     samples: int
-    bar: tqdm
     tried: list[Tried] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     by_first_token: bool = False
-    wrong_seed: int | None = None  # one that decides wrongly, as it is
+    _size: int = 0  # the samples that it took to see the failure as it is
 
-    def finds_wrong_decisions(self, conversations: Sequence[Trial]) -> bool:
-        """If so, changes are judged on the reply's first token, of which enough can be drawn to see a rare fault."""
-        [case] = self.suite.cases
-        is_elsewhere = case.needs_call and commonest_failure(conversations) not in (None, Reason.MISSED_CALL)
-        decides_at_once = all(_opens_call(trial) == judge(trial).attempted for trial in conversations)
-        shows_text = any(trial.steps[0].raw is not None for trial in conversations)
-        if is_elsewhere or not (decides_at_once and shows_text) or self._probe(self.setup, case) is None:
-            return False
-        good, n = self._count_first_tokens(self.setup, case, self.samples)
-        self.evidence.append(f"As it is: {in_words(good, n)} sampled first tokens decide rightly whether to call.")
-        self.by_first_token = 1 - good / n >= WRONG_DECISIONS
-        return self.by_first_token
+    def look_at_first_tokens(self, first: Trial) -> list[Trial]:
+        """Enough of them can be drawn to see a rare wrong decision. Returns one such reply, unless `first` is one."""
+        is_elsewhere = self.case.needs_call and failure(first) not in (None, Reason.MISSED_CALL)
+        if is_elsewhere or first.steps[0].raw is None or not _decides_at_once(first):
+            return []
+        if (probed := self._probe(self.setup, self.case)) is None:
+            return []
+        for size in growing(self.samples):
+            wrong, n = self._wrong_first_tokens(self.setup, self.case, size)
+            is_healthy = not wrong and probed >= 1 - WRONG_DECISIONS and n >= 2 * self.samples
+            if is_healthy or _would_show_a_cure(n - len(wrong), n):
+                break
+        is_common = len(wrong) / n >= WRONG_DECISIONS
+        shown = self.sampler.in_full(wrong[0], first) if is_common and _right_decisions([first]) else []
+        if all(map(_decides_at_once, shown)):
+            others = f" The others {'make no' if self.case.needs_call else 'open a'} call." * bool(wrong)
+            right = in_words(n - len(wrong), n)
+            self.evidence.append(f"As it is: {right} sampled first tokens decide rightly whether to call.{others}")
+            self.by_first_token, self._size = is_common, size
+        return shown
+
+    def has_enough(self, conversations: Sequence[Trial], shown: Sequence[Trial]) -> bool:
+        """To judge changes against, or to call the request healthy."""
+        if self.by_first_token:
+            return True
+        self._size = n = len(conversations)
+        good = sum(failure(trial) is None for trial in conversations)
+        # A second for each sample asked for. The first conversation is left out, since it pays for reading the prompt.
+        is_slow = sum(trial.seconds for trial in conversations[1:]) > self.samples
+        is_healthy = good == n >= FEWEST_PASSES and not commonest_failure(shown)
+        return n >= self.samples or _would_show_a_cure(good, n) or (is_healthy and is_slow)
 
     def verdict(self, arms: Sequence[Arm], *, sees_every_factor: bool) -> tuple[str, str]:
         """The cause and the advice."""
-        [case] = self.suite.cases
-        self._threshold = ALPHA / (2 * max(1, len(arms)))  # each arm may be tested twice
-        # Read now, while the server still has this prompt cached.
-        probed, self._counter_rate = self._probe(self.setup, case), self._counter(self.setup, self.counter)
-        self.tried = [Tried((), "as it is", probed, *self._count(self.setup, case, self.samples), Effect.UNCHANGED)]
-        for arm in arms:
-            self.bar.set_description_str(f"Trying {arm.change[:40]}")
+        probed, counts = self._probe(self.setup, self.case), self._count(self.setup, self.case, self._size)
+        self.tried = [Tried((), "as it is", probed, *counts, Effect.UNCHANGED)]
+        for done, arm in enumerate(arms):
+            doing = f"Change {done + 1} of {len(arms)}, {arm.change[:26]}"
+            self.sampler.plan(doing, (len(arms) - done) * FIRST_LOOK + self._size + FIRST_LOOK)
             try:
-                self.tried.append(self._try(arm))
+                self.tried.append(self._try(arm, LOOKS * len(arms)))
             except LabError as error:
                 if arm.factor is None:  # the user named it
                     raise
@@ -157,6 +180,11 @@ class Interventions:
         )
         if sees_every_factor and is_stuck:
             return "model", "No single change helps. Try `toolcall-lab fix`, which changes several, or a larger model."
+        if self.setup.is_own:
+            return "undetermined", (
+                "Diagnose your agent's ChatOllama or ChatOpenAI, with its system prompt and tools. "
+                "The kit can then change the sampler and the template too."
+            )
         return "undetermined", (
             "No change is clearly better, so the comparison is inconclusive. "
             "Raise --samples, or measure more prompts with `toolcall-lab run`."
@@ -164,96 +192,96 @@ class Interventions:
 
     def _blame(self, best: Tried) -> tuple[str, str]:
         before, counted = self.tried[0], "decisions" if self.by_first_token else "replies"
-        self.evidence.append(
-            f"With {best.change}, {in_words(best.good, best.n)} {counted} are right, against "
-            f"{in_words(before.good, before.n)}: p = {best.p_value:.2g}, below {self._threshold:.2g}."
+        self.evidence.insert(
+            self.by_first_token,  # next after the symptom
+            f"With {best.change}, {best.good} of {best.n} {counted} are right, against {before.good} of {before.n} "
+            f"(p = {best.p_value:.2g}).",
         )
         if len(best.factors) != 1:
             return "confounded", (
                 f"The two differ in {' and '.join(best.factors) or 'nothing'}, so neither can be blamed. "
                 "Give both the same --template, --wording and options, and diagnose again."
             )
-        partly = " It removes only part of the failures." if best.effect is Effect.HELPS else ""
-        return best.factors[0], _REMEDIES[best.factors[0]].format(change=best.change) + partly
+        return best.factors[0], best.remedy + " It removes only part of the failures." * (best.effect is Effect.HELPS)
 
-    def _try(self, arm: Arm) -> Tried:
-        before = self.tried[0]
-        probed = self._probe(arm.setup, arm.case) if arm.factor != "sampler" else None  # it cannot see a penalty
+    def _try(self, arm: Arm, tests: int) -> Tried:
+        before, small, full = self.tried[0], self._size, self.samples
+        probed = self._probe(arm.setup, arm.case) if arm.shows_in_probe else None
+        tried = Tried([arm.factor or "against"], arm.change, probed, remedy=f"Use {arm.change}.{arm.detail}")
         if probed is not None and before.probed is not None and probed < min(0.5, before.probed + 0.1):
-            return Tried([arm.factor or "against"], arm.change, probed)
-        good, n = self._count(arm.setup, arm.case, min(FIRST_LOOK, self.samples))
-        factors = [arm.factor] if arm.factor else self._differences(arm)
-        if n - good >= max(2, (1 - LEFT_BY_A_CURE) * (1 - before.rate) * n):
-            return Tried(factors, arm.change, probed, good, n)
-        for size in (self.samples, 2 * self.samples):
-            good, n = self._count(arm.setup, arm.case, size)
-            good_before, _ = self._count(self.setup, self.suite.cases[0], size)
-            table = [[good, n - good], [good_before, n - good_before]]
-            p_value = stats.fisher_exact(table, alternative="greater").pvalue
-            is_enough = n - good <= LEFT_BY_A_CURE * (n - good_before)
-            if p_value < self._threshold or not is_enough:
+            return tried
+        tried.factors = [arm.factor] if arm.factor else self._differences(arm)
+        for size in (FIRST_LOOK // 2, FIRST_LOOK):
+            tried.good, tried.n = self._count(arm.setup, arm.case, min(size, small))
+            if tried.n - tried.good >= max(2, (1 - LEFT_BY_A_CURE) * (1 - before.rate) * tried.n):
+                return tried
+        # The change's sample grows first: going back to the original has the server read its prompt again.
+        for size, size_before in [(small, small), (2 * small, small), (max(full, 2 * small), full), (2 * full,) * 2]:
+            tried.good, tried.n = self._count(arm.setup, arm.case, size)
+            if (counts := self._count(self.setup, self.case, size_before))[1] > before.n:
+                before.good, before.n = counts
+            tried.p_value = min(1, tests * _p_value(tried.good, tried.n, before.good, before.n))
+            left, is_clear = (1 - tried.rate) / (1 - before.rate), tried.p_value < ALPHA
+            is_enough = left <= LEFT_BY_A_CURE
+            if is_clear if is_enough else (size >= full or left > 2 * LEFT_BY_A_CURE):
                 break
-        if n > before.n:
-            before.good, before.n = good_before, n
-        effect = Effect.INCONCLUSIVE if p_value >= self._threshold else Effect.CURES if is_enough else Effect.HELPS
-        if effect is Effect.CURES and self.by_first_token and not self._holds_in_conversations(arm):
-            effect = Effect.INCONCLUSIVE
-        if effect is not Effect.INCONCLUSIVE and not self._still_does_the_opposite(arm):
-            effect = Effect.OVERCORRECTS
-        return Tried(factors, arm.change, probed, good, n, effect, p_value)
+        tried.effect = Effect.INCONCLUSIVE if not is_clear else Effect.CURES if is_enough else Effect.HELPS
+        if tried.effect is Effect.CURES and self.by_first_token and not self._holds_in_conversations(arm):
+            tried.effect, tried.p_value = Effect.INCONCLUSIVE, None  # it tested only the first token
+        if tried.effect is not Effect.INCONCLUSIVE and not self._still_does_the_opposite(arm):
+            tried.effect = Effect.OVERCORRECTS
+        return tried
 
     def _differences(self, arm: Arm) -> list[str]:
-        one, other = (self._sample(setup, arm.case, 1)[0].stack for setup in (self.setup, arm.setup))
-        return differences(one, other, [self.place.inspect(setup.model) for setup in (self.setup, arm.setup)])
+        setups = self.setup, arm.setup
+        trials = [self.sampler.draw(setup, arm.case)[0] for setup in setups]
+        return differences(trials, [self.sampler.place.inspect(setup.model) for setup in setups])
 
     def _holds_in_conversations(self, arm: Arm) -> bool:
         """A call can also follow prose, which the first token does not show."""
-        trials = self._sample(arm.setup, arm.case, FIRST_LOOK)
-        right = _right_decisions(trials)
-        self.evidence.append(
-            f"With {arm.change}, {right} of {FIRST_LOOK} whole conversations decide rightly. {outcomes(trials)}"
-        )
-        return right > FIRST_LOOK / 2
+        for n in (FIRST_LOOK // 2, FIRST_LOOK):
+            if (right := _right_decisions(trials := self.sampler.draw(arm.setup, arm.case, n))) == n:
+                break
+        faults = Counter(failure(trial) for trial in trials if failure(trial) and _right_decisions([trial]))
+        rest = "".join(f" Another fault remains in {count}: {reason}." for reason, count in faults.items())
+        self.evidence.append(f"With {arm.change}, {right} of {n} whole conversations decide rightly.{rest}")
+        return right > n / 2
 
     def _still_does_the_opposite(self, arm: Arm) -> bool:
         """Never calling, or always calling, would end the symptom and cure nothing."""
         system = tuple(message for message in arm.case.history if message.role == "system")
-        rate = self._counter(arm.setup, self.counter.model_copy(update={"history": system}))
-        decision = "a call" if self.counter.needs_call else "no call"
-        self.evidence.append(
-            f"With {arm.change}, {self.counter.prompt!r} gets {decision} at a rate of {rate:.2f}; "
-            f"it was {self._counter_rate:.2f}."
-        )
-        return rate > self._counter_rate / 2 or rate >= self._counter_rate
+        counter, before = self.counter.model_copy(update={"history": system}), None
+        if (rate := self._counter(arm.setup, counter, min(FIRST_LOOK, self.samples))) <= 0.5:
+            rate = self._counter(arm.setup, counter, self.samples)
+            before = self._counter(self.setup, self.counter, self.samples)
+        decision = "a call" if counter.needs_call else "no call"
+        was = "" if before is None else f"; it was {before:.2f}"
+        self.evidence.append(f"With {arm.change}, {counter.prompt!r} gets {decision} at a rate of {rate:.2f}{was}.")
+        return before is None or rate > before / 2 or rate >= before
 
-    def _counter(self, setup: Setup, case: Case) -> float:
+    def _counter(self, setup: Setup, case: Case, n: int) -> float:
         probed = self._probe(setup, case)
-        return _right_decisions(self._sample(setup, case, self.samples)) / self.samples if probed is None else probed
+        return _right_decisions(self.sampler.draw(setup, case, n)) / n if probed is None else probed
 
     def _probe(self, setup: Setup, case: Case) -> float | None:
         """The chance of the right decision, where the probe applies."""
         if "format" in setup.options:
             return None
         try:
-            chance = probe.read(self.place.whole("probe", setup, self.suite.having([case]))[0]).p_right
+            chance = probe.read(self.sampler.draw(setup, case, kind="probe")[0]).p_right
         except LabError:
             return None
         return None if math.isnan(chance) else float(chance)
 
-    def _sample(self, setup: Setup, case: Case, repeats: int) -> list[Trial]:
-        self.bar.refresh()
-        return self.place.whole("sample", setup, self.suite.having([case]), repeats)
-
     def _count(self, setup: Setup, case: Case, size: int) -> tuple[int, int]:
         """How many are right, and of how many."""
         if self.by_first_token:
-            return self._count_first_tokens(setup, case, size)
-        return sum(failure(trial) is None for trial in self._sample(setup, case, size)), size
+            wrong, n = self._wrong_first_tokens(setup, case, size)
+            return n - len(wrong), n
+        return sum(failure(trial) is None for trial in self.sampler.draw(setup, case, size)), size
 
-    def _count_first_tokens(self, setup: Setup, case: Case, size: int) -> tuple[int, int]:
+    def _wrong_first_tokens(self, setup: Setup, case: Case, size: int) -> tuple[list[Trial], int]:
         one_token, one_step = setup.but(options={"num_predict": 1}), case.model_copy(update={"max_steps": 1})
-        trials = self._sample(one_token, one_step, FIRST_TOKENS_PER_SAMPLE * size)
-        wrong = [trial for trial in trials if (_opens_call(trial) or judge(trial).attempted) != case.needs_call]
-        if self.wrong_seed is None and setup is self.setup and wrong:
-            self.wrong_seed = wrong[0].seed
-        return len(trials) - len(wrong), len(trials)
+        n = FIRST_TOKENS_PER_SAMPLE * size
+        trials = self.sampler.draw(one_token, one_step, n, at_once=2 * FIRST_TOKENS_PER_SAMPLE)
+        return [trial for trial in trials if (_opens_call(trial) or judge(trial).attempted) != case.needs_call], n

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from toolcall_lab.agents.execution import conform, load_jsonschema
-from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.agents.styles import STYLES, style_for
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Backend
+from toolcall_lab.errors import LabError
 from toolcall_lab.extras.lint.faults import Fault, Rule, faults, shows
-from toolcall_lab.records import Call, Json, Message, Step, Trial, parameters_by_tool
+from toolcall_lab.records import Call, Case, Json, Message, Setup, Step, Trial, parameters_by_tool
 from toolcall_lab.suites.judge import beyond_json, written
 from toolcall_lab.suites.reasons import Reason, Stage
 
@@ -61,7 +63,8 @@ class Loss(NamedTuple):
 def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Iterator[Loss]:
     """What the model was never given. That is the same in every sample that gets as far."""
     first = trial.steps[0]
-    if STYLES[trial.stack.agent].parsed_by_server:
+    is_unseen = trial.setup.is_own and "tools" not in first.request  # it asks no LangChain model
+    if STYLES[trial.stack.agent].parsed_by_server and not is_unseen:
         yield from _wire_losses(trial, first.request, tool_choice)
     messages = list(trial.case.messages)
     for step in trial.steps:
@@ -72,7 +75,16 @@ def request_losses(trial: Trial, model: Backend | None, tool_choice: Any) -> Ite
                 yield loss if step is first else loss._replace(cannot_explain=_DECISIONS)
         messages.append(Message(role="assistant", content=step.content, calls=step.calls))
         messages += [Message(role="tool", content=result.content) for result in step.results]
-    if model and first.prompt and (count := _leading_bos_tokens(model, first.prompt, trial.stack.options)) > 1:
+
+
+def tokenizer_losses(setup: Setup, case: Case, model: Backend) -> Iterator[Loss]:
+    """Ask before sampling: counting tokens pushes the prompt out of the server's cache."""
+    count = 0
+    with suppress(LabError):  # sampling says what is wrong with the setup
+        style, bos = style_for(setup, model), model.special_tokens()["bos_token"]
+        if bos and (spelt := re.match(f"(?:{re.escape(bos)})+", style.render(case.messages, case.tools))):
+            count = model.count_tokens(spelt[0], style.stack.options)
+    if count > 1:
         yield Loss(
             Layer.PROMPT,
             "tokenizer",
@@ -94,7 +106,7 @@ def garbled_calls(trial: Trial) -> Iterator[Loss]:
 def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss]:
     sent = {tool["function"]["name"]: tool["function"] for tool in request.get("tools") or []}
     declared = {tool["function"]["name"]: tool["function"] for tool in trial.case.tools}
-    if paths := [path for name, whole in declared.items() for path in _lost_paths(whole, sent.get(name), name)]:
+    if paths := [path for name, whole in declared.items() for path in lost_paths(whole, sent.get(name), name)]:
         yield Loss(
             Layer.WIRE,
             "client",
@@ -117,11 +129,11 @@ def _cannot_explain(paths: list[str]) -> tuple[Reason | None, ...]:
     return _NOT_ARGUMENTS if all(re.search(_LIMITS, path) for path in paths) else _EAGERNESS
 
 
-def _lost_paths(declared: Any, sent: Any, path: str, names_arguments: bool = False) -> Iterator[str]:
+def lost_paths(declared: Any, sent: Any, path: str, names_arguments: bool = False) -> Iterator[str]:
     if isinstance(declared, dict) and isinstance(sent, dict):
         for key, value in declared.items():
             if names_arguments or not (key in _SAY_NOTHING_TO_THE_MODEL or value in (None, "", [], {})):
-                yield from _lost_paths(value, sent.get(key), f"{path}.{key}", key == "properties")
+                yield from lost_paths(value, sent.get(key), f"{path}.{key}", key == "properties")
     elif declared != sent:
         yield path
 
@@ -153,12 +165,6 @@ def _cut(trial: Trial, step: Step, messages: list[Message], model: Backend | Non
         f"About {size} tokens and the reply do not fit num_ctx {window}. {what}",
         f"Raise num_ctx to {2 ** (max(size, window) + 256).bit_length()}, or offer fewer tools.",
     )
-
-
-def _leading_bos_tokens(model: Backend, prompt: str, options: Json) -> int:
-    bos = model.special_tokens()["bos_token"]
-    spelt = re.match(f"(?:{re.escape(bos)})+", prompt) if bos else None
-    return model.count_tokens(spelt[0], options) if spelt else 0
 
 
 def reply_losses(trial: Trial) -> Iterator[Loss]:

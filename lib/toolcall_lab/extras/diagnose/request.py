@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.tools import BaseTool
 from tqdm.auto import tqdm
 
@@ -19,6 +18,8 @@ from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS
 from toolcall_lab.extras.diagnose.clients import read_client
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
 from toolcall_lab.extras.diagnose.inquiry import Inquiry
+from toolcall_lab.extras.diagnose.sampler import PROGRESS, Sampler
+from toolcall_lab.extras.user_files.messages import read_messages
 from toolcall_lab.prompts.prompter import reasons
 from toolcall_lab.records import Call, Case, Message, Setup
 from toolcall_lab.suites.suite import Suite
@@ -26,7 +27,6 @@ from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
 NO_CALL = "no-call"
-_ROLES = {"human": "user", "ai": "assistant"}
 _EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
 
 
@@ -45,28 +45,32 @@ def diagnose(
     host: str | None = None,
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
+    dry_tools: bool = False,
 ) -> Diagnosis:
     """Why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
 
-    `model` is a name, a Setup, or your own ChatOllama or ChatOpenAI. `against` names models that do better.
+    `model` is a name, a Setup, or your own graph, chat model or function. `against` names models that do better.
     `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
     """
     if isinstance(history, str):
         raise LabError('The history is a list of turns, such as [("system", "Be brief.")].')
     client = read_client(model, host)
-    suite = _one_case(tools or client.tools, say, expect, tuple(map(_message, history)))
+    # As a turn of the case, the system prompt is changed and checked like one that came in the history.
+    setup, turns = client.setup.but(system=None), client.setup.briefed(read_messages(history))
+    suite = _one_case(tools or client.tools, say, expect, tuple(turns))
     if not 2 <= samples <= 1000:
         raise LabError(f"samples must be from 2 to 1000, not {samples}.")
-    place = Place(Store.at(store), client.host, timeout, offline)
-    setup = client.setup
+    place = Place(Store.at(store), client.host, timeout, offline, dry_tools=dry_tools)
+    place.announce([setup], suite)
+    suite = place.as_run([setup], suite)
     if tool_choice and "tool_choice" in kind_of(setup.model).option_types:
         setup = setup.but(options={"tool_choice": tool_choice})
     others = [against] if isinstance(against, str | Setup) else against
     lent = borrowed_key.set(client.key)
     try:
-        with tqdm(desc="Following the request", bar_format="{desc} [{elapsed}]", leave=False, disable=offline) as bar:
-            served = place.inspect(setup.model)
-            inquiry = Inquiry(place, _capped(setup, expect, served), served, suite, tool_choice, bar)
+        with tqdm(None, "Starting", samples, bar_format=PROGRESS, smoothing=0, leave=False, disable=offline) as bar:
+            served, sampler = place.inspect(setup.model), Sampler(place, suite, bar)
+            inquiry = Inquiry(sampler, _capped(setup, expect, served), served, suite.cases[0], tool_choice)
             rivals = [inquiry.setup.but(model=other) if isinstance(other, str) else other for other in others]
             diagnosis = inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)
     finally:
@@ -74,18 +78,6 @@ def diagnose(
     if client.ignored:
         diagnosis.evidence.append(f"Your client's {', '.join(client.ignored)} could not be sent, and played no part.")
     return diagnosis
-
-
-def _message(given: Any) -> Message:
-    """The kit's message, or any form that LangChain takes."""
-    if isinstance(given, Message) or (
-        isinstance(given, dict) and "role" in given and given.keys() <= Message.model_fields.keys()
-    ):
-        return Message.model_validate(given)
-    [turn] = [given] if isinstance(given, BaseMessage) else convert_to_messages([given])
-    calls = [{"name": call["name"], "arguments": call["args"]} for call in getattr(turn, "tool_calls", [])]
-    fields = {"role": _ROLES.get(turn.type, turn.type), "content": str(turn.text), "calls": calls, "name": turn.name}
-    return Message.model_validate(fields)
 
 
 def _runnable(tool: BaseTool) -> BaseTool:
@@ -99,7 +91,7 @@ def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -
         raise LabError("Give the message to say, or a history that ends in a tool result.")
     offered = Suite([Case(prompt=say)], map(_runnable, as_tools(tools)))
     if not offered.tools:
-        raise LabError("There are no tools to offer. Give them, or a chat model that has them bound.")
+        raise LabError("There are no tools to offer. Give them, or a graph or chat model that has them.")
     if expect not in (NO_CALL, *offered.tools):
         raise LabError(f"Expect {NO_CALL} or the name of one of {', '.join(offered.tools)}, not {expect!r}.")
     case = Case(id="request", suite="diagnosis", prompt=say, history=history, max_steps=1)
@@ -129,7 +121,7 @@ def _counter_case(suite: Suite, prompt: str) -> Case:
 
 
 def _capped(setup: Setup, expect: str, served: Backend | None) -> Setup:
-    if "num_predict" in setup.options:
+    if "num_predict" in setup.options or setup.is_own:
         return setup.but()
     if Ability.INSPECT not in kind_of(setup.model).abilities:  # it may think
         cap = backend_for(setup.model).default_options()["num_predict"]
