@@ -3,19 +3,24 @@
 import json
 import os
 import re
+import warnings
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
 from json.decoder import JSONObject  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from pathlib import Path
 from typing import Any
 
+import yaml
 from dotenv import dotenv_values, find_dotenv
 from platformdirs import user_cache_path
 
 from toolcall_lab.errors import LabError
 
 MAX_FILE_BYTES = 1_000_000
+MAX_YAML_VALUES = 100_000
+_NAMES = ("id", "family", "kind", "split", "expect_tool", "notebook", "model", "template")  # YAML keys of no prose
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -75,3 +80,53 @@ def parse_json_with_lines(text: str, path: Path) -> tuple[Any, Callable[[Any], i
     decoder.parse_object = parse_object
     decoder.scan_once = py_make_scanner(decoder)  # the C scanner takes no hook that is told a position
     return parse_json(text, path, decoder.decode), lambda value: bisect_left(breaks, starts.get(id(value), 0)) + 1
+
+
+class YamlReader(yaml.SafeLoader):
+    """Refuses a file that its aliases would blow up, and the places where YAML would drop part of a sentence."""
+
+    def __init__(self, text: str, path: Path, limit: int = MAX_YAML_VALUES) -> None:
+        super().__init__(text)
+        self.text, self.path, self.limit = text, path, limit
+        self.size, self.sizes = 0, dict[yaml.Node, int]()
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event, before = self.peek_event(), self.size
+        node: Any = super().compose_node(parent, index)
+        place = f"{self.path}, line {event.start_mark.line + 1}"
+        if isinstance(event, yaml.AliasEvent):
+            self.size += self.sizes.get(node, self.limit)  # it has no size yet if it holds this alias itself
+        else:
+            self.size += 1 + len(getattr(event, "value", "")) // 100
+            self.sizes[node] = self.size - before
+        if self.size > self.limit:
+            raise LabError(f"{place}: with its aliases spelt out, it has more than the limit of {self.limit:,} values.")
+        if isinstance(event, yaml.ScalarEvent) and not event.style:
+            self._check_unquoted(event, node.tag, index, place)
+        elif isinstance(event, yaml.MappingStartEvent):
+            names = Counter(key.value for key, _ in node.value if key.tag.endswith(":str"))
+            if twice := [name for name, count in names.items() if count > 1]:
+                raise LabError(f"{place}: `{twice[0]}` is given twice.")
+        return node
+
+    def _check_unquoted(self, event: Any, tag: str, key: Any, place: str) -> None:
+        remedy, end = "Put quotes around the whole text", event.end_mark.index
+        if event.tag and event.tag.startswith("!"):
+            raise LabError(f"{place}: YAML takes {event.tag} for a tag. {remedy}.")
+        if isinstance(key, yaml.ScalarNode) and not event.value and ":" not in self.text[key.end_mark.index : end]:
+            raise LabError(f"{place}: YAML ends the text at the comma before {key.value!r}. {remedy}.")
+        if tag.endswith((":str", ":null")) and getattr(key, "value", None) not in _NAMES:
+            message = f"{place}: YAML takes # and what follows for a comment. {remedy}, or start a comment with '  # '."
+            if re.compile(r" +#\S").match(self.text, end):
+                raise LabError(message)
+            if event.value and self.text.startswith(" # ", end):  # more likely a comment, but not certainly
+                warnings.warn(message, stacklevel=2)
+
+
+def parse_yaml(text: str, path: Path) -> Any:
+    try:
+        return YamlReader(text, path).get_single_data()
+    except LabError:
+        raise
+    except Exception as error:  # an impossible date or number raises whatever Python does
+        raise LabError(f"{path} is not valid YAML: {error}") from None

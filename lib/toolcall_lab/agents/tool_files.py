@@ -3,23 +3,19 @@
 import inspect
 import json
 import re
-import runpy
-import sys
-import traceback
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.agents.execution import check_schema
+from toolcall_lab.agents.python_files import MODULE_NAME, run_python
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import parse_json_with_lines, read_text
 from toolcall_lab.records import Json
-
-_MODULE_NAME = "tools_file"
+from toolcall_lab.references import check_references
 
 
 class DeclaredTool(BaseTool):
@@ -44,6 +40,7 @@ def declared_tool(entry: Json, *, check: bool = True) -> DeclaredTool:
         raise LabError(f'Tool {name} has the unknown key "{min(unknown)}". Its schema goes under "parameters".')
     parameters = function.get("parameters") or {"type": "object", "properties": {}}
     if check:
+        check_references(parameters, name)
         check_schema(parameters, f"Tool {name} has an invalid schema")
         if not (isinstance(parameters, dict) and parameters.keys() & {"type", "properties"}):
             raise LabError(f'Give the parameters of {name} as {{"type": "object", "properties": {{...}}}}.')
@@ -79,7 +76,7 @@ def declared_tools(entries: Any, place_of: Callable[[Any], str]) -> list[Declare
             continue
         try:
             tool = declared_tool(entry)
-        except LabError as error:
+        except (LabError, RecursionError) as error:
             raise LabError(f"{place_of(entry)}: {error}") from None
         if tools.setdefault(tool.name, tool) is not tool:
             raise LabError(f"{place_of(entry)}: More than one tool is named {tool.name}.")
@@ -102,19 +99,10 @@ def _json_entries(path: Path, text: str) -> list[DeclaredTool]:
 
 def _python_entries(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
     """Its `tools` list; or else what it marks as tools; or else its public functions."""
-    sys.path.insert(0, folder := str(path.resolve().parent))  # as when Python runs the file itself
-    try:
-        with redirect_stdout(sys.stderr):
-            names = runpy.run_path(str(path), run_name=_MODULE_NAME)
-    except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise LabError(f"{place}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(folder)
+    names = run_python(path)
     if isinstance(listed := names.get("tools", names.get("TOOLS")), list | tuple):
         return list(listed)
     public = [member for name, member in names.items() if not name.startswith("_")]
-    defined = [member for member in public if callable(member) and getattr(member, "__module__", "") == _MODULE_NAME]
+    defined = [member for member in public if callable(member) and getattr(member, "__module__", "") == MODULE_NAME]
     marked = [member for member in public if isinstance(member, BaseTool)] + list(filter(is_marked, defined))
     return marked or list(filter(inspect.isfunction, defined))

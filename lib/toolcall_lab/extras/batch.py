@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import sys
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -9,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import papermill
-import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from toolcall_lab.errors import INCOMPLETE, LabError
-from toolcall_lab.files import read_text
+from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.records import Json, Record, digest
 
 MAX_JOBS = 1000
@@ -46,9 +46,11 @@ class Job:
 def read_jobs(path: Path) -> list[Job]:
     """All jobs, checked before any runs: papermill itself only warns about an unknown parameter."""
     try:
-        entries = Grid.model_validate(yaml.safe_load(read_text(path))).jobs
-    except (yaml.YAMLError, ValidationError) as error:
+        entries = Grid.model_validate(parse_yaml(read_text(path), path)).jobs
+    except ValidationError as error:
         raise LabError(f"{path} is not a batch grid (see docs/notebooks.md): {error}") from None
+    if sum(math.prod(map(len, entry.grid.values())) for entry in entries) > MAX_JOBS:
+        raise LabError(f"{path} has more than the limit of {MAX_JOBS} jobs.")
     jobs: list[Job] = []
     for entry in entries:
         notebook = next((file for file in (path.parent / entry.notebook, Path(entry.notebook)) if file.is_file()), None)
@@ -64,8 +66,6 @@ def read_jobs(path: Path) -> list[Job]:
             parameters = entry.parameters | dict(zip(entry.grid, values, strict=True))
             _check(parameters, declared, notebook)
             jobs.append(Job(notebook, parameters, "output" in declared))
-            if len(jobs) > MAX_JOBS:
-                raise LabError(f"{path} has more than the limit of {MAX_JOBS} jobs.")
     return jobs
 
 
@@ -80,7 +80,7 @@ def _check(parameters: Json, declared: Json, notebook: Path) -> None:
             TypeAdapter(_TYPES.get(kind, Any)).validate_python(value, strict=True)
         except ValidationError:
             raise LabError(
-                f"Parameter {name} of {notebook.name} must be {kind}, not {value!r}. "
+                f"Parameter {name} of {notebook.name} must be {kind}, not {value!r:.200}. "
                 "In YAML, text such as no or 3.10 needs quotes."
             ) from None
 

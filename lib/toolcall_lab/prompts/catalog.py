@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-import yaml
 from pydantic import ValidationError
 
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.downloads import chat_template
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import read_text
+from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import meta
 from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
 
@@ -41,7 +40,7 @@ def template(name: str | Path | Template, host: str | None = None) -> Template:
     if name.startswith("meta:"):
         return Template(name=name, source=meta.example_prompt(name.removeprefix("meta:")), language="jinja")
     path = _file(name, TEMPLATES, "template")
-    language = "jinja" if path.suffix in JINJA_SUFFIXES else "go"
+    language = "jinja" if path.suffix.lower() in JINJA_SUFFIXES else "go"
     return Template(name=path.stem, source=read_text(path), language=language)  # type: ignore[arg-type]
 
 
@@ -53,8 +52,8 @@ def wording(name: str | Path | Wording) -> Wording:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return Wording(name=path.stem, instruction=read_text(path).strip())
     try:
-        read = Wording.model_validate({"name": path.stem, **yaml.safe_load(read_text(path))})
-    except (yaml.YAMLError, ValidationError, TypeError) as error:
+        read = Wording.model_validate({"name": path.stem, **parse_yaml(read_text(path), path)})
+    except (ValidationError, TypeError) as error:
         raise LabError(f"{path} is not a wording with `instruction` and optional `examples`: {error}") from None
     if read.template and read.template not in TEMPLATES and os.path.isfile(beside := path.parent / read.template):
         return read.model_copy(update={"template": str(beside)})

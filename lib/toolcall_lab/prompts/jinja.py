@@ -1,57 +1,81 @@
 """Render Jinja in its sandbox, as Hugging Face renders chat templates."""
 
+import atexit
 import json
+import os
+import pickle
 import re
+import sys
 from collections.abc import Sequence
-from datetime import datetime
-from functools import lru_cache
-from typing import Any, NoReturn
-
-import jinja2
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from subprocess import DEVNULL, PIPE, Popen
+from threading import Lock
+from typing import Any
 
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import SWITCHES
+from toolcall_lab.prompts import jinja_worker
+from toolcall_lab.prompts.jinja_worker import FIXED_DATE as FIXED_DATE
+from toolcall_lab.prompts.jinja_worker import MAX_CHARACTERS, MAX_MEMORY, MAX_SECONDS
 from toolcall_lab.records import Json, Message
 
-FIXED_DATE = datetime(2025, 7, 1, 12)  # today's would give one trial key another prompt every day
+_workers: dict[int, Popen[bytes]] = {}  # by the owner's process id, so that a fork starts its own
+_turn = Lock()
+_unbounded: set[str] = set()  # a run would otherwise wait for the limit in every trial
 
 
 class Refused(LabError):
     """The template turned the conversation down on purpose, with `raise_exception`."""
 
 
-def _refuse(message: str) -> NoReturn:
-    raise Refused(f"The Jinja template refuses this conversation: {message}")
+class Unbounded(LabError):
+    """The template passed a limit, so there is no use in trying it on other conversations."""
 
 
-def _tojson(value: Any, ensure_ascii: bool = False, indent: Any = None, separators: Any = None, **style: Any) -> str:
-    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, **style)
+@atexit.register
+def _stop_worker() -> None:
+    if worker := _workers.pop(os.getpid(), None):
+        worker.kill()
+        worker.communicate()
 
 
-@lru_cache(maxsize=32)
-def _compiled(source: str) -> jinja2.Template:
-    """With the settings and helpers that Hugging Face gives chat templates."""
-    environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-    )
-    environment.filters["tojson"] = _tojson
-    environment.globals.update(raise_exception=_refuse, strftime_now=FIXED_DATE.strftime)
-    # The `generation` tags only mark tokens for training.
-    source = re.sub(r"(\{%[-+]?\s*)generation\b", r"\1if true", source)
-    return environment.from_string(re.sub(r"(\{%[-+]?\s*)endgeneration\b", r"\1endif", source))
+def _ask_worker(source: str, values: Json) -> list[str]:
+    try:
+        request, reply = pickle.dumps((source, values)), b""
+    except RecursionError:
+        return ["failed", "cannot be given a conversation that is nested so deeply."]
+    worker: Any = _workers.get(os.getpid())
+    if worker is None or worker.poll() is not None:
+        command, path = (
+            [sys.executable, "-P", jinja_worker.__file__],
+            {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+        # In a session of its own, Ctrl-C does not reach it. It ends when its input closes.
+        worker = _workers[os.getpid()] = Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=os.environ | path, start_new_session=True
+        )
+    try:
+        worker.stdin.write(request)
+        worker.stdin.flush()
+        reply = worker.stdout.readline()
+    finally:
+        if not reply:  # after an interrupt too, or the next render would be given this one's text
+            _stop_worker()
+    return json.loads(reply) if reply else ["unbounded", ""]
 
 
 def render(source: str, **values: Any) -> str:
-    try:
-        return _compiled(source).render(**values)
-    except Refused:
-        raise
-    except jinja2.TemplateSyntaxError as error:
-        raise LabError(f"The Jinja template has a syntax error on line {error.lineno}: {error.message}") from None
-    except Exception as error:  # a template is a program, and can fail in any way
-        raise LabError(f"The Jinja template failed: {type(error).__name__}: {error}") from None
+    with _turn:
+        code, text = ["unbounded", ""] if source in _unbounded else _ask_worker(source, values)
+    if code == "rendered":
+        return text
+    if code == "unbounded":
+        _unbounded.add(source)
+        raise Unbounded(
+            f"The Jinja template passed the limit of {MAX_SECONDS} seconds, {MAX_MEMORY // 10**6} MB of memory or "
+            f"{MAX_CHARACTERS:,} characters for one prompt. Look for a loop or a value that grows without end."
+        )
+    raise (Refused if code == "refused" else LabError)(f"The Jinja template {text}")
 
 
 def switches(source: str) -> set[str]:

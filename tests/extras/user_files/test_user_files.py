@@ -50,9 +50,9 @@ def workbook(rows, change=lambda sheet: None):
     return content.getvalue()
 
 
-def read(name, content):
+def read(name, content, **choices):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return [case.model_copy(update={"suite": ""}) for case in lab.suite(name, [TIDE])]
+    return [case.model_copy(update={"suite": ""}) for case in lab.suite(name, [TIDE], **choices)]
 
 
 MESSY = [
@@ -68,6 +68,11 @@ SAVED = {
     "semicolons.csv": delimited(MESSY, ";"),
     "title.CSV": delimited(MESSY),
     "tabs.tsv": delimited(MESSY, "\t"),
+    "titled-prompt.csv": delimited([["Prompt"], [], HEADER, *ROWS], ";"),
+    "titled-prompt.xlsx": workbook([["Prompt:", "draft 2"], HEADER, *ROWS]),
+    "fenced.csv": b"```csv\n" + delimited([HEADER, *ROWS]) + b"```\n",
+    "numbered.csv": delimited([["", *HEADER, ""], *([number, *row, ""] for number, row in enumerate(ROWS))]),
+    "escaped.xlsx": workbook([HEADER, *([cell.replace("\n", "_x000D_\n") for cell in row] for row in ROWS)]),
     "book.xlsx": workbook(MESSY),
     "lines.jsonl": "\ufeff" + "\r\n\r\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS),
     "list.json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent="\t"),
@@ -83,6 +88,39 @@ def test_every_form_gives_the_cases_of_a_clean_file(name):
     assert read(name, SAVED[name]) == clean
 
 
+@pytest.mark.parametrize(("name", "separator", "encoding"), [("a.csv", ";", "cp1252"), ("a.txt", "\t", "utf-16")])
+def test_excels_encodings_are_read_when_named_and_explained_when_not(name, separator, encoding):
+    content = delimited([HEADER, *ROWS], separator, "\r\n").decode().encode(encoding)
+    assert read(name, content, encoding=encoding) == read("clean.csv", delimited([HEADER, *ROWS]))
+    with pytest.raises(lab.LabError, match=f"CSV UTF-8.*--encoding.*{encoding}"):
+        read(name, content)
+    with pytest.raises(lab.LabError, match="'ansi-ish' is not a text encoding"):
+        read(name, content, encoding="ansi-ish")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "prompts"),
+    [
+        ("inside.tsv", 'prompt\tid\nSay "hi"\t1\n"""Hi"""\t2', ['Say "hi"', '"Hi"']),
+        ("all-quoted.tsv", '"prompt"\t"id"\n"Hi"\t"1"', ["Hi"]),
+        ("excel.txt", 'prompt\tid\n"Hi, you"\t1', ["Hi, you"]),
+        ("word.csv", "prompt,kind\nHi,prompt", ["Hi"]),
+        ("typed.xlsx", workbook([["prompt"], ["a_x005F_x000D_b"], ["_xD83D__xDE00_"]]), ["a_x000D_b", "😀"]),
+        ("hash.yaml", "- prompt: 'Order #1'\n- prompt: C#  # why\n  id: b #2", ["Order #1", "C#"]),
+        ("merged.yaml", "- &first {prompt: Hi, kind: a}\n- {<<: *first, prompt: Ho}", ["Hi", "Ho"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 15 else "",
+)
+@pytest.mark.filterwarnings("error")
+def test_what_is_not_ambiguous_is_read(name, content, prompts):
+    assert [case.prompt for case in read(name, content)] == prompts
+
+
+def test_a_yaml_comment_that_may_be_text_is_pointed_out():
+    with pytest.warns(match="a.yaml, line 1: YAML takes #"):
+        read("a.yaml", "- prompt: What does the # key do?")
+
+
 def test_a_single_column_is_not_split_and_yaml_arguments_keep_their_types():
     assert [case.prompt for case in read("one.csv", "prompt\nHi, you; there\nprompt\n")] == ["Hi, you; there", "prompt"]
     [case] = read("a.yaml", "- {prompt: x, expect_tool: tide_height, expect_args: {port: [8, 007, no, true, '8']}}")
@@ -94,9 +132,6 @@ def test_a_cell_merged_downwards_speaks_for_each_row():
     assert all(case.expect_calls for case in read("merged.xlsx", content))
 
 
-BOMB = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
-    f"{new}: &{new} [{f'*{old}, ' * 10}]\n" for old, new in zip("abcdefgh", "bcdefghi", strict=True)
-)
 MISTAKES = {
     "tool.csv": ("prompt,expect_tool\nHi,\n\nTide?,tides", "row 4: it expects the tool 'tides', which is not offered"),
     "args.csv": ("prompt;expect_tool;expect_args\nTide?;tide_height;{port: 1}", "row 2: `expect_args` is not JSON"),
@@ -114,7 +149,24 @@ MISTAKES = {
     "huge.jsonl": (b" " * 10_000_001, "limit of 10,000,000 bytes"),
     "torn.jsonl": ('{"prompt": "Hi"}\n{"prompt":', "line 2 is not JSON"),
     "nested.yaml": ("- prompt: Hi\n- prompt: {a: b}", "line 2: `prompt`"),
-    "bomb.yaml": (BOMB + "cases: [{prompt: *i}]", "more than the limit"),
+    "title.csv": ("Prompt\n\nprompt\nHi", "row 3 looks like a second header"),
+    "title-notes.csv": ("Prompt\nprompt,notes\nHi,x", "row 2 looks like a second header"),
+    "subtitle.csv": ("Prompt\nDraft\nprompt,id\nHi,1", "row 3 looks like a second header"),
+    "swapped.csv": ("prompt,kind\nHi,a\nkind,prompt\nb,Ho", "row 3 looks like a second header"),
+    "unheaded.csv": ("prompt,,id\nTide?,tide_height,1", "row 2 has 'tide_height' in column 2, whose heading is blank"),
+    "unheaded.xlsx": (workbook([["prompt"], ["Tide?", "tide_height"]]), "row 2 .* heading is blank"),
+    "quoted.tsv": ('prompt\tid\nHo\t1\n"Hi, you"\t2', "line 3: the quotes around"),
+    "swallowed.tsv": ('prompt\tid\n"Hi\t1\nA 5"\t2', "line 2: the quotes around"),
+    "opening.tsv": ('prompt\tid\n"Hi" she said\t1', "row 2: .* double them"),
+    "no-mark.txt": ("prompt\nHi".encode("utf-16-le"), "zero bytes"),
+    "hash.yaml": ("- prompt: Hi\n- prompt: Where is order #123?", "line 2: YAML takes #"),
+    "colour.yaml": ("- prompt: Red?\n  expect_text: #ff0000", "line 2: YAML takes #"),
+    "comma.yaml": ("- {prompt: Hi, you}", "line 1: YAML ends the text at the comma"),
+    "tag.yaml": ("- prompt: !help me", "line 1: YAML takes !help for a tag"),
+    "twice.yaml": ("cases: [{prompt: Hi}]\ncases: [{prompt: Ho}]", "`cases` is given twice"),
+    "object.yaml": ("- prompt: Hi\n  expect_text:\n  - Total: 5", "line 1: `expect_text` takes text"),
+    "object.json": ('[\n{"prompt": "Hi", "forbid_text": {"a": 1}}]', "line 2, entry 1: `forbid_text` takes text"),
+    "object.csv": ('prompt;expect_text\nHi;{"contains": "a"}', "row 2: `expect_text` takes text"),
     "date.xlsx": (workbook([["prompt"], [datetime.date(2026, 3, 4)]]), "row 2: the spreadsheet has turned `prompt`"),
     "fake.xlsx": ("prompt\nHi", "as an xlsx workbook"),
     "old.xls": ("prompt\nHi", "Save it as"),

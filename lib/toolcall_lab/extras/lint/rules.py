@@ -53,7 +53,10 @@ def lint(template: str | Path | Template, model: str | None = None, *, host: str
     """Jinja needs no model. A Go template renders on the server, with SmolLM2-135M unless one is given."""
     loaded = catalog.template(template, host)
     if loaded.language == "jinja":
-        return list(_jinja_findings(loaded))
+        try:
+            return list(_jinja_findings(loaded))
+        except jinja.Unbounded as error:
+            return [Finding(rule="render-failed", message=str(error))]
     backend = backend_for(model or SMALL_MODEL, host)
     backend.describe()  # a model that cannot be had is no fault of the template
     try:
@@ -73,6 +76,8 @@ def _jinja_findings(template: Template) -> Iterator[Finding]:
 
 
 def _crash(error: LabError, about: str = "", spared: str = "") -> Finding:
+    if isinstance(error, jinja.Unbounded):
+        raise error
     if _OTHER_ENGINES.search(str(error)):
         spared = "the template needs what the Jinja of transformers, vLLM and this kit lacks."
     message = (f"It fails on a request with {about}. " if about else "") + str(error).rstrip(".") + "."

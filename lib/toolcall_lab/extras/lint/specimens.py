@@ -94,6 +94,8 @@ def attempt(render: Render, form: Form) -> str:
     """The prompt, or nothing if the template fails."""
     try:
         return render(form)
+    except jinja.Unbounded:
+        raise
     except LabError:
         return ""
 

@@ -34,7 +34,7 @@ _OTHER_SPELLINGS = {"expect_arguments": "expect_args", **{name.replace("_", ""):
 
 
 def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
-    rows = list(islice(read_rows(path, "prompt", encoding), MAX_CASES + 1))
+    rows = list(islice(read_rows(path, lambda name: _column(name) in COLUMNS, encoding), MAX_CASES + 1))
     if not 0 < len(rows) <= MAX_CASES:
         raise LabError(f"{path} has {f'more than the limit of {MAX_CASES:,}' if rows else 'no'} cases.")
     _check_headings(rows)
@@ -89,7 +89,7 @@ def _from_log(turns: Any, given: Json) -> Json:
         raise LabError("`messages` needs a last assistant turn that follows a user's message or a tool's result.")
     prompt = history.pop().content if history[-1].role == "user" else ""
     expected = [Call(name=call.name, arguments=_each_literally(call.arguments)) for call in calls]
-    fields = {"prompt": prompt, "history": history, "expect_calls": expected}
+    fields: Json = {"prompt": prompt, "history": history, "expect_calls": expected}
     if not (calls and given.keys() & _PHRASES):  # one line is one decision
         fields |= {"calls_only": bool(calls), "max_steps": 1}
     return fields | given
