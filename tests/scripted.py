@@ -5,6 +5,8 @@ import json
 import sys
 import threading
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -204,6 +206,50 @@ class Handler(BaseHTTPRequestHandler):
             return self.send(response)
         events = {"type": "response.output_text.delta", "delta": reply.text}, {"response": response}
         self.send(*events, prefix="event: any\ndata: ")
+
+
+class Verbatim(Handler):
+    """Also speaks as llama-server. A script may return `Wire`, to say exactly what is sent."""
+
+    def do_GET(self):
+        sampling = dict.fromkeys(["temperature", "top_k", "top_p", "min_p", "typical_p", "repeat_last_n"], 1)
+        sampling |= {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
+        own = {"default_generation_settings": {"params": sampling, "n_ctx": 4096}, "model_path": "model.gguf"}
+        own |= {"chat_template": "{{ tools }}<tool_call>{{ messages }}", "bos_token": "", "eos_token": "</s>"}
+        self.send(own | {"data": [{"id": "model"}], "version": self.state.version, "models": []})
+
+    def do_POST(self):
+        self.target, self.path = self.path, self.path.partition("?")[0].replace("apply-", "")
+        super().do_POST()
+
+    def template(self, body):
+        self.send({"prompt": str(body["messages"])})
+
+    def detokenize(self, body):
+        self.send({"content": "".join(map(chr, body["tokens"]))})
+
+    def completion(self, body):
+        self._reply(body)
+
+    def _reply(self, body):
+        self.headers["Target"] = self.target
+        if not isinstance(wire := super()._reply(body), Wire):
+            return wire
+        self.send_response(wire.code)
+        for name, value in wire.headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        with suppress(ConnectionError):
+            for block in wire.blocks:
+                self.wfile.write(block if isinstance(block, bytes) else json.dumps(block).encode() + b"\n")
+
+
+@dataclass
+class Wire:
+    blocks: Iterable  # bytes, or JSON for a line
+    code: int = 200
+    headers: dict = field(default_factory=dict)
+    status = 200  # so that Handler passes it on
 
 
 if __name__ == "__main__":  # for the benchmarks: answers after a fixed latency, until its input closes

@@ -1,12 +1,59 @@
-"""The two ways in which the kit fails. What a model does wrong is an outcome, never an exception."""
+"""The two ways in which the kit fails. What a model does wrong is an outcome, never an exception.
 
+Secrets are removed here: from every error as it is made, and from every trial as it is stored.
+"""
+
+import os
+import re
 import warnings
+from collections.abc import Iterable
+from urllib.parse import quote
 
 # In the metadata of a notebook's output: trials are missing, so a batch should run the job again.
 INCOMPLETE = "toolcall_lab_incomplete"
 
+HIDDEN = "[hidden]"
+_SECRET_NAME = re.compile(r"(?i)(?:(?<![a-z])(?:api)?key|token|secret|passw(?:or)?d)$")
+# Placeholders such as "ollama" or "EMPTY" also occur in honest text.
+_ORDINARY = re.compile(r".{0,5}|[A-Z]?[a-z]{,11}|[A-Z]{,11}|[\d.-]{,11}")
+_URL = re.compile(r"(?<=://)[^\s\"'<>]++|(?<!\S)/[^\s\"'<>?]*+\?[^\s\"'<>]++")
+_IN_URL = re.compile(r"^[^/?]*(?=@)|(?<==)[^&]*[^&.,:;)]|(?<![^\W_])(?=[a-zA-Z]*+\d)[a-zA-Z\d]{20,}+")
+_LABELLED = re.compile(
+    r"""(?i)(\b(?:Bearer|Basic) |(?:api[-_]?key|[-_]token|secret|password)["']?(?:=|: ?)["']?)([\w.~+/=-]*[\w=])"""
+)
+_given: set[str] = set()
 
-class LabError(ValueError):
+
+def hide(*values: str) -> None:
+    """Treat these as secrets from now on."""
+    _given.update(values)
+
+
+def known_secrets() -> list[str]:
+    """The longest first, since one may hold another."""
+    values = {value.strip() for value in [*_given, *(os.environ[n] for n in os.environ if _SECRET_NAME.search(n))]}
+    secrets = {value for value in values if not _ORDINARY.fullmatch(value)}
+    return sorted(secrets | {quote(value, safe="", errors="replace") for value in secrets}, key=len, reverse=True)
+
+
+def without(secrets: Iterable[str], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, HIDDEN)
+    return text
+
+
+def redacted(message: str) -> str:
+    """An error's text without known secrets, or anything that stands where a secret would."""
+    message = _URL.sub(lambda url: _IN_URL.sub(HIDDEN, url[0]), without(known_secrets(), message))
+    return _LABELLED.sub(lambda found: found[0] if _ORDINARY.fullmatch(found[2]) else found[1] + HIDDEN, message)
+
+
+class _Redacted(Exception):
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*(redacted(each) if isinstance(each, str) else each for each in arguments))
+
+
+class LabError(_Redacted, ValueError):
     """The request cannot work as given. The message names the cause and the remedy."""
 
 
@@ -14,8 +61,10 @@ class ToolsUnsupported(LabError):
     """The model's template has no place for tools."""
 
 
-class Outage(RuntimeError):
+class Outage(_Redacted, RuntimeError):
     """The server gave no usable answer. It may next time, so this is retried and never scored."""
+
+    retry_after = 0.0  # seconds, if the server asked for a pause
 
 
 def plain_warnings() -> None:

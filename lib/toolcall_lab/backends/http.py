@@ -3,18 +3,24 @@
 import json
 import re
 import time
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import httpx
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
 
-from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
-from toolcall_lab.records import Json
+from toolcall_lab.backends.messages import each_text, mended
+from toolcall_lab.errors import LabError, Outage, ToolsUnsupported, hide, redacted
+from toolcall_lab.records import Json, digest
 
 TIMEOUT_SECONDS = 600.0
+MAX_PAUSE_SECONDS = 120  # a server that asks for more is left for the next run
+MAX_ERROR_BYTES = 100_000
 # Servers give these no codes, so their words are read here and nowhere else.
 _TOO_LONG = re.compile(r"(exceeds|longer than) the (available )?context (length|size)")
 _CALL_REFUSED = re.compile(
@@ -26,10 +32,16 @@ _CALL_REFUSED = re.compile(
     re.VERBOSE,
 )
 
+
+def _pause(state: RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
+    return max(0.25 * 2**state.attempt_number, asked)
+
+
 retry_outages = retry(
-    retry=retry_if_exception_type(Outage),
+    retry=retry_if_exception(lambda error: isinstance(error, Outage) and error.retry_after <= MAX_PAUSE_SECONDS),
     stop=stop_after_attempt(3),
-    wait=wait_exponential(multiplier=0.5),
+    wait=_pause,
     reraise=True,
 )
 
@@ -56,13 +68,20 @@ class CallRefused(Outage):
     """The server's parser rejected what the model wrote. In a reply, that is the model's outcome."""
 
 
+class OutOfQuota(LabError):
+    """The account has no credit left, which no wait will mend."""
+
+
 def failure(status: int, error: Any) -> Exception:
-    message = str(error.get("message", error) if isinstance(error, dict) else error)
+    fields = error if isinstance(error, dict) else {}
+    message, codes = mended(str(fields.get("message") or error)), [fields.get("code"), fields.get("type")]
+    if status == 402 or "insufficient_quota" in [*codes, message]:
+        return OutOfQuota(f"The account's quota is used up. Add credit, and run again to resume. {message}")
     if _TOO_LONG.search(message):
         return TooLong(message)
     if "template:" in message and status >= 500:  # Go's prefix
         return TemplateFailed(message)
-    if _CALL_REFUSED.search(message) and status >= 500:
+    if "tool_use_failed" in codes or (_CALL_REFUSED.search(message) and status >= 500):
         return CallRefused(message)
     if status >= 500 or status in (408, 429):
         return Outage(f"HTTP {status}: {message}")
@@ -70,62 +89,100 @@ def failure(status: int, error: Any) -> Exception:
     return ToolsUnsupported(message) if "not support tools" in message else kinds.get(status, LabError)(message)
 
 
+@contextmanager
+def reading_reply() -> Iterator[None]:
+    """Around code that takes a reply apart, so that it can assume the protocol."""
+    try:
+        yield
+    except LabError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        cause = redacted(f"{type(error).__name__}: {error}").partition("\n")[0][:300]
+        raise Outage(f"The reply is not in the server's protocol ({cause})") from None
+
+
 def public_address(host: str) -> str:
-    """Without the password that it may hold."""
-    return re.sub(r"[^/]*@", "", host)
+    """Without the password, path or query, any of which may be a key."""
+    scheme, place, rest = re.findall(r"(?s)^(\w+://)?(?:[^/?]*@)?([^/?#]*)/?(.*)", host)[0]
+    return scheme + place + (f"/#{digest(rest)[:6]}" if rest else "")  # which tells such hosts apart
 
 
 def as_url(host: str) -> httpx.URL:
     try:
-        return httpx.URL(host if "://" in host else f"http://{host}")
-    except httpx.InvalidURL as error:
-        raise LabError(f"The host is not a valid address: {error}") from None
+        url = httpx.URL(host if "://" in host else f"http://{host}")
+    except httpx.InvalidURL as error:  # it goes on to quote a part, which may be of a password
+        raise LabError(f"The host is not a valid address: {str(error).partition(':')[0]}.") from None
+    hide(url.password or url.username, *url.path.split("/"), *(value or name for name, value in url.params.items()))
+    hide(b64encode(f"{url.username}:{url.password}".encode()).decode())  # as the Authorization header has them
+    return url
 
 
 class JsonClient:
-    def __init__(self, url: httpx.URL, headers: Mapping[str, str] | None = None, *, trust_env: bool = True) -> None:
-        self._http = httpx.Client(base_url=url, headers=headers, trust_env=trust_env, verify=tls())
-        self.url = str(url.copy_with(userinfo=b"")).rstrip("/")
+    """A timeout covers the whole reply, not each read."""
 
-    @contextmanager
-    def _open(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[httpx.Response]:
+    def __init__(self, url: httpx.URL, headers: Mapping[str, str] | None = None, *, trust_env: bool = True) -> None:
+        base = url.copy_with(query=None)  # httpx would put each path after the query
+        self._http = httpx.Client(base_url=base, params=url.params, headers=headers, trust_env=trust_env, verify=tls())
+        self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
+        self.shown = public_address(str(url))
+
+    def _blocks(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[bytes]:
+        deadline, refusal = time.monotonic() + timeout, b""
+        if "json" in payload:
+            payload["json"] = each_text(payload["json"], mended)
         try:
             limits = httpx.Timeout(timeout, connect=min(timeout, 10))
             with self._http.stream(method, path, timeout=limits, **payload) as response:
-                if not response.is_success:
-                    response.read()
-                    try:
-                        error = response.json()["error"]
-                    except (ValueError, KeyError, TypeError):
-                        error = response.text[:300]
-                    raise failure(response.status_code, error)
-                yield response
-        except httpx.TransportError as error:
-            raise Outage(f"{type(error).__name__}: {error}") from error
-        except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            raise Outage(f"The reply is not JSON: {error}") from error
+                for block in response.iter_bytes():
+                    if time.monotonic() > deadline:
+                        raise Outage(f"Timeout: no complete reply within {timeout:g} s")
+                    if response.is_success:
+                        yield block
+                    else:
+                        refusal = (refusal + block)[:MAX_ERROR_BYTES]
+        except httpx.RequestError as error:
+            raise Outage(f"{type(error).__name__}: {error}") from None
+        if not response.is_success:
+            raise _refusal(response, refusal)
 
     def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
-        with self._open(method, path, timeout, **payload) as response:
-            return json.loads(response.read() or "{}")
+        return _decoded(b"".join(self._blocks(method, path, timeout, **payload)) or b"{}")
 
     def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
-        """The chunks of JSON Lines or of server-sent events. The timeout covers all of it, not each read."""
-        deadline = time.monotonic() + timeout
-        with self._open("POST", path, timeout, json=body, **payload) as response:
-            pending = b""
-            # Not iter_lines, which also splits at Unicode line separators inside model text.
-            for block in response.iter_bytes():
-                *lines, pending = (pending + block).split(b"\n")
-                yield from _chunks(lines)
-                if time.monotonic() > deadline:
-                    raise Outage(f"Timeout: no complete reply within {timeout:g} s")
-            yield from _chunks([pending])
+        """The chunks of JSON Lines or of server-sent events."""
+        pending = b""
+        # Not iter_lines, which also splits at Unicode line separators inside model text.
+        for block in chain(self._blocks("POST", path, timeout, json=body, **payload), [b"\n"]):
+            *lines, pending = (pending + block).split(b"\n")
+            for line in (line.removeprefix(b"data:").strip() for line in lines):
+                if line and not line.startswith((b":", b"event:", b"id:", b"retry:", b"[DONE]")):
+                    yield _decoded(line)
 
 
-def _chunks(lines: list[bytes]) -> Iterator[Json]:
-    for line in (line.removeprefix(b"data:").strip() for line in lines):
-        if line and not line.startswith((b":", b"event:", b"id:", b"retry:", b"[DONE]")):
-            if (chunk := json.loads(line)).get("error"):
-                raise failure(chunk.get("status", 500), chunk["error"])
-            yield chunk
+@reading_reply()
+def _decoded(data: bytes) -> Json:
+    try:
+        # A token may end in mid-character. `mended` joins it to the next.
+        reply = json.loads(data.decode("utf-8-sig", "surrogateescape"))
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) or b'"arguments"' not in data:
+            raise Outage(f"The reply is not JSON: {error}") from None
+        raise CallRefused("The call is nested too deeply, or has a number with too many digits.") from None
+    if reply.get("error"):
+        raise failure(reply["status"] if isinstance(reply.get("status"), int) else 500, reply["error"])
+    return reply
+
+
+def _refusal(response: httpx.Response, body: bytes) -> Exception:
+    try:
+        said = json.loads(body)["error"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        said = redacted(body.decode(errors="replace"))[:300]  # in this order, or half a key would be left
+    error, asked = failure(response.status_code, said), response.headers.get("retry-after", "")
+    if isinstance(error, Outage):
+        with suppress(ValueError):
+            error.retry_after = parsedate_to_datetime(asked).timestamp() - time.time()
+        for value, unit in (asked, 1), (response.headers.get("retry-after-ms", ""), 0.001):
+            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+                error.retry_after = float(value) * unit
+    return error

@@ -8,11 +8,20 @@ from functools import cached_property
 from pathlib import PureWindowsPath
 
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
-from toolcall_lab.backends.http import CallRefused, JsonClient, TooLong, Unauthorized, as_url, retry_outages
-from toolcall_lab.backends.messages import to_wire
+from toolcall_lab.backends.http import (
+    CallRefused,
+    JsonClient,
+    TooLong,
+    Unauthorized,
+    as_url,
+    reading_reply,
+    retry_outages,
+)
+from toolcall_lab.backends.messages import mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
-from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.backends.outcomes import stop_reason
+from toolcall_lab.errors import LabError, Outage, hide
 from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step, Template
@@ -32,8 +41,10 @@ class LlamaCppBackend(Backend):
 
     @cached_property
     def _server(self) -> JsonClient:
-        url, key = as_url((self.host or "").rstrip("/").removesuffix("/v1")), secret("LLAMA_API_KEY")
-        return JsonClient(url, {"Authorization": f"Bearer {key.strip()}"} if key else None)
+        url, key = as_url(self.host or ""), (secret("LLAMA_API_KEY") or "").strip()
+        hide(key)
+        url = url.copy_with(path=url.path.rstrip("/").removesuffix("/v1"))
+        return JsonClient(url, {"Authorization": f"Bearer {key}"} if key else None)
 
     def _post(self, path: str, **body: object) -> Json:
         return self._server.call("POST", path, self.timeout, json={"model": self._name, **body})
@@ -52,10 +63,11 @@ class LlamaCppBackend(Backend):
         except Unauthorized:
             raise LabError("llama-server wants its API key. Set LLAMA_API_KEY.") from None
         except (LabError, Outage, KeyError) as error:
-            raise LabError(f"No llama-server with {self._name} answers at {self._server.url} ({error}).") from None
+            raise LabError(f"No llama-server with {self._name} answers at {self._server.shown} ({error}).") from None
         # Unless it is a router, it answers to any name with the one model that it has.
         return properties | next((entry for entry in listed if entry["id"] == self._name), listed[0])
 
+    @reading_reply()
     def describe(self) -> Description:
         properties, sizes = self._properties, self._properties.get("meta") or {}
         file = PureWindowsPath(properties["model_path"]).name  # which splits at either kind of slash
@@ -80,9 +92,11 @@ class LlamaCppBackend(Backend):
         if self._name.casefold() not in str([served, self._properties.get("aliases")]).casefold():
             warnings.warn(f"llama-server runs {served}, so that is what is measured as {self.model}.", stacklevel=2)
 
+    @reading_reply()
     def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         return self._post("/apply-template", **_conversation(messages, tools, options))["prompt"]
 
+    @reading_reply()
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         prompt = self.render(messages, tools, options)
         # The chat parser could refuse a reply of one token, and the chat grammar allows endless white space.
@@ -96,6 +110,7 @@ class LlamaCppBackend(Backend):
         parsed = read_completion(step.request, [reply], on_text).model_dump(exclude_unset=True)
         return Step.model_validate(dict(step) | parsed | {"raw": self._text([token["id"] for token in tokens])})
 
+    @reading_reply()
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
         body = _sampling(options) | {"prompt": prompt, "return_tokens": True, "n_probs": options.get("top_logprobs", 0)}
         if "format" in options:
@@ -112,9 +127,9 @@ class LlamaCppBackend(Backend):
             "top_logprobs": tuple((top["token"] or self._text([top["id"]]), round(top["logprob"], 4)) for top in first),
             "prompt_tokens": reply["tokens_evaluated"],
             "reply_tokens": reply["tokens_predicted"],
-            "stop_reason": "length" if reply["stop_type"] == "limit" else "stop",
+            "stop_reason": stop_reason([reply["stop_type"]]),
         }
-        return step.model_copy(update=outcome)
+        return Step.model_validate(dict(step) | outcome)
 
     def _generate(self, path: str, body: Json, prompt: str) -> tuple[Step, Json | None]:
         """The step so far, and the reply unless the step already says what became of it."""
@@ -132,8 +147,9 @@ class LlamaCppBackend(Backend):
         return Step(request={"model": self._name, **body}, prompt=prompt, seconds=seconds, **outcome), reply
 
     def _text(self, tokens: list[int]) -> str:
-        return self._post("/detokenize", tokens=tokens)["content"].removesuffix(self._properties["eos_token"])
+        return mended(self._post("/detokenize", tokens=tokens)["content"]).removesuffix(self._properties["eos_token"])
 
+    @reading_reply()
     def count_tokens(self, text: str, options: Json) -> int:
         return len(self._post("/tokenize", content=text, add_special=True)["tokens"])
 

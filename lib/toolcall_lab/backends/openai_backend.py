@@ -12,10 +12,10 @@ import httpx
 
 from toolcall_lab.backends.base import Backend, Description, OnText
 from toolcall_lab.backends.http import JsonClient, NotFound, Unauthorized, as_url
-from toolcall_lab.backends.messages import to_wire
+from toolcall_lab.backends.messages import each_text, mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion, read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
-from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
+from toolcall_lab.errors import LabError, ToolsUnsupported, hide
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step
 
@@ -41,6 +41,7 @@ class OpenAIBackend(Backend):
         super().__init__(*arguments)
         self._name = self.model.removeprefix(self.prefix)
         self._key = (borrowed_key.get() or secret("OPENAI_API_KEY") or "").strip()
+        hide(self._key)
         url = as_url((self.host or secret("OPENAI_BASE_URL") or secret("OPENAI_API_BASE") or OPENAI).strip())
         self._url = url.copy_with(path="/v1") if url.path == "/" else url
         self._is_openai = url.host == "api.openai.com"
@@ -84,9 +85,8 @@ class OpenAIBackend(Backend):
             raise LabError("The server refused the API key (HTTP 401). Check OPENAI_API_KEY.") from None
         except NotFound:
             raise NotFound(f"The server has no model {self._name} (HTTP 404). Check the name and --host.") from None
-        except (LabError, Outage) as error:
-            remedy = " Choose a model with tool support, or --agent react." * isinstance(error, ToolsUnsupported)
-            raise type(error)((str(error).replace(self._key, "[key]") if self._key else str(error)) + remedy) from None
+        except ToolsUnsupported as error:
+            raise ToolsUnsupported(f"{error} Choose a model with tool support, or --agent react.") from None
         return step.model_copy(update={"seconds": round(time.monotonic() - began, 3)})
 
     @cached_property
@@ -101,11 +101,12 @@ class OpenAIBackend(Backend):
 
         settings = {name: value for name, value in options.items() if name != "seed" or not self._uses_responses}
         choice = {"tool_choice": settings.pop("tool_choice")} if "tool_choice" in settings else {}
-        offer: Json = {"tools": list(tools), **choice} if tools else {}
+        offer: Json = {"tools": each_text(list(tools), mended), **choice} if tools else {}
         cap = {"max_tokens": settings.pop("num_predict")}
         # ChatOpenAI renames max_tokens to a field that Ollama and other compatible servers ignore.
         settings |= cap if self._is_openai or self._reasons else {"extra_body": cap}
-        settings |= {"api_key": self._key or "none", "base_url": str(self._url), "stream_usage": True}
+        base = str(self._url.copy_with(query=None))  # the client adds the query
+        settings |= {"api_key": self._key or "none", "base_url": base, "stream_usage": True}
         tap = httpx.Client(transport=httpx.MockTransport(capture))
         chat = ChatOpenAI(model=self._name, http_client=tap, use_responses_api=self._uses_responses, **settings)
         try:

@@ -8,6 +8,7 @@ from tqdm.auto import tqdm
 
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Ability
+from toolcall_lab.backends.http import OutOfQuota
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup
 from toolcall_lab.trials.machine import Attempt, Job
@@ -47,7 +48,7 @@ class FailurePolicy:
         self._asked.add(label)
         if error is None:
             self._streaks[label].clear()
-        elif attempt.trial is None or (isinstance(error, LabError) and is_unproven):
+        elif attempt.trial is None or isinstance(error, OutOfQuota) or (isinstance(error, LabError) and is_unproven):
             self.refuse(job.setup, error)
             return Next.SKIP
         else:

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, retry_outages
+from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, reading_reply, retry_outages
 from toolcall_lab.backends.ollama.process import PrivateOllama
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
@@ -21,10 +21,11 @@ USUAL_HOST = "127.0.0.1:11434"
 def address(host: str) -> httpx.URL:
     """As Ollama reads OLLAMA_HOST, where the scheme, the name and the port may each be left out."""
     scheme, _, rest = host.strip().strip("\"'").rpartition("://")
-    place, slash, path = rest.partition("/")
+    place = re.split("[/?]", rest)[0]
+    path = rest.removeprefix(place)
     with suppress(ValueError):
         place = f"[{ipaddress.IPv6Address(place)}]"
-    url = as_url(f"{scheme or 'http'}://{re.sub(r'^(?=:|$)', '127.0.0.1', place)}{slash}{path}")
+    url = as_url(f"{scheme or 'http'}://{re.sub(r'^(?=:|$)', '127.0.0.1', place)}{path}")
     if not scheme and not re.search(r":\d+$", place):
         url = url.copy_with(port=11434)
     return url.copy_with(host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(url.host, url.host))  # where it listens
@@ -41,7 +42,7 @@ class Server(JsonClient):
             version: str = self.call("GET", "/api/version", timeout=10)["version"]
         except (Outage, LabError, KeyError) as error:
             raise LabError(
-                f"No Ollama server answers at {self.url} ({error}). "
+                f"No Ollama server answers at {self.shown} ({error}). "
                 "Start it, or leave out --host and OLLAMA_HOST to get a private one."
             ) from None
         if (0, 0, 0) < version_numbers(version) < OLDEST_VERSION:  # a build from source says 0.0.0
@@ -79,11 +80,13 @@ class Server(JsonClient):
     def delete(self, model: str) -> None:
         self.call("DELETE", "/api/delete", json={"model": model})
 
+    @reading_reply()
     def render(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS) -> str | None:
         """The prompt that the server builds for a request, without generating."""
         reply = self.call("POST", path, timeout, json={**body, "stream": False, "_debug_render_only": True})
         return reply["_debug_info"].get("rendered_template", "") if "_debug_info" in reply else None
 
+    @reading_reply()
     def count_tokens(self, model: str, text: str, options: Json) -> int:
         body = {"model": model, "prompt": text, "raw": True, "stream": False}
         reply = self.call("POST", "/api/generate", json={**body, "options": {**options, "num_predict": 1}})

@@ -4,10 +4,11 @@ import contextlib
 import time
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.http import CallRefused, TooLong
+from toolcall_lab.backends.http import CallRefused, TooLong, reading_reply
+from toolcall_lab.backends.messages import mended
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.errors import Outage
-from toolcall_lab.records import Call, Json, Step
+from toolcall_lab.backends.outcomes import read_calls, stop_reason
+from toolcall_lab.records import Json, Step
 
 
 def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
@@ -20,6 +21,7 @@ def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnT
         return Step(request=body, truncated=True, stop_reason="length")
 
 
+@reading_reply()
 def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText, *, truncated: bool) -> Step:
     began = time.monotonic()
     chunks: list[Json] = []
@@ -27,45 +29,52 @@ def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText
     try:
         for chunk in server.stream(path, body, timeout):
             chunks.append(chunk)
-            on_text(_text(chunk))
+            on_text(mended(_text(chunk)))
     except CallRefused as error:
         malformed = str(error)
         chunks.append({"message": {"role": "assistant", "content": ""}, "done": True})
     tokens = [token for chunk in chunks for token in chunk.get("logprobs") or []]
-    last = chunks[-1] if chunks else {}
-    if not last.get("done") and not _stuck(chunks):
-        raise Outage("The reply broke off before its end")
-    replies = [chunk.get("message", chunk) for chunk in chunks]
+    ends = [chunk for chunk in chunks if chunk.get("done")]
+    last = ends[-1] if ends else {}
+    reasons = [end.get("done_reason") or "stop" for end in ends] or ["repetition"] * _stuck(chunks, tokens)
+    calls = [entry["function"] for chunk in chunks for entry in _message(chunk).get("tool_calls") or []]
     alternatives = (tokens[0].get("top_logprobs") or []) if tokens else []
-    used = last.get("prompt_eval_count", 0) + last.get("eval_count", 0)
+    used = (last.get("prompt_eval_count") or 0) + (last.get("eval_count") or 0)
     return Step(
         request=body,
-        raw="".join(token["token"] for token in tokens) if tokens else None,
-        content="".join(map(_text, chunks)),
-        thinking="".join(reply.get("thinking", "") for reply in replies),
-        calls=tuple(_call(entry["function"]) for reply in replies for entry in reply.get("tool_calls") or []),
-        malformed=malformed,
+        raw=mended("".join(token["token"] for token in tokens)) if tokens else None,
+        content=mended("".join(map(_text, chunks))),
+        thinking=mended("".join(map(_thought, chunks))),
         prompt_tokens=last.get("prompt_eval_count"),
         reply_tokens=last.get("eval_count"),
-        stop_reason=last.get("done_reason", "stop") if last.get("done") else "aborted",
+        stop_reason=stop_reason(reasons),
         truncated=truncated or used > body["options"].get("num_ctx", used),
         top_logprobs=tuple((entry["token"], round(entry["logprob"], 4)) for entry in alternatives),
         seconds=round(time.monotonic() - began, 3),
-        server_seconds=round(last["total_duration"] / 1e9, 3) if "total_duration" in last else None,
+        server_seconds=round(last["total_duration"] / 1e9, 3) if last.get("total_duration") else None,
+        **read_calls(map(_call, calls)) | ({"malformed": malformed} if malformed else {}),
     )
 
 
-def _stuck(chunks: list[Json]) -> bool:
+def _stuck(chunks: list[Json], tokens: list[Json]) -> bool:
     """Ollama ends a reply without `done` once a token has repeated 30 times. That is the model's doing."""
-    pieces = [token["token"] for chunk in chunks for token in chunk.get("logprobs") or []]
-    pieces = pieces or [_text(chunk) for chunk in chunks]
+    pieces = [token["token"] for token in tokens] or [text for c in chunks if (text := _text(c) or _thought(c))]
     return len(pieces) >= 30 and len({piece.strip() for piece in pieces[-25:]}) == 1
 
 
+def _message(chunk: Json) -> Json:
+    return chunk.get("message") or chunk
+
+
 def _text(chunk: Json) -> str:
-    return chunk.get("response") or chunk.get("message", {}).get("content", "")
+    return chunk.get("response") or _message(chunk).get("content") or ""
 
 
-def _call(function: Json) -> Call:
-    # The server returns arguments in random order.
-    return Call(name=function["name"], arguments=dict(sorted((function.get("arguments") or {}).items())))
+def _thought(chunk: Json) -> str:
+    return _message(chunk).get("thinking") or ""
+
+
+def _call(function: Json) -> tuple[object, list[object]]:
+    if isinstance(arguments := function.get("arguments"), dict):  # the server returns them in random order
+        arguments = dict(sorted(arguments.items()))
+    return function.get("name"), [] if arguments is None else [arguments]
