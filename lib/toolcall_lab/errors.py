@@ -29,10 +29,12 @@ def hide(*values: str) -> None:
     _given.update(values)
 
 
-def known_secrets() -> list[str]:
-    """The longest first, since one may hold another."""
-    values = {value.strip() for value in [*_given, *(os.environ[n] for n in os.environ if _SECRET_NAME.search(n))]}
-    secrets = {value for value in values if not _ORDINARY.fullmatch(value)}
+def known_secrets(messages: str = "") -> list[str]:
+    """With any that stand in these error messages. The longest come first, since one may hold another."""
+    values = [*_given, *(os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name))]
+    values += [part for url in _URL.findall(messages) for part in _IN_URL.findall(url)]
+    values += [value for _, value in _LABELLED.findall(messages)]
+    secrets = {value for value in values if not _ORDINARY.fullmatch(value)} - {HIDDEN}
     return sorted(secrets | {quote(value, safe="", errors="replace") for value in secrets}, key=len, reverse=True)
 
 
@@ -44,8 +46,7 @@ def without(secrets: Iterable[str], text: str) -> str:
 
 def redacted(message: str) -> str:
     """An error's text without known secrets, or anything that stands where a secret would."""
-    message = _URL.sub(lambda url: _IN_URL.sub(HIDDEN, url[0]), without(known_secrets(), message))
-    return _LABELLED.sub(lambda found: found[0] if _ORDINARY.fullmatch(found[2]) else found[1] + HIDDEN, message)
+    return _URL.sub(lambda url: _IN_URL.sub(HIDDEN, url[0]), without(known_secrets(message), message))
 
 
 class _Redacted(Exception):

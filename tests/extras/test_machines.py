@@ -84,11 +84,12 @@ def after_trials_on(monkeypatch, machines, action):
     append, seen, done = Store.append, set(), threading.Event()
 
     def watch(store, trial):
-        append(store, trial)
+        stored = append(store, trial)
         seen.add(trial.machine)
         if len(seen) == machines and not done.is_set():
             done.set()
             action()
+        return stored
 
     monkeypatch.setattr(Store, "append", watch)
     return done

@@ -84,8 +84,20 @@ def test_after_sigkill_no_finished_trial_is_lost_or_run_again(server):
 def test_two_processes_share_a_store(server):
     processes = [subprocess.Popen(command(server, "--repeats", "8"), stdout=subprocess.PIPE) for _ in range(2)]
     reports = [json.loads(process.communicate()[0]) for process in processes]
-    assert reports[0] == reports[1]
-    assert reports[0]["setups"][0]["trials"] == len(lab.load()) == 32
+    assert reports[0]["setups"][0]["trials"] == reports[1]["setups"][0]["trials"] == len(lab.load()) == 32
+    assert len(server.generations) == 40  # the eight calls take a second step
+
+
+def test_an_interrupt_is_one_line_in_a_notebook(server):
+    def press() -> str:
+        """Interrupts."""
+        raise KeyboardInterrupt
+
+    server.script = lambda body: Reply(calls=[("press", {})])
+    with pytest.raises(KeyboardInterrupt) as caught:
+        lab.run("model", lab.Suite([{"prompt": "Go"}], [press]), 1, host=server.url)
+    [line] = caught.value._render_traceback_()
+    assert "resume" in line
 
 
 def test_a_passing_outage_is_retried(server):

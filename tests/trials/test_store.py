@@ -1,11 +1,16 @@
 import gzip
 import json
+import os
 import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import toolcall_lab as lab
+from scripted import Reply, call, ideal, in_turn
 from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parents[2]
@@ -70,6 +75,110 @@ def test_a_half_copied_archive_is_named(file):
     file.with_name("half.jsonl.gz").write_bytes(gzip.compress(file.read_bytes())[:300])
     with pytest.raises(lab.LabError, match=r"half\.jsonl\.gz"):
         lab.load()
+
+
+@pytest.mark.parametrize("number", [0, 2])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *((f'"{name}":', '"renamed":') for name in ("format", "case", "steps", "model", "max_steps", "request")),
+        ('"tools":[', '"tools":[5,'),
+        ('"started":"', '"started":"about '),
+        ('"repeat":0', '"repeat":null'),
+        ('"format":1', '"format":"1"'),
+        ('"repeat":0', '"repeat":' + "[" * 5000),
+    ],
+    ids=lambda text: text[:16],
+)
+def test_one_bad_record_is_set_aside_and_run_again(file, server, number, old, new):
+    lines = file.read_text().splitlines()
+    lines[number] = lines[number].replace(old, new, 1)
+    file.write_text(damaged := "\n".join(lines) + "\n")
+    with pytest.warns(UserWarning, match=f"line {number + 1} of .*{file.name}"):
+        assert len(lab.load()) == 3
+        assert lab.run("model", "classic", 1, host=server.url).passed.all()
+    assert file.read_text() == damaged
+
+
+def test_a_file_that_cannot_be_opened_is_named(file):
+    file.with_name("gone.jsonl").symlink_to("nowhere")
+    with pytest.warns(UserWarning, match="gone.jsonl"):
+        assert len(lab.load()) == 4
+
+
+def test_a_stored_case_with_a_wrong_pattern_opens_unscored_and_is_reused_once_mended(server):
+    cases = [{"prompt": "foobar", "expect_calls": [{"name": "foobar", "arguments": {"input": {"any_of": [30]}}}]}]
+    suite = lab.Suite([*cases, {"prompt": "Hello"}], lab.suite().tools.values())
+    lab.run("model", suite, 1, host=server.url)
+    [file] = Path("data/runs").iterdir()
+    file.write_text(file.read_text().replace('"any_of":[30]', '"any_of":5'))
+    with pytest.warns(UserWarning, match="any_of.*unscored"):
+        trials = lab.load()
+    assert trials.passed.isna().tolist() == trials.error.notna().tolist() == [True, False]
+    assert trials.trial[0].steps and lab.run("model", suite, 1, offline=True).passed.all()
+
+
+def test_a_tool_that_changes_directory_does_not_move_the_store(server, tmp_path):
+    def wander() -> str:
+        """Goes elsewhere."""
+        os.makedirs("below")
+        os.chdir("below")
+        return "done"
+
+    server.script = lambda body: Reply("Done.") if len(body["messages"]) > 1 else call("wander")
+    lab.run("model", lab.Suite([{"prompt": "Go"}], [wander]), 3, host=server.url)
+    assert len(lab.load(tmp_path / "data/runs")) == 3 and not list((tmp_path / "below").rglob("*.jsonl"))
+
+
+@pytest.mark.parametrize("model", ["model", "openai:model", lambda messages: "Hello \ud83d"])
+def test_half_a_character_in_a_case_or_a_reply_is_stored_and_resumed(server, model):
+    suite = lab.Suite([{"id": "half", "prompt": "Hello \ud83d"}])
+    first = lab.run(model, suite, 1, host=server.url)
+    assert first.passed.all() and lab.load().trial[0].key == first.trial[0].key
+    assert lab.load().answer[0].encode() == first.answer[0].encode()
+
+
+@pytest.mark.parametrize("has_locks", [True, False])
+def test_two_runs_share_the_work(server, monkeypatch, has_locks):
+    def no_locks(path):
+        raise OSError("Operation not supported")
+
+    if not has_locks:  # as on two machines with one Drive
+        monkeypatch.setattr("toolcall_lab.trials.store.FileLock", no_locks)
+    both = threading.Barrier(2, timeout=60)
+
+    def answer(body):
+        if len(server.generations) <= 2:
+            both.wait()
+        time.sleep(0.01)
+        return ideal(body)
+
+    server.script, hello = answer, lab.suite().where(id="hello")
+    with ThreadPoolExecutor() as pool:
+        tables = list(pool.map(lambda _: lab.run("model", hello, 80, host=server.url), range(2)))
+    assert all(table.passed.sum() == 80 for table in tables) and len(list(Path("data/runs").iterdir())) == 2
+    assert len(server.generations) == 80 if has_locks else len(server.generations) < 88
+    assert (lab.load().setup == "model").sum() == 80
+
+
+def test_a_claim_that_is_never_given_up_holds_a_run_only_until_the_timeout(server):
+    hello = lab.suite().where(id="hello")
+    key = lab.run("model", hello, 1, host=server.url, store="elsewhere").trial[0].key
+    with Store().claim(key, 0) as is_free, ThreadPoolExecutor() as pool:
+        assert is_free and pool.submit(lab.run, "model", hello, 2, host=server.url, timeout=1).result().passed.all()
+    assert lab.load().repeat.tolist() == [1, 0]
+
+
+def test_a_notebooks_store_is_the_default_unless_one_is_named(server, monkeypatch):
+    monkeypatch.setattr(Store, "default", Store("notebook"))
+    server.script = in_turn(Reply("One"), Reply("Two"))
+    lab.run("model", lab.suite().where(id="hello"), 1, host=server.url)
+    lab.run("model", lab.suite().where(id="hello"), 1, host=server.url, store="data/runs")
+    assert [lab.load().answer[0], lab.load("notebook").answer[0], lab.load("data/runs").answer[0]] == [
+        "One",
+        "One",
+        "Two",
+    ]
 
 
 def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases():

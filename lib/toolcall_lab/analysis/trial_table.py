@@ -1,14 +1,17 @@
 """Trials, judged, as the DataFrame that the public functions return."""
 
 import math
+import warnings
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from toolcall_lab.errors import LabError
 from toolcall_lab.families.reasoning import answer_of
 from toolcall_lab.records import Json, Kind, Trial
 from toolcall_lab.suites.built_in import BUILT_IN, built_in
 from toolcall_lab.suites.judge import judge
+from toolcall_lab.suites.matching import check_patterns
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.machine import Job
 from toolcall_lab.trials.reruns import run_numbers
@@ -40,7 +43,14 @@ def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
     names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
     today = {(name, case.input_digest): case for name in names for case in built_in(name)}
     cases = [today.get((trial.case.suite, trial.case.input_digest), trial.case) for trial in trials]
-    table = of_trials([trial.model_copy(update={"case": case}) for trial, case in zip(trials, cases, strict=True)])
+    changes: dict[int, Json] = {id(case): {"case": case} for case in cases}  # a store holds each case once
+    for change in changes.values():
+        try:
+            check_patterns(change["case"])
+        except LabError as error:
+            warnings.warn(f"{error} Its stored trials are left unscored.", stacklevel=3)
+            change["error"] = str(error)
+    table = of_trials([trial.model_copy(update=changes[id(case)]) for trial, case in zip(trials, cases, strict=True)])
     # One name over different experiments, or different prompts, must not pool them.
     digests = {"setup": [trial.stack.digest for trial in trials], "case": [case.input_digest for case in cases]}
     for column, identities in digests.items():

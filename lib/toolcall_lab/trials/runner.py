@@ -3,9 +3,10 @@
 import json
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from contextlib import nullcontext
+from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
@@ -22,15 +23,11 @@ MAX_TRIALS = 1_000_000
 REFRESH_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     job: Job
     trial: Trial | None
     error: str | None
     reused: bool = False  # taken from the store, not made by this run
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.job, self.trial, self.error))
 
 
 class Runner:
@@ -69,6 +66,10 @@ class Runner:
                 jobs = [job for setup in setups for job in self._plan(setup)]
                 self._expected += len(jobs) - len(setups) * len(self.suite) * self.repeats
                 self._perform(model, jobs)
+        except KeyboardInterrupt as interrupt:  # IPython shows this in place of hundreds of lines
+            note = "Interrupted. Finished trials are stored: run the cell again to resume."
+            interrupt._render_traceback_ = lambda: [note]  # type: ignore[attr-defined]
+            raise
         finally:
             if self._bar is not None:
                 self._bar.close()
@@ -121,15 +122,26 @@ class Runner:
         self.machine.confirm(setup)
 
     def _perform(self, model: str, jobs: list[Job]) -> None:
-        for job in jobs:
+        waiting, claimed = deque(jobs), []
+        while waiting:
+            if not self._do(job := waiting.pop() if self.store.is_follower else waiting.popleft(), waits=False):
+                claimed.append(job)
+        for job in claimed:  # the other process may have failed, or been killed
             self._do(job)
         self.machine.release(model)
 
     def _attempt(self, job: Job, machine: str) -> Attempt:
         return self.machine.attempt(job)
 
-    def _do(self, job: Job, machine: str = "") -> bool:
-        """False if the job is left to another machine."""
+    def _do(self, job: Job, machine: str = "", *, waits: bool = True) -> bool:
+        """False if the job is left to another process or machine. One that hangs is waited for only so long."""
+        key = self._key(job, self._stacks[job.setup.label].digest)
+        with self._lock:
+            is_alone = self.fresh or self.policy.gives_up(job)
+        with nullcontext(True) if is_alone else self.store.claim(key, self.machine.timeout * waits) as is_free:
+            return (is_free or waits) and self._do_claimed(job, machine)
+
+    def _do_claimed(self, job: Job, machine: str) -> bool:
         with self._lock:
             bar = self._progress(job.setup)
             is_wanted = not (self.policy.gives_up(job) or self._is_done(job))
@@ -139,7 +151,7 @@ class Runner:
                 if (step := self.policy.after(job, attempt, machine)) is Next.HAND_OVER:
                     return False
                 if step is Next.RECORD and attempt.trial:
-                    self.store.append(trial := attempt.trial.model_copy(update={"machine": machine}))
+                    trial = self.store.append(attempt.trial.model_copy(update={"machine": machine}))
                     self._keep(job, trial)
                     if not trial.error:
                         self._made.setdefault(trial.key, {})[job.setup.label] = trial
@@ -155,13 +167,16 @@ class Runner:
 
     def _is_done(self, job: Job) -> bool:
         """Another process, or an identical case, may have done it meanwhile."""
-        if time.monotonic() - self._refreshed > REFRESH_SECONDS:
-            self.store.refresh()
+        self.store.refresh(whole=(is_due := time.monotonic() - self._refreshed > REFRESH_SECONDS))
+        if is_due:
             self._refreshed = time.monotonic()
         return self._take(job, self._stacks[job.setup.label].digest)
 
+    def _key(self, job: Job, stack_digest: str) -> str:
+        return trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)
+
     def _take(self, job: Job, stack_digest: str) -> bool:
-        key = trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)
+        key = self._key(job, stack_digest)
         if trial := (self._made.get(key, {}).get(job.setup.label) if self.fresh else self.store.finished(key)):
             self._keep(job, trial)
         return trial is not None
