@@ -2,6 +2,8 @@
 
 import os
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -43,6 +45,36 @@ def test_a_running_ollama_is_mentioned_before_its_model_is_downloaded_again(serv
     models.obtain(api.Server(server.url, private=True), "llama3.2")
     notice = capsys.readouterr().err.partition("Pulling")[0]
     assert "already has llama3.2" in notice and f"--host {other.url}" in notice
+
+
+def test_a_type_of_kv_cache_gets_its_own_server_and_trials(server, other, monkeypatch):
+    def stand_in(log_name, kv_cache):
+        return SimpleNamespace(url=(other if kv_cache else server).url, running=True, log=Path("log"))
+
+    monkeypatch.setattr(api, "PrivateOllama", stand_in)
+    monkeypatch.setattr(api, "_private", {})
+    monkeypatch.setattr(api.Server, "count_tokens", lambda *_: 1)
+    quantized = lab.Setup("model", options={"kv_cache": "q4_0"})
+    with pytest.raises(lab.LabError, match="Leave out --host"):
+        lab.run(quantized, HELLO, 1, host=server.url)
+    Path("log").write_text("FlashAttention:Disabled KvSize:4096 KvCacheType: NumThreads:2")
+    with pytest.raises(lab.LabError, match="f16 for this model, not q4_0"):
+        lab.run(quantized, HELLO, 1)
+    Path("log").write_text("FlashAttention:Enabled KvSize:4096 KvCacheType:q4_0 NumThreads:2")
+    assert lab.run(["model", quantized], HELLO, 1).passed.all()
+    assert server.generations == other.generations and len(other.generations) == 1 and len(lab.load()) == 2
+
+
+@pytest.mark.ollama
+def test_a_quantized_kv_cache_changes_the_first_tokens_probabilities(small, monkeypatch):
+    monkeypatch.setattr(api, "_private", {"": api._private[""]})
+    setups = [lab.Setup(lab.SMALL_MODEL, template="chatml", options={"kv_cache": kind}) for kind in ("f16", "q4_0")]
+    try:
+        plain, quantized = (trial.steps[0].top_logprobs for trial in lab.probe(setups, HELLO).trial)
+    finally:
+        for kind in api._private.keys() - {""}:
+            api._private[kind].stop()
+    assert plain and quantized and plain != quantized
 
 
 def test_windows_is_told_what_works_before_anything_is_installed(monkeypatch):

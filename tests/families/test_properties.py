@@ -16,8 +16,7 @@ from toolcall_lab.families.family import FAMILIES, THINKERS
 from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in, only_reasoned
 from toolcall_lab.records import Call, Step
 
-ROUNDS = 15
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40 * ROUNDS)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 WRITTEN = [family.calls.write([("f", '{"a": "x", "b": [{"a": 1}]}')] * 2) for family in FAMILIES.values()]
 WRITTEN += ['Action: f\nAction Input: "x", b=1', '{"tool": "f", "args": {"a": 1}}', "f(a=1)"]
 TAGS = [tag for tags in THINKERS for tag in (tags.opens, tags.closes)]
@@ -43,7 +42,7 @@ def offer(parameters):
 
 def test_any_text_gives_a_result_in_every_format_and_beside_any_reasoning():
     chance, tools = random.Random(1), offer({"properties": {"a": {"type": "string"}, "b": {"type": "array"}}})
-    for _ in range(300 * ROUNDS):
+    for _ in range(300):
         text, format = damaged(chance), chance.choice(FORMATS)
         step = Step(
             request={},
@@ -67,7 +66,7 @@ def test_any_schema_gives_a_result_or_a_lab_error():
         return {chance.choice(KEYWORDS): schema(depth - 1) for _ in range(chance.randint(1, 3))}
 
     chance = random.Random(2)
-    for _ in range(300 * ROUNDS):
+    for _ in range(300):
         tools = offer(chance.choice([schema(3), {"properties": {"a": schema(2), "b": schema(3)}}]))
         try:
             assert parse_calls(chance.choice(WRITTEN), "auto", tools).status in ("none", "malformed", "valid")

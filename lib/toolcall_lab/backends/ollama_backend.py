@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, Literal
 
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
 from toolcall_lab.backends.http import TemplateFailed
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.ollama import chat_ollama
-from toolcall_lab.backends.ollama.api import connect
+from toolcall_lab.backends.ollama.api import Server, confirm_kv_cache, connect, private_server
 from toolcall_lab.backends.ollama.models import Model, check_model_name, obtain
 from toolcall_lab.backends.ollama.replies import generate
 from toolcall_lab.backends.options import (
@@ -36,6 +36,7 @@ class OllamaBackend(Backend):
         **dict.fromkeys(["num_keep", "num_gpu", "main_gpu", "num_thread"], int),
         **dict.fromkeys(["num_ctx", "num_batch"], Count),
         "use_mmap": bool,
+        "kv_cache": Literal["f16", "q8_0", "q4_0"],
     }
 
     def __init__(self, *arguments: Any) -> None:
@@ -86,7 +87,7 @@ class OllamaBackend(Backend):
             del body["logprobs"]
         step = self._generate("/api/chat", body, on_text)
         # The repeats of a case differ only in their seed, which is not in the prompt. The date may be.
-        unseeded = step.request | {"options": step.request["options"] | {"seed": 0}}
+        unseeded = step.request | {"options": body["options"] | {"seed": 0}}
         return step.model_copy(update={"prompt": self._prompt_of(json.dumps(unseeded), date.today())})
 
     def _chat_request(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> Json:
@@ -111,8 +112,18 @@ class OllamaBackend(Backend):
         step = self._generate("/api/generate", body, on_text)
         return step.model_copy(update={"prompt": prompt, "raw": step.content})
 
+    def _routed(self, body: Json) -> tuple[Server, Json]:
+        """`kv_cache` chooses the server, and is not sent."""
+        options = dict(body["options"])
+        if not (kv_cache := options.pop("kv_cache", None)):
+            return self.served.server, body
+        if not self.served.server.private:
+            raise LabError("kv_cache needs a server that the kit starts itself. Leave out --host and OLLAMA_HOST.")
+        return private_server(kv_cache), body | {"options": options}
+
     def _generate(self, path: str, body: Json, on_text: OnText) -> Step:
-        ask = partial(generate, self.served.server, path, timeout=self.timeout, on_text=on_text)
+        server, body = self._routed(body)
+        ask = partial(generate, server, path, timeout=self.timeout, on_text=on_text)
         if not (body.get("top_logprobs") and self.served.server.runs_llama_server):
             return ask(body)
         # llama-server holds back a token that may begin a stop string, and Ollama then drops its probabilities.
@@ -138,8 +149,9 @@ class OllamaBackend(Backend):
         return self._cannot("show its prompts") if prompt is None else prompt
 
     def _render(self, path: str, body: Json) -> str | None:
+        server, body = self._routed(body)
         try:
-            return self.served.server.render(path, {"model": self.served.name, **body}, self.timeout)
+            return server.render(path, {"model": self.served.name, **body}, self.timeout)
         except TemplateFailed as error:
             raise LabError(f"The template fails on the server: {error}") from None
 
@@ -157,6 +169,9 @@ class OllamaBackend(Backend):
 
     def confirm(self, options: Json) -> None:
         """Ollama can display one template and use another, so compare what it renders."""
+        if "kv_cache" in options:
+            self.count_tokens("Ping.", options)  # which loads the model
+            confirm_kv_cache(options["kv_cache"])
         if not (template := self._given) or self.describe().rendered_by_code:
             return
         system, user = Message(role="system", content="Be brief."), Message(role="user", content="Ping.")
@@ -170,7 +185,8 @@ class OllamaBackend(Backend):
             )
 
     def count_tokens(self, text: str, options: Json) -> int:
-        return self.served.server.count_tokens(self.served.name, text, options)
+        server, body = self._routed({"options": options})
+        return server.count_tokens(self.served.name, text, body["options"])
 
     def special_tokens(self) -> dict[str, str]:
         return self.served.special_tokens

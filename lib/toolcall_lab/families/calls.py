@@ -38,8 +38,9 @@ def parse_calls(text: str, format: CallFormat, tools: Iterable[Json] | None = No
         raise LabError(f"Unknown call format {format!r}. Choose one of {', '.join(FORMATS)}.")
     try:
         offered = None if tools is None else parameters_by_tool(tools)
-    except (KeyError, TypeError, AttributeError):
-        raise LabError('`tools` must be a list of {"type": "function", "function": {"name": ...}}.') from None
+    except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        form = '{"type": "function", "function": {"name": ...}}'
+        raise LabError(f"`tools` must be a list of {form}, each with a valid schema ({error!r}).") from None
     if len(text) > MAX_CHARACTERS:
         problem = f"The reply is longer than the limit of {MAX_CHARACTERS:,} characters."
         return Parsed(status="malformed", problem=problem)

@@ -10,12 +10,17 @@ from toolcall_lab.records import Json
 Tools = dict[str, Json] | None  # parameters by name; None where the offer is not known
 _TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
+_KINDS = dict.fromkeys(["anyOf", "oneOf", "allOf", "enum"], (list, tuple)) | {
+    "properties": (dict,),
+    "type": (str, list),
+}
 
 
 def branches(schema: Any) -> list[Json]:
-    """Its alternatives at any depth, and last the schema itself."""
+    """Its alternatives at any depth, and last the schema itself. A keyword of the wrong kind says nothing."""
     if not isinstance(schema, dict):
         return []
+    schema = {keyword: value for keyword, value in schema.items() if isinstance(value, _KINDS.get(keyword, object))}
     unions = [branch for union in ("anyOf", "oneOf", "allOf") for branch in schema.get(union) or []]
     return [*(each for branch in unions for each in branches(branch)), schema]
 
@@ -33,7 +38,7 @@ def types_of(schema: Any) -> set[str]:
     types: set[str] = set()
     for branch in branches(schema):
         named = branch.get("type") or []
-        types.update([named] if isinstance(named, str) else named, ["null"] * bool(branch.get("nullable")))
+        types.update([named] if isinstance(named, str) else map(str, named), ["null"] * bool(branch.get("nullable")))
         values = [branch["const"]] if "const" in branch else branch.get("enum") or []
         types.update(_TYPES.get(type(value), "string") for value in values)
     return types | {"integer"} if "number" in types else types

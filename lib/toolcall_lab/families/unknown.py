@@ -5,6 +5,7 @@ import re
 from toolcall_lab.families.family import any_of
 from toolcall_lab.families.json_calls import listed
 from toolcall_lab.families.literals import Unreadable, read_json
+from toolcall_lab.families.schemas import branches
 from toolcall_lab.records import Json
 
 UNKNOWN_SYNTAX = "The call is not in a syntax that can be read. Write it in the form that the prompt shows."
@@ -41,7 +42,7 @@ def json_invokes(source: str, tools: dict[str, Json]) -> bool:
         for key, value in item.items():
             name, given = (value, item) if isinstance(value, str) else (key, value)
             if name in tools and isinstance(given, dict):
-                declared = tools[name].get("properties", {})
+                declared = {each for branch in branches(tools[name]) for each in branch.get("properties", ())}
                 if not given or any(each in declared or re.search("(?i)arg|param|input", each) for each in given):
                     return True
     return False

@@ -97,14 +97,23 @@ def version_numbers(version: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"\d+", version)[:3])
 
 
-_private: PrivateOllama | None = None
+_private: dict[str, PrivateOllama] = {}  # by the type of KV cache, which is a setting of the whole server
 
 
-def private_server() -> Server:
-    global _private
-    if _private is None or not _private.running:
-        _private = PrivateOllama()
-    return Server(_private.url, private=True)
+def private_server(kv_cache: str = "") -> Server:
+    if kv_cache not in _private or not _private[kv_cache].running:
+        # The log is evidence, so no other process may write to it.
+        log_name = f"ollama-{kv_cache}-{os.getpid()}.log" if kv_cache else "ollama.log"
+        _private[kv_cache] = PrivateOllama(log_name=log_name, kv_cache=kv_cache)
+    return Server(_private[kv_cache].url, private=True)
+
+
+def confirm_kv_cache(kv_cache: str) -> None:
+    """Once a model is loaded. Ollama falls back to f16, and says so only in its log."""
+    log = _private[kv_cache].log
+    used = re.findall(r"(?:KvCacheType:|\bK \()(\w*)", log.read_text(errors="replace"))
+    if used and (used[-1] or "f16") != kv_cache:
+        raise LabError(f"Ollama uses a KV cache of {used[-1] or 'f16'} for this model, not {kv_cache}. See {log}.")
 
 
 def connect(host: str | None = None) -> Server:

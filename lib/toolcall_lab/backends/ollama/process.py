@@ -58,7 +58,7 @@ def _may_have_gpu() -> bool:
 class PrivateOllama:
     """Ollama on a free loopback port, with the kit's own model folder. It ends when the kit does."""
 
-    def __init__(self, binary: str | Path | None = None, log_name: str = "ollama.log") -> None:
+    def __init__(self, binary: str | Path | None = None, log_name: str = "ollama.log", kv_cache: str = "") -> None:
         if sys.platform == "win32":
             raise LabError(
                 "On Windows the kit cannot start Ollama, nor import an hf: model. Start Ollama yourself, and give "
@@ -75,9 +75,11 @@ class PrivateOllama:
             "OLLAMA_GO_TEMPLATE": "1",  # from 0.30 on, a GGUF's Jinja template could replace ours
             "OLLAMA_MAX_LOADED_MODELS": "1",
         }
+        if kv_cache:  # a quantized one needs flash attention, so f16 gets it too and only the type differs
+            settings |= {"OLLAMA_KV_CACHE_TYPE": kv_cache, "OLLAMA_FLASH_ATTENTION": "1"}
         # On a CPU, flash attention slows generation after a long prompt.
         defaults = {} if _may_have_gpu() else {"OLLAMA_FLASH_ATTENTION": "0"}
-        log = cache_folder() / log_name
+        self.log = log = cache_folder() / log_name
         with log.open("w") as output:
             self._watchdog = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("watchdog.py")), str(binary), "serve"],
