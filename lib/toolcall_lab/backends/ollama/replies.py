@@ -25,13 +25,13 @@ def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnT
 def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText, *, truncated: bool) -> Step:
     began = time.monotonic()
     chunks: list[Json] = []
-    malformed = None
+    refused: Json = {}
     try:
         for chunk in server.stream(path, body, timeout):
             chunks.append(chunk)
             on_text(mended(_text(chunk)))
     except CallRefused as error:
-        malformed = str(error)
+        refused["malformed"] = str(error)
         chunks.append({"message": {"role": "assistant", "content": ""}, "done": True})
     tokens = [token for chunk in chunks for token in chunk.get("logprobs") or []]
     ends = [chunk for chunk in chunks if chunk.get("done")]
@@ -52,7 +52,7 @@ def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText
         top_logprobs=tuple((entry["token"], round(entry["logprob"], 4)) for entry in alternatives),
         seconds=round(time.monotonic() - began, 3),
         server_seconds=round(last["total_duration"] / 1e9, 3) if last.get("total_duration") else None,
-        **read_calls(map(_call, calls)) | ({"malformed": malformed} if malformed else {}),
+        **read_calls(map(_call, calls)) | refused,
     )
 
 
