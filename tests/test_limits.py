@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -72,7 +73,8 @@ def test_each_command_names_its_limit(server):
     ).stdout
     *answers, _ = printed.split("=====")
     assert [" the limit of " in answer for answer in answers] == [True] * len(commands), printed
-    assert "===== 0" not in printed and not server.generations
+    assert re.findall(r"===== (\d)", printed) == ["1" if command[0] == "lint" else "2" for command in commands]
+    assert not server.generations
 
 
 def test_other_templates_render_after_one_was_stopped():

@@ -57,6 +57,8 @@ class Prompter:
                 "lab.repair_template or `toolcall-lab lint --repair` fixes that.",
                 stacklevel=2,
             )
+        if template and template.language == "jinja":
+            reasons(self.backend.describe(), options, template)  # it renders, so an endless template is refused now
         self.backend.confirm(options)
 
 
@@ -71,6 +73,8 @@ def reasons(model: Description, options: Json, template: Template | None = None)
 
     try:
         return prompt(think) != prompt(False) or opens_in_reasoning(prompt(think))
+    except jinja.Unbounded:
+        raise
     except LabError:  # the server may manage what the kit's Jinja cannot
         return model.thinks and think is not False
 
