@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from toolcall_lab.errors import LabError
+from toolcall_lab.references import check_references
 
 Json = dict[str, Any]
 AgentStyle = Literal["chat", "raw", "react"]
@@ -32,6 +33,7 @@ def parameters_by_tool(tools: Iterable[Json]) -> dict[str, Json]:
         if "$defs" in schema or "definitions" in schema:
             from langchain_core.utils.json_schema import dereference_refs  # slow to import, and seldom needed
 
+            check_references(schema, name)
             schemas[name] = dereference_refs(schema)
     return schemas
 

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import threading
 from copy import deepcopy
@@ -403,3 +404,23 @@ def test_demo_tools():
     assert [run(pi, digits=n).content for n in (0, 4, "5")] == ["3", "3.1416", "3.14159"]
     assert run(pi, digits=1000).content.endswith("2164201989")
     assert run(pi, digits=1001).error == "bad-arguments"
+
+
+@dataclass
+class Page:
+    rows: object
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [itertools.count, lambda: itertools.repeat("x" * 9999), lambda: {"pages": [Page(itertools.repeat(None))]}],
+)
+def test_a_result_that_never_ends_is_refused(endless):
+    read = make_tool(lambda: endless(), name="read", description="Read.")
+    result = execute(Call(name="read"), {"read": read}, timeout=15)
+    assert result.error == "tool-error" and "limit of 100,000 values, 1,000,000 characters" in result.content
+
+
+def test_a_generator_that_ends_is_a_list():
+    read = make_tool(lambda: Page(iter("ab")), name="read", description="Read.")
+    assert execute(Call(name="read"), {"read": read}).content == '{"rows": ["a", "b"]}'

@@ -3,10 +3,12 @@
 import asyncio
 import json
 import re
+import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import wait
 from copy import deepcopy
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from importlib import import_module
 from types import ModuleType
@@ -15,6 +17,7 @@ from typing import Any
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_function
+from pydantic import BaseModel
 from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
 
 from toolcall_lab.errors import LabError
@@ -22,6 +25,7 @@ from toolcall_lab.records import Call, Json, ToolResult
 from toolcall_lab.threads import in_background
 
 MAX_ERROR_LENGTH = 400
+MAX_RESULT_VALUES, MAX_RESULT_CHARACTERS, MAX_RESULT_SECONDS = 100_000, 1_000_000, 10
 NUMBER = re.compile(r"[-+]?(?:\d{1,100}(?:\.\d{1,100})?|\.\d{1,100})(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
@@ -66,7 +70,7 @@ def _attempt(call: Call, tool: BaseTool) -> ToolResult:
         result = asyncio.run(tool.arun(arguments, tool_call_id=call_id))
     if isinstance(result, ToolMessage) and result.status == "error":
         return _failure(call, "tool-error", as_text(result.content))
-    return ToolResult(name=call.name, content=as_text(result.content if call_id else result))
+    return ToolResult(name=call.name, content=as_text(_drawn_out(result.content if call_id else result)))
 
 
 def _failure(call: Call, kind: Any, message: str) -> ToolResult:
@@ -90,6 +94,32 @@ def as_text(result: Any) -> str:
     except ValueError:  # a circular structure, or bytes that are not text
         return str(result)
     return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+
+
+def _drawn_out(result: Any) -> Any:
+    """With each generator in it read into a list, within limits: pydantic would read one for ever."""
+    values, characters, deadline = 0, 0, time.monotonic() + MAX_RESULT_SECONDS
+
+    def draw(value: Any, parents: tuple[int, ...]) -> Any:
+        nonlocal values, characters
+        values, characters = values + 1, characters + (len(value) if isinstance(value, str | bytes) else 0)
+        if values > MAX_RESULT_VALUES or characters > MAX_RESULT_CHARACTERS or time.monotonic() > deadline:
+            raise LabError(
+                f"the result passes the limit of {MAX_RESULT_VALUES:,} values, {MAX_RESULT_CHARACTERS:,} characters "
+                f"or {MAX_RESULT_SECONDS} seconds to read."
+            )
+        if isinstance(value, str | int | float) or id(value) in parents:
+            return value
+        inside = (*parents, id(value))
+        if isinstance(value, BaseModel):
+            value = value.model_dump(by_alias=True)
+        elif is_dataclass(value):
+            value = {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, dict):
+            return {key: draw(part, inside) for key, part in value.items()}
+        return [draw(part, inside) for part in value] if isinstance(value, list | tuple | set | Iterator) else value
+
+    return draw(result, ())
 
 
 def load_jsonschema() -> ModuleType:

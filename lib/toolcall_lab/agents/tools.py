@@ -23,6 +23,7 @@ from toolcall_lab.agents.execution import check_schema, conform, parameters_of
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool, read_tools_file
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
+from toolcall_lab.references import check_references
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 MARK = "_toolcall_lab_tool"
@@ -115,6 +116,7 @@ def make_tool(
             arguments_model=model,
             keywords=keywords,
         )
+        check_references(schema, name)
         schema_of(made)  # so that a dangling $ref fails now, not in the middle of a run
     except (LookupError, NameError, RuntimeError, TypeError, ValueError) as error:
         raise LabError(f"Cannot register tool {name}: {error}") from error
