@@ -12,9 +12,11 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import interrupt
+from pydantic import BaseModel
 
 import toolcall_lab as lab
-from scripted import call
+from scripted import call, ideal
 
 CASES = [
     {"id": "hello", "prompt": "Hello"},
@@ -121,6 +123,28 @@ def test_a_graph_that_never_stops_is_scored(server, chat, foobar, suite, reply, 
     assert [step.results[0].error for step in row.trial.steps] == [error, error]
 
 
+def test_a_long_graph_that_routes_plans_and_waits_for_approval_is_judged_on_its_call(server, chat, foobar, suite, ran):
+    class Route(BaseModel):
+        desk: str
+
+    def route(state):
+        chat.with_structured_output(Route, method="function_calling").invoke("Route")
+
+    def plan(state):
+        list(chat.stream("Plan"))
+
+    def act(state):
+        return {"messages": chat.bind_tools([foobar]).invoke(state["messages"])}
+
+    idle = [(f"idle{number}", lambda state: None) for number in range(5)]
+    nodes = [*idle, route, plan, act, ("approve", lambda state: interrupt("May I?")), ToolNode([foobar])]
+    graph = StateGraph(MessagesState).add_sequence(nodes).add_edge(START, "idle0").compile(InMemorySaver())
+    server.script = lambda body: call("Route", desk="a") if body["messages"][0]["content"] == "Route" else ideal(body)
+    trials = lab.run(graph, suite.having([CASES[1] | {"calls_only": True, "max_steps": 1}]), 1)
+    [step] = trials.trial[0].steps
+    assert trials.passed[0] and not ran and step.earlier[0].request["messages"][0]["content"] == "Plan"
+
+
 def test_an_async_tool_runs_and_the_model_inside_it_is_no_step(server, chat):
     @tool
     async def foobar(input: int) -> str:
@@ -209,3 +233,32 @@ def test_system_prompts_are_sent_as_given_and_compared(server, suite):
 def test_every_style_shows_the_system_prompt(server, foobar, style):
     for tools in ([], [foobar]):
         assert SYSTEM in lab.Agent(lab.Setup("model", agent=style, system=SYSTEM), tools, host=server.url).prompt("Hi")
+
+
+AGENT = '''
+from langchain.agents import create_agent
+from langchain_ollama import ChatOllama
+
+def tide_height(port: str) -> str:
+    """Get the height of the tide at a port."""
+    return "3.7 metres"
+
+call = {{"type": "object", "required": ["name", "arguments"], "properties": {{
+    "name": {{"const": "tide_height"}}, "arguments": {{"const": {{"port": "Alder"}}}}}}}}
+model = ChatOllama(model={name!r}, base_url={url!r}, format=call, temperature=0, num_predict=40)
+graph = create_agent(model, [tide_height], system_prompt="You know the tides.")
+'''
+
+
+@pytest.mark.ollama
+def test_a_create_agent_graph_on_real_ollama(small):
+    # A model this small makes no call unless it is held to one, so the template waits for bare JSON.
+    turns = "{{ .Content }}{{ range .ToolCalls }}{{ json .Function }}{{ end }}"
+    served = small.with_template("{{ json .Tools }}{{ range .Messages }}<|im_start|>" + turns + "{{ end }}")
+    Path("agent.py").write_text(AGENT.format(name=served.name, url=small.server.url))
+    Path("cases.csv").write_text("prompt,expect_tool,calls_only,max_steps\nThe tide at Alder?,tide_height,yes,1")
+    trials = lab.run("python:agent.py:graph", "cases.csv", 1)
+    [step] = trials.trial[0].steps
+    assert trials.passed[0] and step.calls == (lab.Call(name="tide_height", arguments={"port": "Alder"}),)
+    assert step.results[0].content == "3.7 metres" and step.prompt_tokens > 20
+    assert step.request["messages"][0] == {"role": "system", "content": "You know the tides."}

@@ -57,7 +57,7 @@ class Place:
             for case in suite
         ]
         tools = [declared_tool(schema_of(tool)) if name in real else tool for name, tool in suite.tools.items()]
-        return Suite(cases, tools, suite.name)
+        return type(suite)(cases, tools, suite.name)
 
     def collect(self, kind: Kind, setups: Setups, suite: Suite, repeats: int, *, quiet: bool = False) -> list[Outcome]:
         suite = self.as_run(named := labelled(setups), suite)

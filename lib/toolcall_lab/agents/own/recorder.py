@@ -57,6 +57,9 @@ class Recorder(BaseCallbackHandler):
         if self.is_stopped:
             raise Stop
 
+    def _stop_at_limit(self) -> None:
+        self._stop_if(sum(bool(decision.reply.tool_calls) for decision in self._decisions) >= self.max_steps)
+
     def _is_inner(self, run_id: UUID, parent_run_id: UUID | None = None, **_: Any) -> bool:
         self._stop_if(False)
         if parent_run_id in self._in_tools:
@@ -71,7 +74,7 @@ class Recorder(BaseCallbackHandler):
         if self._is_inner(**run) or "ls_structured_output_format" in (run.get("options") or {}):
             return
         self._take_results(messages[0])
-        self._stop_if(len(self._decisions) >= self.max_steps and bool(self._decisions[-1].reply.tool_calls))
+        self._stop_at_limit()
         given = run.get("invocation_params") or {}
         request = {name: given[name] for name in _KEPT if given.get(name) is not None}
         if given.get("_type") == "chat-ollama" and "tools" in request:  # it drops parts of them after this point
@@ -93,7 +96,7 @@ class Recorder(BaseCallbackHandler):
         with self._lock:
             if (position := self._position(serialized["name"], run.get("tool_call_id"))) is None:
                 # No model that the kit can see asked for it, so the agent's own code did.
-                self._stop_if(len(self._decisions) >= self.max_steps and bool(self._decisions[-1].reply.tool_calls))
+                self._stop_at_limit()
                 call = {"name": serialized["name"], "args": run.get("inputs") or {"input": input_str}, "id": None}
                 self._decisions.append(_Decision(AIMessage("", tool_calls=[call]), self.request))
             self._decisions[-1].running[run["run_id"]] = position or 0
@@ -145,7 +148,8 @@ class Recorder(BaseCallbackHandler):
         else:
             self._take_results(returned)
             last = self._decisions[-1] if self._decisions else None
-            if replies and last and not last.reply.tool_calls:  # the user reads what came after any editing
+            if replies and last and not last.results and (replies[-1].tool_calls or not last.reply.tool_calls):
+                # What counts is the reply after any editing by the agent.
                 last.reply = last.reply.model_copy(update=replies[-1].model_dump(include={"content", "tool_calls"}))
             elif replies and (not last or not replies[-1].tool_calls):
                 self._decisions.append(_Decision(replies[-1], self.request))
@@ -153,7 +157,14 @@ class Recorder(BaseCallbackHandler):
             self._decisions[-1].seconds = round(seconds, 3)
 
     def steps(self) -> list[Step]:
-        return [apart_from_reasoning(_step(decision)) for decision in self._decisions]
+        """Text that the agent went on from, such as a plan or a draft, belongs to the next step."""
+        steps: list[Step] = []
+        for step in map(apart_from_reasoning, map(_step, self._decisions)):
+            if steps and not (steps[-1].calls or steps[-1].malformed):
+                draft = steps.pop()
+                step = step.model_copy(update={"earlier": (*draft.earlier, draft.model_copy(update={"earlier": ()}))})
+            steps.append(step)
+        return steps
 
 
 def _step(decision: _Decision) -> Step:

@@ -12,6 +12,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages, convert_to_openai_messages
 from langchain_core.runnables import Runnable
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
 
@@ -59,6 +60,7 @@ class Own(Chat):
 
     def _run(self, messages: list[BaseMessage], tools: Sequence[Json], recorder: Recorder) -> Any:
         recording.set(recorder)
+        var_child_runnable_config.set(None)  # or it would run as a subgraph of the kit's loop, under that one's limits
         agent = self._agent
         if isinstance(agent, Pregel):
             invoke = agent.ainvoke if _is_async_only(agent) else agent.invoke
