@@ -203,3 +203,13 @@ def test_plain_ollama_builds_the_measured_model_from_the_modelfile(small):
     agent = [sys.executable, ROOT / "benchmarks/plain_agent.py", "toolcall-lab/plain", "--host", small.server.url]
     report = json.loads(subprocess.check_output([*agent, "--repeats", "1", "--max-tokens", "2"]))
     assert report["conversations"][2][-1][1] == measured.content
+
+
+@pytest.mark.parametrize("system", ["You know the tides.\n", 'Quote with """.'])
+def test_the_user_s_system_prompt_is_kept(server, fixable, system, monkeypatch):
+    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[3:4])
+    monkeypatch.setattr(Space, "refinements", lambda space: [])
+    result = fixable(lab.Suite(CASES[14:18], [TIDE]), lab.Setup("model", system=system))
+    assert result.found and result.after.system == system
+    assert {body["messages"][0]["content"] for body in server.generations} == {system}
+    assert (f'SYSTEM """{system}"""' in Path("out/Modelfile").read_text()) != ("Keep sending it" in result.card)

@@ -34,20 +34,24 @@ def fix(
     host: str | None = None,
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
+    dry_tools: bool = False,
 ) -> Fix:
     """Search wordings and layouts for `minutes` of model time, then test the winner on held-out cases.
 
     The card and, if a fix was found, a Modelfile are written to `out`. The same call resumes.
     """
-    [before] = labelled((Setup(model) if isinstance(model, str) else model).but(label="before"))
+    [before] = labelled((model if isinstance(model, Setup) else Setup(model)).but(label="before"))
+    if before.is_own:
+        raise LabError(f"The kit cannot change {before.model}. Give `fix` its model, tools and system prompt.")
     if not STYLES[before.agent].parsed_by_server:
         raise LabError("A fix is installed as an Ollama template, so it needs the chat style.")
     if not 0 < minutes < float("inf"):
         raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
-    dev, test = split(suite_sources.suite(suite, tools))
+    place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools)
+    dev, test = split(place.as_run([before], suite_sources.suite(suite, tools)))
     if out:
         modelfile.check_folder(Path(out).expanduser())
-    place = Place(Store.at(store), host, timeout, offline)
+    place.announce([before], dev)
     served = place.inspect(before.model)
     space = space_for(before, served.describe() if served else None, host)
     layout = "{desc}: {percentage:3.0f}% of the budget|{bar}| [{elapsed}]"

@@ -59,8 +59,10 @@ def text(fix: Fix, weights: str) -> str:
     source = template.source if isinstance(template, Template) else ""
     if source:
         lines.append(f"TEMPLATE {_quoted(go_source.with_instruction(source, wording.instruction))}")
-    if not go_source.SLOT.search(source):
-        lines.append(f"SYSTEM {_quoted(wording.instruction)}")
+    system = [fix.after.system] if fix.after.system and fix.installs_system else []
+    system += [] if go_source.SLOT.search(source) else [wording.instruction]
+    if joined := "\n\n".join(system):
+        lines.append(f"SYSTEM {_quoted(joined)}")
     lines += [f"MESSAGE {turn.role} {_quoted(turn.content)}" for turn in wording.examples]
     # All that were in force, since a server's defaults change between versions. Its own window may be larger.
     for name, value in fix.stack.options.items():

@@ -57,6 +57,11 @@ class Fix:
         )
 
     @property
+    def installs_system(self) -> bool:
+        """A Modelfile has no way to quote its own quotation marks."""
+        return self.has_modelfile and '"""' not in (self.before.system or "")
+
+    @property
     def verdict(self) -> str:
         if self.after is None:
             remedy = " The budget ran out: a larger one resumes from here." if self.ran_out else ""
@@ -117,6 +122,9 @@ class Fix:
             f"Options changed: {', '.join(changed) or 'none'}. Token cap in the test: {old.options['num_predict']}.",
             f"Server: {old.server}. Weights: {old.quantization} {old.weights[:12]}.",
         ]
+        if self.before.system:
+            kept = "The Modelfile's SYSTEM holds it." if self.found and self.installs_system else "Keep sending it."
+            facts.append(f"Your system prompt was sent, as it is, both before and after. {kept}")
         if self.earlier_winners:
             facts.append(
                 f"{self.earlier_winners} other winners were tested on these cases, so they are no longer unseen."
@@ -125,11 +133,11 @@ class Fix:
 
     def _installing(self) -> str:
         if not self.has_modelfile:
-            return "Send the instruction in `fixed.yaml` as the system message, with its options and examples."
+            return "End the system message with the instruction in `fixed.yaml`, and use its options and examples."
         steps = "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
         if self.after and go_source.SLOT.search(getattr(self.after.template, "source", "")):
             return steps
-        return f"{steps} If your agent sends a system prompt, append the Modelfile's SYSTEM to it, which it replaces."
+        return f"{steps} If your agent sends a system prompt, that replaces SYSTEM, so end it with the instruction."
 
     def __repr__(self) -> str:
         return self._written(str)
