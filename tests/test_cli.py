@@ -1,10 +1,15 @@
 import json
+import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import toolcall_lab as lab
+from scripted import Reply, call
 from toolcall_lab.cli import main
 
 
@@ -57,3 +62,165 @@ def test_importing_everything_starts_and_prints_nothing():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert not list(Path().iterdir())
+
+
+TIDE = {"name": "tide", "parameters": {"type": "object", "properties": {"port": {"type": "string"}}}}
+NOISY = '''
+import atexit, os
+
+def tide(port: str, metres: int = 0):
+    """Give the tide."""
+    open("ran", "w").close()
+    print("from Python \\x1b[2J")
+    os.write(1, b"from below")
+    atexit.register(print, "at exit")
+    return 3
+'''
+
+
+def tidal(body, calls=lambda said: "Tide" in said):
+    last = body["messages"][-1]
+    return call("tide", port="Alder") if last["role"] == "user" and calls(last["content"]) else Reply("Calm.")
+
+
+@pytest.fixture
+def own(server, capsys):
+    """Runs the command on a user's files, and gives its status and its JSON."""
+    Path("tools.json").write_text(json.dumps([TIDE]))
+    rows = [*(f"Tide {n}?,tide" for n in range(8)), *(f"Morning {n}!," for n in range(8))]
+    Path("cases.csv").write_text("\n".join(["prompt,expect_tool", *rows]))
+    server.script = tidal
+
+    def command(*arguments):
+        files = ["--model", "model", "--suite", "cases.csv", "--tools", "tools.json"]
+        status = main(["run", "--host", server.url, "--repeats", "1", "--json", *files, *arguments])
+        return status, json.loads(capsys.readouterr().out or "null")
+
+    return command
+
+
+def test_system_prompts_come_from_text_and_files(server, capsys):
+    Path("a.txt").write_text(" From a file.\n")
+    assert run(server, "--model", "model", "--system", "a.txt", "Hi", "--system-file", "a.txt", "--json") == 0
+    output = capsys.readouterr()
+    assert [row["label"] for row in json.loads(output.out)["setups"]] == ["system=a.txt", "system=Hi", "a.txt"]
+    assert {body["messages"][0]["content"] for body in server.generations} == {"a.txt", "Hi", " From a file.\n"}
+    assert output.err.count("use --system-file") == 1
+
+
+def test_a_run_counts_what_it_reused(own):
+    assert [own(*more)[1]["reused"] for more in ([], [], ["--fresh"])] == [0, 16, 0]
+
+
+def test_the_least_score_is_a_gate(own, server):
+    server.script = lambda body: tidal(body, lambda said: said < "Tide 4" and "Tide" in said)
+    assert [own("--fail-under", least)[0] for least in ("0.66", "0.67", "67", "nan")] == [0, 3, 2, 2]
+    Path("cases.csv").write_text("prompt,expect_tool\nTide 1?,tide\nTide 7?,tide")
+    status, answer = own("--fail-under", "0.6")
+    assert status == 3 and "pass_rate of 0.500" in answer["gate"][0]["found"]
+
+
+def test_a_baseline_fails_only_a_regression_that_is_proven(own, server):
+    assert own("--store", "base")[0] == 0
+    Path("tools.json").write_text(json.dumps([TIDE | {"description": "Reworded."}]))
+    server.script = lambda body: tidal(body, lambda said: "Tide" in said or "3" in said)
+    status, answer = own("--baseline", "base", "--system", "New.")
+    [flip] = answer["gate"][0]["flipped"]
+    assert status == 0 and (flip["prompt"], flip["before"], flip["now"]) == ("Morning 3!", 1, 0)
+
+    server.script = lambda body: tidal(body, bool)
+    status, answer = own("--baseline", "base", "--store", "base", "--fresh")  # it is read before the run
+    assert status == 3 and len(answer["gate"][0]["flipped"]) == 8
+
+
+def test_a_baseline_is_judged_by_today_s_expectations(own):
+    own("--store", "base")
+    Path("cases.csv").write_text(Path("cases.csv").read_text().replace("!,", "!,tide"))
+    status, answer = own("--baseline", "base")
+    assert status == 0 and not answer["gate"][0]["flipped"]
+
+
+def test_a_baseline_that_cannot_be_compared_is_refused_before_the_run(own, server):
+    lab.run("model", "classic", 1, host=server.url, store="classic")
+    own("--store", "two", "--system", "a", "b")
+    server.generations.clear()
+    assert [own("--baseline", folder)[0] for folder in ("absent", "classic", "two")] == [2, 2, 2]
+    assert not server.generations and own("--baseline", "two", "--system", "b")[0] == 0
+
+
+def test_an_outage_neither_fails_nor_passes_a_gate(own):
+    own("--store", "base")
+    status, answer = own("--model", "absent", "--fail-under", "0.5", "--baseline", "base")
+    assert status == 1 and [check["passed"] for check in answer["gate"]] == [True, True, None, None]
+
+
+@pytest.mark.parametrize("prompt", ["It's $HOME", "-1\nand a second line"])
+def test_a_failure_s_command_repeats_its_request(server, capsys, prompt):
+    turns = [("system", "Logged."), ("user", "Hi"), ("assistant", "Hello"), ("user", prompt), ("assistant", "No.")]
+    log = {"messages": [{"role": role, "content": text} for role, text in turns], "tools": [TIDE]}
+    Path("log.jsonl").write_text(json.dumps(log))
+    server.script = lambda body: tidal(body, bool)
+    arguments = ["--model", "model", "--suite", "log.jsonl", "--system", "Mine.", "--option", "top_k=5", "--json"]
+    assert run(server, *arguments) == 0
+    [failure] = json.loads(capsys.readouterr().out)["failures"]
+    assert (failure["prompt"], failure["expected"], failure["times"]) == (prompt, "no call", 2)
+    assert failure["came"].startswith('tide {"port": "Alder"}')
+    sent = server.generations[0]
+    server.generations.clear()
+    assert main([*shlex.split(failure["diagnose"])[1:], "--samples", "2"]) == 0
+    again = server.generations[0]
+    assert (again["messages"], again["tools"], again["options"]["top_k"]) == (sent["messages"], sent["tools"], 5)
+
+
+def test_the_ending_shows_failures_and_losses_as_plain_text(server, capsys):
+    bounded = {"port": {"type": "string"}, "days": {"type": "integer", "maximum": 7}}
+    Path("tools.json").write_text(json.dumps([TIDE | {"parameters": {"type": "object", "properties": bounded}}]))
+    Path("cases.csv").write_text("prompt,expect_tool\nTide?,tide\nCafé?,tide\nBroken?,", encoding="cp1252")
+    replies = {"Tide?": call("tide", days=3), "Café?": Reply("\x1b[2Jgone"), "Broken?": Reply("\x1b]0;x\a", status=500)}
+    server.script = lambda body: replies[body["messages"][-1]["content"]]
+    host = server.url.replace("//", "//me:secret@")
+    files = ["--tools", "tools.json", "--suite", "cases.csv", "--encoding", "cp1252"]
+    assert main(["run", "--model", "model", "--host", host, "--repeats", "1", *files]) == 1
+    out, err = capsys.readouterr()
+    assert "\x1b" not in out + err and "secret" not in out + err and r"\x1b]0;x\x07" in err
+    assert r"\x1b[2Jgone" in out and "--host URL --tools tools.json --say 'Café?' --expect tide" in out
+    assert re.search(r"made up\n.*\n.*days +1", out) and "tide.days.maximum" in err
+
+
+def test_tools_alone_get_small_talk_and_the_store_gives_a_report(server, capsys):
+    Path("tools.py").write_text(NOISY)
+    server.script = lambda body: tidal(body, bool)
+    assert run(server, "--model", "model", "--tools", "tools.py", "--sample", "2", "--dry-tools") == 0
+    assert "unwanted-call" in capsys.readouterr().out and not Path("ran").exists()
+    assert run(server, "--model", "model", "--tools", "tools.py", "--suite", "classic") == 2
+    assert main(["report", "--out", "page.html", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["trials"] == 4 and "unwanted-call" in Path("page.html").read_text()
+
+
+def test_a_tool_that_prints_leaves_the_json_whole(server):
+    Path("tools.py").write_text(NOISY)
+    server.script = lambda body: tidal(body, bool)
+    arguments = ["run", "--model", "model", "--host", server.url, "--tools", "tools.py", "--sample", "1", "--json"]
+    code = "from toolcall_lab.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, *arguments, "--repeats", "1"], capture_output=True, text=True)
+    assert json.loads(done.stdout)["setups"][0]["trials"] == 1 and "\x1b" not in done.stderr
+    assert re.search("Real tools will be executed: tide.*from Python.*from below.*at exit", done.stderr, re.S)
+
+
+def test_the_page_on_your_own_agent_runs_as_written(server, monkeypatch, capsys):
+    def harbour(body):
+        last = body["messages"][-1]
+        port = re.search(r"tide at (\w+)", last["content"])
+        return call("tide_height", port=port[1]) if port and last["role"] == "user" else Reply("The moon, I think.")
+
+    root = Path(__file__).parents[1]
+    shutil.copytree(root / "data/examples", "data/examples")
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    server.script, server.models["llama3.2"] = harbour, server.models["model"]
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", (root / "docs/your-agent.md").read_text(), re.S):
+        if language == "python":
+            Path("agent.py").write_text(code)
+        for line in code.splitlines() if language == "sh" else []:
+            program, *arguments = shlex.split(line)
+            assert (main(arguments) if program == "toolcall-lab" else subprocess.call(line, shell=True)) == 0, line
+    assert capsys.readouterr().out.count("Gate passed") == 2

@@ -71,11 +71,11 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     return trial_table.of_stored(trials)
 
 
-def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = ()) -> Suite:
-    """A file of cases that is given no tools is offered those of the user's own agent."""
-    if not tools and isinstance(cases, str | Path) and Path(cases).suffix:
+def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = (), encoding: str = "utf-8") -> Suite:
+    """Cases that need the user's tools, and are given none, are offered those of the user's own agent."""
+    if not tools and isinstance(cases, str | Path) and (Path(cases).suffix or cases == suite_sources.SMALL_TALK):
         tools = next(filter(None, (tools_of(find(setup.model)) for setup in setups if setup.is_own)), ())
-    return suite_sources.suite(cases, tools)
+    return suite_sources.suite(cases, tools, encoding=encoding)
 
 
 def outcomes(

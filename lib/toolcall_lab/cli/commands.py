@@ -1,0 +1,88 @@
+"""The commands other than `run`. Each returns its exit status."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TextIO
+
+import toolcall_lab as lab
+from toolcall_lab.cli.setups import setups_of
+from toolcall_lab.errors import LabError
+from toolcall_lab.files import parse_json, read_text
+from toolcall_lab.records import JINJA_SUFFIXES, Message
+
+
+def _history(file: str) -> list[Message]:
+    from toolcall_lab.extras.user_files.messages import read_messages
+
+    turns = parse_json(read_text(Path(file).expanduser()), file)
+    if not isinstance(turns := turns.get("messages") if isinstance(turns, dict) else turns, list):
+        raise LabError(f'{file} must hold a list of messages, or {{"messages": [...]}}.')
+    try:
+        return list(read_messages(turns))
+    except LabError as error:
+        raise LabError(f"{file}, {error}") from None
+
+
+def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
+    passed_on = ("tool_choice", "counter_prompt", "against", "samples", "store", "host", "timeout", "dry_tools")
+    choices = {name: getattr(arguments, name) for name in passed_on}
+    say, history = arguments.say, _history(arguments.history) if arguments.history else []
+    if not say and history and history[-1].role == "user":
+        say = history.pop().content
+    [setup] = setups_of(arguments)
+    diagnosis = lab.diagnose(setup.but(), arguments.tools, say, arguments.expect, history=history, **choices)
+    print(json.dumps(diagnosis.as_json()) if arguments.json else diagnosis, file=out)
+    if diagnosis.reproduction:
+        path = Path(arguments.reproduction or Path(arguments.store) / "reproduction.md").expanduser()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(diagnosis.reproduction, encoding="utf-8")
+        print(f"\nWrote a minimal reproduction to {path}", file=sys.stderr)
+    return 0
+
+
+def fix(arguments: argparse.Namespace, out: TextIO) -> int:
+    choices = {name: getattr(arguments, name) for name in ("out", "minutes", "store", "host", "timeout", "dry_tools")}
+    [setup] = setups_of(arguments)
+    result = lab.fix(setup, lab.suite(arguments.suite, arguments.tools or (), encoding=arguments.encoding), **choices)
+    effect = next(iter(json.loads(result.effect.to_json(orient="records"))), None)
+    outcome = {"found": result.found, "proven": result.proven, "verdict": result.verdict, "effect": effect}
+    print(json.dumps(outcome) if arguments.json else result, file=out)
+    print(f"Wrote {'the fix and its' if result.found else 'the'} card to {arguments.out}", file=sys.stderr)
+    return 0
+
+
+def lint(arguments: argparse.Namespace, out: TextIO) -> int:
+    template = lab.template(arguments.template, arguments.host)
+    is_jinja = template.language == "jinja"
+    if arguments.repair and (Path(arguments.repair).suffix.lower() in JINJA_SUFFIXES) != is_jinja:
+        wrong, suffix = ("Go", ".jinja") if is_jinja else ("Jinja", ".gotmpl")
+        raise LabError(f"{arguments.repair} would be read as a {wrong} template. Give it a name that ends in {suffix}.")
+    findings = lab.lint(template, arguments.model, host=arguments.host)
+    if arguments.json:
+        print(json.dumps({"findings": [finding.model_dump() for finding in findings]}), file=out)
+    else:
+        lines = [f"{each.severity}: {each.rule}: {each.message}" for each in findings]
+        print("\n".join(lines) or "No findings.", file=out)
+    if arguments.repair:
+        if (repaired := lab.repair_template(template)) is template:
+            raise LabError("The template has no defect that --repair can mend, so nothing was written.")
+        Path(arguments.repair).write_text(repaired.source, encoding="utf-8")
+        print(f"Wrote {arguments.repair}", file=sys.stderr)
+    return int(any(finding.severity == "error" for finding in findings))
+
+
+def batch(arguments: argparse.Namespace, out: TextIO) -> int:
+    jobs = lab.run_batch(arguments.grid, arguments.out, again=arguments.again)
+    lines = [f"{job['status']:<13}{job['job']}  {job['problem']}".rstrip() for job in jobs]
+    print(json.dumps({"jobs": jobs}, default=str) if arguments.json else "\n".join(lines), file=out)
+    return int(any(job["problem"] for job in jobs))
+
+
+def report(arguments: argparse.Namespace, out: TextIO) -> int:
+    trials = lab.load(arguments.store or "data/runs")
+    path = lab.report(trials, arguments.out)
+    written = {"report": str(path), "trials": len(trials)}
+    print(json.dumps(written) if arguments.json else f"Wrote {len(trials)} trials to {path}", file=out)
+    return 0

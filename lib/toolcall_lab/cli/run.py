@@ -1,0 +1,113 @@
+"""The `run` command."""
+
+import argparse
+import itertools
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+import toolcall_lab as lab
+from toolcall_lab import api
+from toolcall_lab.agents.tools import as_tools, schema_of
+from toolcall_lab.analysis import trial_table
+from toolcall_lab.analysis.rates import tool_errors, unscored
+from toolcall_lab.backends.http import public_address
+from toolcall_lab.cli.arguments import Unstated
+from toolcall_lab.cli.setups import setups_of
+from toolcall_lab.extras import ending
+from toolcall_lab.extras.gate import Gate
+from toolcall_lab.extras.suite_sources import SMALL_TALK
+from toolcall_lab.families.reasoning import only_reasoned
+from toolcall_lab.records import Json
+from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.store import DEFAULT_STORE, Store
+
+GATE_FAILED = 3
+
+
+def run(arguments: argparse.Namespace, out: TextIO) -> int:
+    flags = setups_of(arguments)
+    name = SMALL_TALK if arguments.tools and isinstance(arguments.suite, Unstated) else str(arguments.suite)
+    setups, tools = list(flags), as_tools(arguments.tools or ())
+    suite = api.suite_for(setups, name, tools, arguments.encoding)
+    suite = suite if arguments.sample is None else suite.sample(arguments.sample)
+    gate = Gate(setups, suite, arguments.fail_under, arguments.baseline)
+    choices = {choice: getattr(arguments, choice) for choice in ("timeout", "remove_pulled", "fresh", "dry_tools")}
+    place = Place(Store(arguments.store), **choices)
+    outcomes = api.outcomes("sample", setups, suite, arguments.repeats, arguments.host, arguments.scheduler, place)
+    trials = trial_table.of_outcomes(outcomes, "sample")
+    if name.startswith("bfcl:"):
+        print(lab.BFCL_CREDIT, file=sys.stderr if arguments.json else out)
+
+    summary = lab.summary(trials)
+    classic = lab.classic_scores(trials) if name in ("classic", "classic-part1") else None
+    stated = {setup.label: [*own, *_shared_flags(arguments)] for setup, own in flags.items()}
+    failures = ending.commonest_failures(
+        trials, stated, {arguments.tools: list(map(schema_of, tools))}, Path(arguments.store).expanduser()
+    )
+    reused, checks = sum(outcome.reused for outcome in outcomes), gate.check(trials)
+    if arguments.json:
+        answer = {"setups": _rows(summary, classic), "reused": reused}
+        answer |= {"failures": [each._asdict() for each in failures], "gate": [each._asdict() for each in checks]}
+        print(json.dumps(answer), file=out)
+    else:
+        parts = [*_tables(trials, summary, classic), "Brackets hold 95% intervals."]
+        parts += [*["Commonest failures"] * bool(failures), *map(str, failures)]
+        parts.append(f"{reused} of {len(trials)} trials were reused." + " --fresh runs them again." * bool(reused))
+        print("", *(f"{part}\n" for part in parts), *checks, sep="\n", file=out)
+    if arguments.output:
+        results = [(summary, "scores"), (lab.plot_scores(summary), "scores")]
+        results += [] if classic is None else [(classic, "classic"), (lab.plot_classic(classic), "classic")]
+        paths = [path for result, name in results for path in lab.save(result, name, arguments.output)]
+        print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.output}", file=sys.stderr)
+    for note in _notes(trials, has_users_tools=bool(arguments.tools) or any(setup.is_own for setup in setups)):
+        print(note, file=sys.stderr)
+    return GATE_FAILED if any(check.passed is False for check in checks) else int(trials["error"].notna().any())
+
+
+def _shared_flags(arguments: argparse.Namespace) -> list[str]:
+    """Those that `diagnose` needs too. A host that may hold a key is left for the user to fill in."""
+    flags = ["--dry-tools"] * arguments.dry_tools + ["--store", arguments.store] * (arguments.store != DEFAULT_STORE)
+    for host in (arguments.host or [])[:1]:
+        bare = host.rstrip("/").removesuffix("/v1")
+        flags += ["--host", host if public_address(bare) == bare else "URL"]
+    return flags
+
+
+def _rows(summary: pd.DataFrame, classic: pd.DataFrame | None) -> list[Json]:
+    rows = json.loads(summary.rename(columns={"setup": "label"}).to_json(orient="records"))
+    questions = itertools.repeat(None)
+    if classic is not None:
+        questions = json.loads(classic[["q1", "q2", "q3", "q4", "total"]].to_json(orient="records"))
+    return [row | {"classic": scores} for row, scores in zip(rows, questions, strict=False)]
+
+
+def _tables(trials: pd.DataFrame, summary: pd.DataFrame, classic: pd.DataFrame | None) -> Iterator[str]:
+    hidden = "missed|unwanted|pass_rate" if summary["score"].notna().any() else "call_pass|no_call_pass"
+    invented = trials[["setup", "invented_arguments"]].explode("invented_arguments").dropna()
+    used = trials.dropna(subset="trial").drop_duplicates("setup")[["setup", "template", "wording", "agent"]]
+    tables = {
+        "The blog's four questions": classic,
+        "Strict checks": summary.filter(regex=f"^(?!{hidden}|invented)").dropna(axis="columns", how="all"),
+        "Why trials failed": lab.failures(trials) if trials["reason"].notna().any() else None,
+        "Optional arguments that the model made up": invented.value_counts().reset_index(name="times"),
+        "What each setup used (`own` is the model's template)": used.replace("", "-"),
+    }
+    for heading, table in tables.items():
+        if table is not None and len(table):
+            yield f"{heading}\n{lab.readable(table).to_string(index=False)}"
+
+
+def _notes(trials: pd.DataFrame, *, has_users_tools: bool) -> Iterator[str]:
+    records = trials["trial"].dropna()
+    if cut := trials["truncated"].sum():
+        yield f"{cut} trials did not fit the context window. Raise it with --option num_ctx=N."
+    if cut := sum(only_reasoned(trial.steps[-1]) for trial in records if trial.steps):
+        yield f"{cut} trials used up their tokens on reasoning. Allow more with --option num_predict=N."
+    yield from ending.dropped_schema_parts(records)
+    yield from unscored(trials)
+    yield from tool_errors(records) if has_users_tools else ()

@@ -1,0 +1,99 @@
+"""What a run ends with: its commonest failures, each with the command that looks into it."""
+
+import json
+import shlex
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from toolcall_lab.analysis.views import turns
+from toolcall_lab.extras.diagnose.losses import lost_paths
+from toolcall_lab.extras.diagnose.request import NO_CALL
+from toolcall_lab.records import Json, Trial, digest
+from toolcall_lab.suites.matching import unmatched
+
+FAILURES_SHOWN, PATHS_SHOWN, WIDTH = 3, 12, 200
+
+
+class Failure(NamedTuple):
+    setup: str
+    case: str
+    reason: str
+    times: int
+    trials: int
+    prompt: str
+    expected: str
+    came: str
+    diagnose: str | None  # None where no tool was offered
+
+    def __str__(self) -> str:
+        lines = [f"{self.reason}: {self.case}, in {self.times} of {self.trials} trials of {self.setup}"]
+        for name in ("prompt", "expected", "came"):
+            text = " ".join(getattr(self, name).split())
+            lines.append(f"{name:<9} {text[:WIDTH]}{'...' * (len(text) > WIDTH)}")
+        return "\n  ".join(filter(None, [*lines, self.diagnose]))
+
+
+def commonest_failures(
+    trials: pd.DataFrame, flags: Mapping[str | None, list[str]], tools_files: Mapping[str, list[Json]], folder: Path
+) -> list[Failure]:
+    """The worst case of each reason comes first, the commonest reason leading.
+
+    `flags` state each setup on a command line, and `tools_files` has the schemas in each file of the user's.
+    """
+    scored = trials[trials["error"].isna() & ~trials["control"]]
+    sizes = scored.groupby(["setup", "case"]).size()
+    kinds = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(["size", "first"]).reset_index()
+    kinds = kinds.sort_values("size", ascending=False, kind="stable")
+    reasons = kinds.groupby("reason")["size"]
+    kinds = kinds.assign(rank=reasons.cumcount(), total=-reasons.transform("sum")).sort_values(["rank", "total"])
+    failures = []
+    for setup, case, reason, times, trial, *_ in kinds.head(FAILURES_SHOWN).itertuples(index=False):
+        shown = trial.case.messages[-1].content, dict(turns(trial))["expected"], _what_came(trial)
+        command = _command(trial, flags[setup], tools_files, folder) if trial.case.tools else None
+        failures.append(Failure(setup, case, reason, int(times), int(sizes[setup, case]), *shown, command))
+    return failures
+
+
+def _what_came(trial: Trial) -> str:
+    calls = [call for step in trial.steps for call in step.calls]
+    made = [f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in calls]
+    last = trial.steps[-1]
+    said = "" if last.calls else last.content or last.raw or last.malformed or "(nothing)"
+    return "; then ".join(filter(None, [*made, said]))
+
+
+def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json]], folder: Path) -> str:
+    """What a command line cannot hold goes into a file beside the trials."""
+    case, made = trial.case, [call for step in trial.steps for call in step.calls]
+    wanted = [call.name for call in [*unmatched(case, made, coerce=True), *case.expect_calls]]
+    expect = next(name for name in [*wanted, *case.tool_names] if name in case.tool_names) if wanted else NO_CALL
+    messages = list(case.messages) if "--system-file" in flags else trial.setup.briefed(case.messages)
+    is_plain = case.prompt.isprintable() and 0 < len(case.prompt) <= WIDTH and not case.prompt.startswith("-")
+    say = messages.pop().content if is_plain else ""
+    tools = [tool | {"result": case.canned_results.get(tool["function"]["name"])} for tool in case.tools]
+    request = {"messages": [message.as_json() for message in messages], "tools": tools}
+    path = folder / f"request-{digest(request)[:8]}.json"
+    tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
+    if messages or not tools_file:
+        with suppress(OSError):  # a store that is only read must not cost the run its result
+            path.write_text(json.dumps(request, indent=1), encoding="utf-8")
+    words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages), "--say", say]
+    return shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
+
+
+def dropped_schema_parts(trials: Iterable[Trial]) -> list[str]:
+    """A warning, if a client sent less of a tool than was declared."""
+    paths: dict[str, None] = {}
+    for trial in {(each.stack.digest, each.case.input_digest): each for each in trials if each.steps}.values():
+        offered = [tool.get("function", tool) for tool in trial.steps[0].request.get("tools") or []]
+        sent = {tool.get("name"): tool for tool in offered if "parameters" in tool}
+        for whole in (tool["function"] for tool in trial.case.tools if tool["function"]["name"] in sent):
+            paths |= dict.fromkeys(lost_paths(whole, sent[whole["name"]], whole["name"]))
+    listed = [path.replace(".parameters.properties", "", 1) for path in paths]
+    more = f", and {len(listed) - PATHS_SHOWN} more" * (len(listed) > PATHS_SHOWN)
+    warning = f"Warning: the client dropped these parts of the tools' schemas: {', '.join(listed[:PATHS_SHOWN])}{more}."
+    return [f"{warning} The model never saw them, so state them in the descriptions."] * bool(listed)
