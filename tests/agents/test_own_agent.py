@@ -191,11 +191,18 @@ def test_an_agent_that_raises_or_hangs_is_unscored_and_not_tried_again(suite, fo
     assert ended.wait(10) and not ran
 
 
-def test_a_client_s_key_is_not_stored(server, suite):
+def test_a_client_s_key_is_not_stored_even_if_an_error_quotes_it(server, suite):
     secret = "sk-0123456789abcdef"
     headers = {"extra_headers": {"X-Key": secret}}
     chat = ChatOpenAI(model="gpt", base_url=f"{server.url}/v1", api_key=secret, model_kwargs=headers)
-    assert lab.run(chat, suite, 1).passed.all()
+
+    def agent(messages):
+        if messages[-1]["content"] != "Hello":
+            raise RuntimeError(f"No such key as {secret}")
+        return chat.invoke(messages)
+
+    trials = lab.run(agent, suite, 1)
+    assert trials.passed[0] and "No such key as [hidden]" in trials.error[1]
     assert secret not in "".join(path.read_text() for path in Path("data/runs").glob("*.jsonl"))
 
 

@@ -20,7 +20,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import BaseModel
 from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
 
-from toolcall_lab.errors import LabError
+from toolcall_lab.errors import LabError, redacted
 from toolcall_lab.records import Call, Json, ToolResult
 from toolcall_lab.threads import in_background
 
@@ -74,6 +74,7 @@ def _attempt(call: Call, tool: BaseTool) -> ToolResult:
 
 
 def _failure(call: Call, kind: Any, message: str) -> ToolResult:
+    message = redacted(message)  # before the cut, which would leave half a key
     short = message if len(message) <= MAX_ERROR_LENGTH else f"{message[:MAX_ERROR_LENGTH]}..."
     return ToolResult(name=call.name, content=f"Error: {short}", error=kind)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from toolcall_lab.analysis.views import turns
+from toolcall_lab.errors import known_secrets, without
 from toolcall_lab.extras.diagnose.losses import lost_paths
 from toolcall_lab.extras.diagnose.request import NO_CALL
 from toolcall_lab.records import Json, Trial, digest
@@ -80,7 +81,7 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
     tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
     if messages or not tools_file:
         with suppress(OSError):  # a store that is only read must not cost the run its result
-            path.write_text(json.dumps(request, indent=1), encoding="utf-8")
+            path.write_text(without(known_secrets(), json.dumps(request, indent=1)), encoding="utf-8")
     words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages), "--say", say]
     return shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
 

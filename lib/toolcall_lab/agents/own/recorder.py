@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from toolcall_lab.agents.execution import as_text
 from toolcall_lab.backends.ollama import chat_ollama
+from toolcall_lab.errors import redacted
 from toolcall_lab.families.reasoning import apart_from_reasoning
 from toolcall_lab.records import Call, Json, Step, ToolResult
 
@@ -118,7 +119,7 @@ class Recorder(BaseCallbackHandler):
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         kind = "bad-arguments" if isinstance(error, ValidationError) else "tool-error"
-        self._ran(run_id, f"Error: {type(error).__name__}: {error}", kind)
+        self._ran(run_id, redacted(f"Error: {type(error).__name__}: {error}"), kind)
 
     def _ran(self, run_id: UUID, content: Any, error: Any) -> None:
         for decision in self._decisions:

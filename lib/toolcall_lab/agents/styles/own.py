@@ -1,6 +1,7 @@
 """The style of a user's own agent: hand it the conversation, and watch."""
 
 import asyncio
+import gc
 import inspect
 import re
 import time
@@ -15,6 +16,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
+from pydantic import SecretStr
 
 from toolcall_lab.agents.own.finding import find, nodes_of, tools_of
 from toolcall_lab.agents.own.recorder import Recorder, Stop, recording
@@ -22,7 +24,7 @@ from toolcall_lab.agents.styles.base import Limits, Turn
 from toolcall_lab.agents.styles.chat import Chat
 from toolcall_lab.backends.base import Backend, OnText
 from toolcall_lab.backends.messages import to_wire
-from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.errors import LabError, Outage, hide
 from toolcall_lab.records import Json, Message, Setup
 from toolcall_lab.threads import in_background
 
@@ -50,6 +52,8 @@ class Own(Chat):
         elif isinstance(error, KeyboardInterrupt):
             raise error
         elif not isinstance(error, Stop | GraphRecursionError):
+            # An error may quote a key. LangChain keeps keys in this type, in clients that a graph does not expose.
+            hide(*(str(each.get_secret_value()) for each in gc.get_objects() if type(each) is SecretStr))
             raise Outage(f"{self.backend.model} raised {type(error).__name__}: {error}") from error
         if not (steps := recorder.steps()):
             raise LabError(f"{self.backend.model} gave no reply. {error or 'It returned no assistant message.'}")

@@ -14,8 +14,8 @@ from toolcall_lab.records import Template
 HEADER = "# Written by toolcall-lab fix. card.md says what it changes and how it was tested."
 WEIGHTS = "weights.gguf"
 _FILES = ["Modelfile", "fixed.yaml", "fixed.gotmpl", WEIGHTS]
-# The experiment's own settings, and those that belong to a request.
-_NOT_PARAMETERS = {"seed", "num_predict", "think", "format"}
+# The experiment's own settings, and those that belong to a request or to the server.
+_NOT_PARAMETERS = {"seed", "num_predict", "think", "format", "kv_cache"}
 
 
 def check_folder(folder: Path) -> None:
