@@ -104,3 +104,13 @@ def test_a_recursive_schema_is_offered_as_it_is():
 def test_a_reference_that_leads_nowhere_is_refused(definitions, message):
     with pytest.raises(lab.LabError, match=message):
         lab.suite(tools=[tool(definitions)])
+
+
+def test_a_tangled_schema_is_refused_wherever_it_enters():
+    tangled = {"type": "function", "function": tool(tangle(14))}
+    for enter in (
+        lambda: lab.Suite([lab.Case(prompt="Hi", tools=[tangled])]),
+        lambda: lab.make_tool(lambda x=None: x, description="A tree.", **tangled["function"]),
+    ):
+        with pytest.raises(lab.LabError, match="limit of 50,000 values"):
+            enter()
