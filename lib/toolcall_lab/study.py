@@ -57,6 +57,7 @@ class Study:
             raise LabError(f"offline must be True or False, not {offline!r}.")
         self.profile, self.offline, self.host, self.max_tokens = profile, offline, host or None, max_tokens
         self.suite, self.tools, self.system = suite, tools, system or None
+        self._is_changed = any([profile != "cpu", max_tokens, suite, tools, system])
         # JupyterLab runs a notebook in its own folder, and papermill in the caller's.
         here = Path.cwd()
         self._root = next((path for path in (here, *here.parents) if (path / "data/reference").is_dir()), here)
@@ -73,6 +74,9 @@ class Study:
     def path(self, given: str) -> Path:
         """A relative one starts at the repository's root."""
         return self._root / Path(given).expanduser()
+
+    def _shown(self, path: Path) -> Path:
+        return path.relative_to(self._root) if path.is_relative_to(self._root) else path
 
     @property
     def place(self) -> Json:
@@ -179,18 +183,31 @@ class Study:
     def save(self, result: Figure | pd.DataFrame, name: str) -> Figure | pd.DataFrame:
         """Write it out, and return it in the form to show."""
         paths = save(result, name, self.output)
-        folder = self.output.relative_to(self._root) if self.output.is_relative_to(self._root) else self.output
-        print(f"Saved {folder / name} as {', '.join(path.suffix for path in paths)}")
+        print(f"Saved {self._shown(self.output) / name} as {', '.join(path.suffix for path in paths)}")
         if isinstance(result, Summary):
             return result.brief()
         return readable(result) if isinstance(result, pd.DataFrame) else result
+
+    def saved(self, name: str, *, changed: object = False) -> pd.DataFrame:
+        """A table that another notebook saved: the published one, unless the experiment is changed."""
+        folder = self.output if self._is_changed or changed else self._root / "figures"
+        if not (path := folder / f"{name}.csv").exists():
+            self.say(f"The table {name} is left out. Run notebook {name[:2]} first, with the same parameters.")
+            return pd.DataFrame()
+        self.say(f"The table {name} is read from {self._shown(folder)}.")
+        return pd.read_csv(path)
+
+    @staticmethod
+    def name(model: str) -> str:
+        """Short enough for a figure."""
+        return model.rpartition("/")[2].replace("-Instruct", "")
 
     def check(self, claims: Mapping[str, object], *, changed: object = False) -> None:
         """Say which of a notebook's written claims these trials support. The published ones must support all.
 
         `changed` is true if a parameter that the study does not know has altered the experiment.
         """
-        is_changed = changed or self.profile != "cpu" or self.max_tokens or self.suite or self.tools or self.system
+        is_changed = self._is_changed or changed
         is_published = not is_changed and self.offline and self.store.folders == [self.path(PUBLISHED)]
         if is_published and (failed := [claim for claim, holds in claims.items() if not holds]):
             raise LabError(f"The published trials do not support the text: {' '.join(failed)}")

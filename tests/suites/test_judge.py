@@ -144,7 +144,8 @@ def test_a_draft_in_reasoning_before_the_real_call_counts_once(server):
 def test_parallel_calls_match_in_any_order(server):
     cases = lab.suite("everyday").where(id="two-temperatures-1")
     tokyo, paris = ("current_weather", {"city": "tokyo"}), ("current_weather", {"city": "Paris, France"})
-    server.script = in_turn(Reply(calls=[tokyo, paris]), Reply("13 and 19"), Reply(calls=[paris]), Reply("13 and 19"))
+    answer = Reply("Paris 13, Tokyo 19")
+    server.script = in_turn(Reply(calls=[tokyo, paris]), answer, Reply(calls=[paris]), answer)
     assert lab.run("model", cases, 2, host=server.url).reason.fillna("").tolist() == ["", "too-few-calls"]
 
 
