@@ -1,6 +1,7 @@
 PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
+DO ?= run
 GRID ?= data/batches/cpu.yaml
 # SmolLM2's published template has no place for tools. Any other model is also measured as it is.
 AS_IT_IS := $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),,none)
@@ -10,7 +11,7 @@ export MODEL
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run lab test pytest check batch figures bench reference lock
+.PHONY: help setup run lab test pytest check batch figures experiments bench reference lock
 
 help:
 	@echo "make setup     build the Python environment in .venv"
@@ -18,6 +19,7 @@ help:
 	@echo "make lab       open the notebooks in JupyterLab"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
+	@echo "make experiments run what is missing of data/plan.yaml, over many hours (DO=status shows its verdicts)"
 	@echo "make bench     measure the speed, in about ten minutes on an idle machine"
 	@echo "make reference check the weights converter against transformers"
 	@echo "make test      run the linters and all tests"
@@ -40,13 +42,16 @@ run: $(READY)
 		--output figures/local $(ARGS)
 
 lab: $(READY)
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks/00-start.ipynb
 
 batch: $(READY)
 	@$(BIN)/toolcall-lab batch $(GRID)
 
 figures: $(READY)
 	@$(BIN)/toolcall-lab batch data/batches/figures.yaml --again
+
+experiments: $(READY)
+	@$(BIN)/python benchmarks/experiments.py $(DO)
 
 bench: $(READY) .venv-bench/.ready
 	@$(BIN)/python benchmarks/speed.py --inspect-python .venv-bench/bin/python $(ARGS)

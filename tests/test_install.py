@@ -14,7 +14,7 @@ import pytest
 from toolcall_lab.files import cache_folder
 
 ROOT = Path(__file__).parent.parent
-FIRST_CELLS = {nbformat.read(path, 4).cells[0].source for path in (ROOT / "notebooks").glob("*.ipynb")}
+FIRST_CELLS = {nbformat.read(path, 4).cells[1].source for path in (ROOT / "notebooks").glob("0[1-9]-*.ipynb")}
 FAKE_COLAB = """
 import json, os, types
 userdata = types.SimpleNamespace(get=lambda name: json.loads(os.environ["FAKE_SECRETS"])[name])
@@ -29,7 +29,7 @@ assert len(study.reference("blog-part2"))
 """
 
 
-def test_every_notebook_opens_with_one_cell_that_does_nothing_elsewhere(capsys):
+def test_every_notebook_has_one_first_code_cell_that_does_nothing_elsewhere(capsys):
     [cell] = FIRST_CELLS
     exec(cell, names := {})
     assert names["REPOSITORY"] == "" and not capsys.readouterr().out and not os.listdir()

@@ -14,11 +14,12 @@ from conftest import small_model_on
 from tiny_model import tiny
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
+from toolcall_lab.backends.weights import importing
 from toolcall_lab.errors import INCOMPLETE
 from toolcall_lab.extras.batch import read_jobs
 
 ROOT = Path(__file__).parent.parent
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("0[1-9]-*.ipynb"))
 each_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -64,28 +65,24 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
 def test_the_committed_outputs_are_a_whole_cpu_run(notebook):
     code = [cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert re.match(r"# .+\n\n\*\*", nbformat.read(notebook, 4).cells[0].source)  # the title, and then the answer
+    assert "Not shown by this run" not in str(code)
     assert "profile cpu" in code[2].outputs[0].text and INCOMPLETE not in str(code)
+
+
+def test_the_start_page_links_to_every_notebook_and_to_nothing_that_is_missing():
+    [cell] = nbformat.read(ROOT / "notebooks/00-start.ipynb", 4).cells
+    linked = {ROOT / "notebooks" / link for link in re.findall(r"\]\((.+?)\)", cell.source)}
+    assert linked >= set(NOTEBOOKS) and all(path.exists() for path in linked)
 
 
 def test_the_shipped_grids_are_valid():
     assert all(read_jobs(grid) for grid in (ROOT / "data/batches").glob("*.yaml"))
 
 
-@pytest.mark.ollama
-@each_notebook
-def test_the_smoke_profile_runs(small, notebook, tmp_path):
-    if "quantization" in notebook.name:
-        small_model_on(small.server, lab.SMALL_MODEL.replace("q4_K_M", "f16"))
-    trials = execute(notebook, tmp_path, profile="smoke", host=small.server.url)
-    assert trials.model.str.contains("135M").all() and all(trial.steps[0].prompt for trial in trials.trial)
-    for path in (tmp_path / "output").glob("*-scores.csv"):  # each of these is a summary of what was stored
-        scores = pd.read_csv(path)
-        assert (scores.errors == 0).all() and (scores.trials > 0).all() and scores.pass_rate.between(0, 1).all()
-
-
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
-    """A server of its own, on which a tiny model of random weights answers to every name that the blog used."""
+    """A server of its own, on which a tiny model of random weights answers to the blog's names and the small model's."""
     binary = install_ollama()
     with pytest.MonkeyPatch.context() as elsewhere:
         elsewhere.setenv("TOOLCALL_LAB_CACHE", str(tmp_path_factory.mktemp("stand-ins")))
@@ -96,8 +93,25 @@ def stand_ins(tmp_path_factory):
     source = lab.template("llama3.1").source.replace("{{ json . }}", "{{ . }}").replace("$instruction", "$words")
     for name in pd.concat(map(pd.read_csv, (ROOT / "data/reference").glob("*.csv"))).model.unique():
         model.server.create(name.replace(" ", ""), **{"from": model.name}, template=source)
+    chatml = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+    for level in ("q4_K_M", "f16"):
+        name = f"toolcall-lab/{importing._short_name(importing.split_name(lab.SMALL_MODEL)[0])}:{level}"
+        model.server.create(name, **{"from": model.name}, template=chatml)
     yield process.url
     process.stop()
+
+
+@pytest.mark.ollama
+@each_notebook
+def test_the_smoke_profile_runs(notebook, request, tmp_path):
+    # The others only multiply setups, and the small model would spend minutes on reading their prompts.
+    is_real = notebook.name.startswith(("01", "05"))
+    host = request.getfixturevalue("small").server.url if is_real else request.getfixturevalue("stand_ins")
+    trials = execute(notebook, tmp_path, profile="smoke", host=host)
+    assert trials.model.str.contains("135M").all() and all(trial.steps[0].prompt for trial in trials.trial)
+    for path in (tmp_path / "output").glob("*-scores.csv"):  # each of these is a summary of what was stored
+        scores = pd.read_csv(path)
+        assert (scores.errors == 0).all() and (scores.trials > 0).all() and scores.pass_rate.between(0, 1).all()
 
 
 @pytest.mark.ollama

@@ -187,7 +187,7 @@ def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases(
     trials = list(Store(published))
     assert trials
     for trial in trials:
-        assert trial.setup.model.startswith("hf:HuggingFaceTB/SmolLM2") and trial.stack.tensor_types
+        assert trial.setup.model.startswith(("hf:HuggingFaceTB/SmolLM", "hf:ibm-granite/")) and trial.stack.tensor_types
         assert not trial.error
     tested = {(trial.stack.wording, trial.stack.digest) for trial in trials if trial.case.split == "test"}
     assert sorted(name for name, _ in tested) == ["always-call", "call-or-refuse", "fixed", "relevant-only"]

@@ -1,0 +1,51 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+from scripted import Reply, call
+from toolcall_lab.extras.plan import Plan
+from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.store import Store
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Plan(ROOT / "data/plan.yaml", Place(Store(ROOT / "data/published/experiments"), offline=True))
+
+
+def test_every_planned_arm_differs_from_what_it_is_compared_with(shipped):
+    for model, comparison in shipped.comparisons:
+        setups = [shipped.setup(model, arm) for arm in (comparison.against, *comparison.arms)]
+        assert len({setup.factors_digest for setup in setups}) == len(setups), comparison
+
+
+@pytest.mark.parametrize("name", ["small", "medium", "large", "all"])
+def test_planned_cases_are_whole_dev_families_of_every_kind(shipped, name):
+    for suite in shipped.tool_sets(name):
+        assert {case.split for case in suite} == {"dev"}
+        assert len(kinds := Counter(case.kind for case in suite)) >= 10 and len(set(kinds.values())) == 1
+        assert min(Counter(case.family for case in suite).values()) >= 2
+
+
+def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
+    plan = {
+        "options": {"temperature": 0.0},
+        "models": {"M": {"weights": "mod", "baseline": {"level": "el", "template": None}}},
+        "cases": {"few": {"tool_sets": ["current_weather"]}},
+        "changes": {"hot": {"options": {"temperature": 1.0}}},
+        "comparisons": [{"factor": "sampler", "arms": ["hot"], "evidence": "opening", "cases": "few"}],
+    }
+    Path("plan.yaml").write_text(yaml.dump(plan))
+    server.script = lambda body: call("current_weather", city="A") if body["options"]["temperature"] else Reply("No.")
+
+    def effects(**place):
+        return Plan(Path("plan.yaml"), Place(Store("store"), server.url, **place)).effects().set_index("measure")
+
+    assert effects(offline=True).verdict.tolist() == ["not run"] * 2
+    live = effects()
+    assert live.difference.to_dict() == {"decides rightly": 0, "calls": 1} and live.verdict["calls"] == "more"
+    assert effects(offline=True).equals(live) and len(server.generations) == 60
