@@ -36,7 +36,10 @@ def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]]) -> 
             for each in dict.fromkeys(["probe", kind] if (setup.factors_digest, case.id) in probed else [kind]):
                 stack = machines[each].prepare(setup)
                 if not place.store.finished(trial_key(stack.digest, case.input_digest, repeat, each)):
-                    place.store.append(machines[each].attempt(Job(setup, case, repeat)).trial)
+                    trial, error = machines[each].attempt(Job(setup, case, repeat))
+                    if error or trial is None:
+                        raise SystemExit(f"{setup.label}, {case.id}: {error}. Run it again to resume.")
+                    place.store.append(trial)
 
 
 def run(plan: Plan) -> None:

@@ -82,7 +82,7 @@ def test_the_shipped_grids_are_valid():
 
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
-    """A server of its own, on which a tiny model of random weights answers to the blog's names and the small model's."""
+    """A server on which a tiny model of random weights answers to the blog's names and the small model's."""
     binary = install_ollama()
     with pytest.MonkeyPatch.context() as elsewhere:
         elsewhere.setenv("TOOLCALL_LAB_CACHE", str(tmp_path_factory.mktemp("stand-ins")))

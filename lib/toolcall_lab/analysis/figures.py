@@ -206,7 +206,7 @@ def plot_roc(probes: pd.DataFrame, title: str = "Calls made against unwanted cal
     for index, (setup, curve) in enumerate(roc_curves(probes).items()):
         area, look = areas.loc[setup], index % len(COLOURS)
         label = f"{setup}: {area['auc']:.2f} [{area['auc_low']:.2f}, {area['auc_high']:.2f}], n={area['n']:.0f}"
-        style = {"color": COLOURS[look], "marker": SHAPES[look], "linestyle": ["-", "--", ":"][index % 3]}
+        style: dict = {"color": COLOURS[look], "marker": SHAPES[look], "linestyle": ["-", "--", ":"][index % 3]}
         axis.plot(curve["unwanted"], curve["made"], **style, markevery=[curve.index.get_loc(0.5)], ms=9, label=label)
     axis.set(
         xlabel="Unwanted calls (share of cases that need none)", ylabel="Calls made (share of cases that need one)"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from html import escape
@@ -100,7 +101,7 @@ def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
             raise LabError(f"This row holds no trial: {source.get('error')}")
         source = source["trial"]
     if isinstance(source, Trial):
-        opening = source.setup.briefed(source.case.messages)
+        opening: Sequence[Message] = source.setup.briefed(source.case.messages)
     elif isinstance(source, Conversation):
         opening = source.messages[: -(len(source.steps) + len(source.results))]
     else:

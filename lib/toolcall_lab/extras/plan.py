@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pandas as pd
-import yaml
 
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.lint.repair import repair_template
-from toolcall_lab.files import read_text
+from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Kind, Record, Setup, Template
 from toolcall_lab.suites.built_in import built_in
@@ -42,7 +41,7 @@ class Run(NamedTuple):
 
 class Plan:
     def __init__(self, path: Path, place: Place) -> None:
-        self.place, self._data = place, yaml.safe_load(read_text(path))
+        self.place, self._data = place, parse_yaml(read_text(path), path)
         self.comparisons = [
             (model, comparison)
             for comparison in map(Comparison.model_validate, self._data["comparisons"])
