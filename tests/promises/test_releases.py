@@ -45,7 +45,9 @@ def test_flags_and_notebook_parameters_stay(release):
     old, new = promised(release), recording.surface()
     for part in ("commands", "notebooks"):
         for name, settings in old[part].items():
-            assert {key: new[part][name].get(key) for key in settings} == settings, name
+            for key, was in settings.items():
+                optional = was | {"required": False} if part == "commands" else was  # no program breaks on that
+                assert new[part][name].get(key) in (was, optional), (name, key)
     for name, flags in old["commands"].items():
         assert not [flag for flag, now in new["commands"][name].items() if now["required"] and flag not in flags]
 

@@ -90,7 +90,7 @@ def parser() -> argparse.ArgumentParser:
         system.add_argument("--system-file", **count, metavar="FILE", help="a file that holds it")
         command.add_argument("--dry-tools", action="store_true", help="run no real tool, and judge the first calls")
         command.add_argument("--option", **many, type=_option, metavar="NAME=VALUE", help="a sampling option")
-        command.add_argument("--tools", required=command is diagnose, metavar="FILE", help="JSON schemas, or Python")
+        command.add_argument("--tools", metavar="FILE", help="JSON schemas, or Python")
         command.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
         command.add_argument("--store", default="data/runs", help="folder of trials (default: data/runs)")
     for command in (run, fix):

@@ -32,7 +32,7 @@ def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     if not say and history and history[-1].role == "user":
         say = history.pop().content
     [setup] = setups_of(arguments)
-    diagnosis = lab.diagnose(setup.but(), arguments.tools, say, arguments.expect, history=history, **choices)
+    diagnosis = lab.diagnose(setup.but(), arguments.tools or (), say, arguments.expect, history=history, **choices)
     print(json.dumps(diagnosis.as_json()) if arguments.json else diagnosis, file=out)
     if diagnosis.reproduction:
         path = Path(arguments.reproduction or Path(arguments.store) / "reproduction.md").expanduser()
