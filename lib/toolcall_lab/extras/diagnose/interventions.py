@@ -104,6 +104,11 @@ def _decides_at_once(trial: Trial) -> bool:
     return _opens_call(trial) == judge(trial).attempted
 
 
+def _one_step(case: Case) -> Case:
+    """The decision is made by then, and the answer to a tool's result can take several times as long."""
+    return case.model_copy(update={"max_steps": 1})
+
+
 def _p_value(good: int, n: int, good_before: int, n_before: int) -> float:
     return stats.fisher_exact([[good, n - good], [good_before, n_before - good_before]], alternative="greater").pvalue
 
@@ -162,7 +167,7 @@ class Interventions:
         probed, counts = self._probe(self.setup, self.case), self._count(self.setup, self.case, self._size)
         self.tried = [Tried((), "as it is", probed, *counts, Effect.UNCHANGED)]
         for done, arm in enumerate(arms):
-            doing = f"Change {done + 1} of {len(arms)}, {arm.change[:26]}"
+            doing = f"Change {done + 1} of {len(arms)} ({arm.factor or 'against'})"
             self.sampler.plan(doing, (len(arms) - done) * FIRST_LOOK + self._size + FIRST_LOOK)
             try:
                 self.tried.append(self._try(arm, LOOKS * len(arms)))
@@ -240,7 +245,7 @@ class Interventions:
     def _holds_in_conversations(self, arm: Arm) -> bool:
         """A call can also follow prose, which the first token does not show."""
         for n in (FIRST_LOOK // 2, FIRST_LOOK):
-            if (right := _right_decisions(trials := self.sampler.draw(arm.setup, arm.case, n))) == n:
+            if (right := _right_decisions(trials := self.sampler.draw(arm.setup, _one_step(arm.case), n))) == n:
                 break
         faults = Counter(failure(trial) for trial in trials if failure(trial) and _right_decisions([trial]))
         rest = "".join(f" Another fault remains in {count}: {reason}." for reason, count in faults.items())
@@ -281,7 +286,6 @@ class Interventions:
         return sum(failure(trial) is None for trial in self.sampler.draw(setup, case, size)), size
 
     def _wrong_first_tokens(self, setup: Setup, case: Case, size: int) -> tuple[list[Trial], int]:
-        one_token, one_step = setup.but(options={"num_predict": 1}), case.model_copy(update={"max_steps": 1})
-        n = FIRST_TOKENS_PER_SAMPLE * size
-        trials = self.sampler.draw(one_token, one_step, n, at_once=2 * FIRST_TOKENS_PER_SAMPLE)
+        one_token, n = setup.but(options={"num_predict": 1}), FIRST_TOKENS_PER_SAMPLE * size
+        trials = self.sampler.draw(one_token, _one_step(case), n, at_once=2 * FIRST_TOKENS_PER_SAMPLE)
         return [trial for trial in trials if (_opens_call(trial) or judge(trial).attempted) != case.needs_call], n

@@ -60,5 +60,5 @@ class Sampler:
             machine = self.place.machine("sample", self.suite)
             machine.prepare(like.setup)
             if trial := machine.attempt(Job(like.setup, opening.case, opening.repeat)).trial:
-                self.place.store.append(trial)
+                trial = self.place.store.append(trial)
         return [trial.model_copy(update={"case": opening.case})] if trial and not trial.error else []
