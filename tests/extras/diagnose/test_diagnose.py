@@ -389,4 +389,4 @@ def test_only_the_sentences_that_say_when_to_call_make_way_for_a_wording():
 def test_the_published_trials_of_the_real_model_blame_the_wording():
     setup, store = lab.Setup(lab.DEFAULT_MODEL, wording="always-call"), Path(__file__).parents[3] / "data/published"
     found = lab.diagnose(setup, lab.suite().cases[0].tools, "Hello!", store=store / "diagnosis", offline=True)
-    assert found.cause == "wording"
+    assert found.cause == "wording" and found.layers["parsed call"].startswith("foobar")
