@@ -81,4 +81,4 @@ def _glimpse(row: Any) -> str:
     if row.outcome == _ERROR:
         return str(row.error)
     calls = [f"{call.name} {call.arguments}" for step in row.trial.steps for call in step.calls]
-    return " → ".join(filter(None, [*calls, row.answer]))
+    return " → ".join(filter(None, [*calls, row.answer])) or "".join(step.raw or "" for step in row.trial.steps)
