@@ -62,9 +62,13 @@ def sizes(plan: Plan) -> pd.DataFrame:
     families = {name: len({case.family for suite in plan.tool_sets(name) for case in suite}) for name in names}
     rows = []
     for model, comparison in (pair for pair in plan.comparisons if pair[1].primary):
-        passes = plan.measured(model, as_pilot(comparison)).pivot(index="family", columns="setup", values="passes")
+        row = {"comparison": f"{model}: {comparison.arms[0]} against {comparison.against}", "planned": comparison.cases}
+        try:
+            passes = plan.measured(model, as_pilot(comparison)).pivot(index="family", columns="setup", values="passes")
+        except lab.LabError:
+            rows.append(row | {"passes": "not run"})
+            continue
         arm, against = (passes[f"{model}, {name}"].astype(float) for name in (*comparison.arms, comparison.against))
-        row = {"comparison": f"{model}: {comparison.arms[0]} against {comparison.against}"}
         row |= {"passes": f"{arm.sum():.0f} and {against.sum():.0f} of {len(arm)}", "spread": (arm - against).std()}
         rows.append(row | {name: chance_of_a_verdict(arm - against, count) for name, count in families.items()})
     return pd.DataFrame(rows)

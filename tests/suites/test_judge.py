@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import toolcall_lab as lab
@@ -247,3 +248,12 @@ def test_an_optional_argument_that_nobody_gave_is_counted_and_may_fail(optional,
 def test_a_wrong_pattern_is_refused_with_the_suite(pattern):
     with pytest.raises(lab.LabError, match=r"case-1 .* wrong pattern"):
         lab.Suite([{"prompt": "?", "expect_calls": [{"name": "weather", "arguments": {"city": pattern}}]}], [weather])
+
+
+def test_the_manual_gives_the_audits_counts_under_todays_judge():
+    root = Path(__file__).parents[2]
+    labels, trials = pd.read_csv(root / "data/audit.csv", index_col="key"), lab.load(root / "data/published")
+    passed = trials.passed.set_axis([trial.key for trial in trials.trial])[labels.index].astype(bool)
+    manual = (root / "docs/scoring.md").read_text()
+    assert f"not acceptable | {(passed & ~labels.acceptable).sum()} of {passed.sum()} |" in manual
+    assert f"are acceptable | {(~passed & labels.acceptable).sum()} of {(~passed).sum()} |" in manual
