@@ -5,11 +5,13 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import toolcall_lab as lab
+from scripted import call
 from toolcall_lab.prompts import jinja
 
 LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
@@ -114,3 +116,25 @@ def test_a_tangled_schema_is_refused_wherever_it_enters():
     ):
         with pytest.raises(lab.LabError, match="limit of 50,000 values"):
             enter()
+
+
+def test_a_slow_result_that_never_ends_stops_the_whole_run(server, monkeypatch):
+    def follow():
+        """Follows a log."""
+        while True:
+            time.sleep(0.01)
+            yield "a line"
+
+    monkeypatch.setattr("toolcall_lab.agents.execution.MAX_RESULT_SECONDS", 0.1)
+    server.script = lambda body: call("follow")
+    setups = [lab.Setup("model", options={"temperature": each}) for each in (0, 1)]
+    with pytest.raises(lab.LabError, match="that follow returns must end"):
+        lab.run(setups, lab.Suite([{"prompt": "Go"}], [follow]), 3, host=server.url)
+    assert len(server.generations) == 1
+
+
+def test_a_long_yaml_file_is_refused_before_it_is_built(monkeypatch):
+    monkeypatch.delattr("toolcall_lab.files.YamlReader.compose_node")
+    Path("long.yaml").write_text(f"- prompt: Hi\n  expect_text: [{'a,' * 1_100_000}]")
+    with pytest.raises(lab.LabError, match="limit of 1,000,000 values"):
+        lab.suite("long.yaml", tools=[tool({}, "#")])

@@ -8,7 +8,7 @@ import pytest
 import toolcall_lab as lab
 from scripted import Reply, Scripted, Verbatim, Wire, call, in_turn
 from toolcall_lab.cli import main
-from toolcall_lab.errors import redacted
+from toolcall_lab.redaction import redacted
 
 KEY = "made-up-Zq81xT0-for-tests"
 HELLO = lab.suite().where(id="hello")
@@ -18,7 +18,8 @@ each_place = pytest.mark.parametrize("form", ["http://HOST/v1?auth=KEY", "HOST?K
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("toolcall_lab.errors._given", set())
+    monkeypatch.setattr("toolcall_lab.redaction._given", set())
+    monkeypatch.setattr("toolcall_lab.redaction._suspected", set())
     scripted = Scripted(Verbatim)
     yield scripted
     scripted.close()
@@ -82,7 +83,13 @@ def test_a_key_in_a_reply_is_not_stored(server, capsys, monkeypatch):
         "postgres://me:KEY@example.com/shop is down",
         "headers were {'Authorization': 'Bearer KEY'}",
         "{'x-api-key': 'KEY'} was refused",
+        "Authorization: Token KEY",
+        "refused token=KEY",
+        "api_key = 'KEY'",
+        "login with password=Xy7!a#KEY failed",
+        "404 at https://example.com/bot123456:ABC-DEF1234ghIkl-KEY/send",
         "from the environment: KEY",
+        "from a file: KEY",
     ],
 )
 def test_a_key_in_a_tools_exception_is_not_stored(server, capsys, monkeypatch, said):
@@ -91,6 +98,7 @@ def test_a_key_in_a_tools_exception_is_not_stored(server, capsys, monkeypatch, s
         raise RuntimeError(said.replace("KEY", KEY))
 
     monkeypatch.setenv("SHOP_TOKEN", KEY * ("environment" in said))
+    Path(".env").write_text(f"SHOP_KEY={KEY}" * ("file" in said))
     server.script = in_turn(call("find"), Reply("It failed."))
     trials = lab.run("model", lab.Suite([{"prompt": "Find it."}], [find]), 1, host=server.url)
     assert "[hidden]" in trials.trial[0].steps[0].results[0].content
@@ -105,9 +113,23 @@ def test_a_placeholder_key_or_one_that_the_case_states_changes_no_score(server, 
     assert row.passed and row.answer == "ollama sorts by created_at"
 
 
+def test_a_name_in_the_host_or_the_environment_stays_in_a_reply(server, monkeypatch):
+    monkeypatch.setenv("SORT_KEY", "created_at")
+    server.script = lambda body: Reply("I am llama-3.1-8b, and sort by created_at.")
+    trials = lab.run("openai:m", HELLO, 1, host=f"{server.url}/llama-3.1-8b/v1")
+    assert trials.answer[0] == "I am llama-3.1-8b, and sort by created_at."
+
+
+def test_a_key_is_known_in_any_percent_encoding(server):
+    lab.run("openai:m", HELLO, 1, host=f"{server.url}/v1?auth=Zq81%2FxT0%3D%3Dab+c")
+    assert redacted("got Zq81%2fxT0=%3dab%20c.") == "got [hidden]."
+
+
 @pytest.mark.parametrize(
     "message",
     [
+        "A Basic subscription has no basic authentication or bearer authentication.",
+        "Unexpected token: end of input, with max_tokens=512",
         "Export it, or put OPENAI_API_KEY=... in a .env file.",
         "Basic arithmetic failed at https://huggingface.co/HuggingFaceTB/SmolLM2-1.7B-Instruct. Did you mean x=1?",
         "Line 3 of /data/cases.yaml: unknown field 'password'",

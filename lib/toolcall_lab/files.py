@@ -7,6 +7,8 @@ import warnings
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from json.decoder import JSONObject  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from pathlib import Path
@@ -17,6 +19,7 @@ from dotenv import dotenv_values, find_dotenv
 from platformdirs import user_cache_path
 
 from toolcall_lab.errors import LabError
+from toolcall_lab.redaction import hide_variables
 
 MAX_FILE_BYTES = 1_000_000
 MAX_YAML_VALUES = 100_000
@@ -54,6 +57,12 @@ def secret(name: str) -> str | None:
     return os.environ.get(name) or dotenv_values(find_dotenv(usecwd=True), encoding="utf-8-sig").get(name)
 
 
+def hide_env_file() -> None:
+    """A user's code may have read it, and quote it in an exception."""
+    with suppress(OSError):
+        hide_variables(dotenv_values(find_dotenv(usecwd=True), encoding="latin-1"))
+
+
 def cache_folder() -> Path:
     folder = Path(os.environ.get("TOOLCALL_LAB_CACHE") or user_cache_path("toolcall-lab")).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
@@ -82,6 +91,10 @@ def parse_json_with_lines(text: str, path: Path) -> tuple[Any, Callable[[Any], i
     return parse_json(text, path, decoder.decode), lambda value: bisect_left(breaks, starts.get(id(value), 0)) + 1
 
 
+def _is_value(event: yaml.Event) -> bool:
+    return isinstance(event, yaml.NodeEvent)
+
+
 class YamlReader(yaml.SafeLoader):
     """Refuses a file that its aliases would blow up, and the places where YAML would drop part of a sentence."""
 
@@ -89,10 +102,16 @@ class YamlReader(yaml.SafeLoader):
         super().__init__(text)
         self.text, self.path, self.limit = text, path, limit
         self.size, self.sizes = 0, dict[yaml.Node, int]()
+        self.keys: list[str] = []  # that lead to the node being read
+        with suppress(yaml.YAMLError):  # libyaml counts thirty times as fast as the hooks below can
+            if len(text) > limit and any(islice(filter(_is_value, yaml.parse(text, yaml.CSafeLoader)), limit, None)):
+                raise LabError(f"{path} has more than the limit of {limit:,} values.")
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event, before = self.peek_event(), self.size
+        self.keys.append(index.value if isinstance(index, yaml.ScalarNode) else "")
         node: Any = super().compose_node(parent, index)
+        self.keys.pop()
         place = f"{self.path}, line {event.start_mark.line + 1}"
         if isinstance(event, yaml.AliasEvent):
             self.size += self.sizes.get(node, self.limit)  # it has no size yet if it holds this alias itself
@@ -113,14 +132,21 @@ class YamlReader(yaml.SafeLoader):
         remedy, end = "Put quotes around the whole text", event.end_mark.index
         if event.tag and event.tag.startswith("!"):
             raise LabError(f"{place}: YAML takes {event.tag} for a tag. {remedy}.")
+        if event.anchor and f"*{event.anchor}" not in self.text:
+            raise LabError(f"{place}: YAML takes &{event.anchor} for an anchor. {remedy}.")
         if isinstance(key, yaml.ScalarNode) and not event.value and ":" not in self.text[key.end_mark.index : end]:
             raise LabError(f"{place}: YAML ends the text at the comma before {key.value!r}. {remedy}.")
-        if tag.endswith((":str", ":null")) and getattr(key, "value", None) not in _NAMES:
-            message = f"{place}: YAML takes # and what follows for a comment. {remedy}, or start a comment with '  # '."
-            if re.compile(r" +#\S").match(self.text, end):
-                raise LabError(message)
-            if event.value and self.text.startswith(" # ", end):  # more likely a comment, but not certainly
-                warnings.warn(message, stacklevel=2)
+        is_argument = any("arg" in name.lower() for name in self.keys)
+        if not is_argument and (getattr(key, "value", None) in _NAMES or not tag.endswith((":str", ":null"))):
+            return
+        message = f"{place}: YAML takes # and what follows for a comment. {remedy}, or start a comment with '  # '."
+        indent = key.start_mark.column + 1 if isinstance(key, yaml.ScalarNode) else event.start_mark.column
+        # After two spaces a word is most likely a comment, and a number most likely not.
+        lost = rf" #\S| +#\d| *\n {{{indent},}}#\d" if event.value else r" +#\S"
+        if re.compile(lost).match(self.text, end):
+            raise LabError(message)
+        if event.value and re.compile(rf" # | +#\S| *\n {{{indent},}}#\S").match(self.text, end):
+            warnings.warn(message, stacklevel=2)
 
 
 def parse_yaml(text: str, path: Path) -> Any:

@@ -417,8 +417,13 @@ class Page:
 )
 def test_a_result_that_never_ends_is_refused(endless):
     read = make_tool(lambda: endless(), name="read", description="Read.")
-    result = execute(Call(name="read"), {"read": read}, timeout=15)
-    assert result.error == "tool-error" and "limit of 100,000 values, 1,000,000 characters" in result.content
+    with pytest.raises(LabError, match=r"that read returns must end.*limit of 100,000 values, 1,000,000 characters"):
+        execute(Call(name="read"), {"read": read}, timeout=15)
+
+
+def test_a_result_that_is_only_too_large_is_an_error_for_the_model():
+    read = make_tool(lambda: "x" * 2_000_000, name="read", description="Read.")
+    assert execute(Call(name="read"), {"read": read}).error == "tool-error"
 
 
 def test_a_generator_that_ends_is_a_list():

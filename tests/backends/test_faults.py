@@ -212,3 +212,17 @@ def test_a_spent_quota_stops_the_setup_and_keeps_its_trials(server, code):
     server.script = lambda body: spent if len(server.generations) > 2 else ideal(body)
     trials = lab.run(OPENAI, HELLO, 9, host=server.url)
     assert len(server.generations) == 3 and trials.passed.sum() == 2 and trials.error[2:].str.contains("quota").all()
+
+
+@pytest.mark.parametrize(
+    ("model", "code", "said"),
+    [
+        ("openai:model", 500, "unexpected end of JSON input"),
+        ("openai:model", 503, "Glimmer is overloaded"),
+        ("llamacpp:model", 500, "EOF"),
+        ("model", 502, "EOF"),
+    ],
+)
+def test_a_gateways_error_in_a_parsers_words_is_an_outage(server, model, code, said):
+    server.script = lambda body: Wire([{"error": {"message": said}}], code)
+    assert said in lab.run(model, lab.suite().where(id="hello"), 1, host=server.url).error[0]

@@ -191,3 +191,12 @@ def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases(
         assert not trial.error
     tested = {(trial.stack.wording, trial.stack.digest) for trial in trials if trial.case.split == "test"}
     assert sorted(name for name, _ in tested) == ["always-call", "call-or-refuse", "fixed", "relevant-only"]
+
+
+@pytest.mark.parametrize("parameters", [5, {"properties": 5}])
+def test_a_stored_tool_with_no_schema_is_set_aside(file, parameters):
+    first, *others = map(json.loads, file.read_text().splitlines())
+    first["case"]["tools"] = [{"type": "function", "function": {"name": "foobar", "parameters": parameters}}]
+    file.write_text("".join(json.dumps(each) + "\n" for each in [first, *others]))
+    with pytest.warns(UserWarning, match="parameters are no schema"):
+        assert len(lab.load()) == 3

@@ -10,6 +10,7 @@ from concurrent.futures import wait
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -20,17 +21,23 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import BaseModel
 from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
 
-from toolcall_lab.errors import LabError, redacted
+from toolcall_lab.errors import LabError
+from toolcall_lab.files import hide_env_file
 from toolcall_lab.records import Call, Json, ToolResult
+from toolcall_lab.redaction import redacted
 from toolcall_lab.threads import in_background
 
 MAX_ERROR_LENGTH = 400
-MAX_RESULT_VALUES, MAX_RESULT_CHARACTERS, MAX_RESULT_SECONDS = 100_000, 1_000_000, 10
+MAX_RESULT_VALUES, MAX_RESULT_CHARACTERS, MAX_RESULT_SECONDS = 100_000, 1_000_000, 8
 NUMBER = re.compile(r"[-+]?(?:\d{1,100}(?:\.\d{1,100})?|\.\d{1,100})(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
+class EndlessResult(LabError):
+    """The tool's fault, and none of the model's, so it ends the run."""
+
+
 def execute(call: Call, tools: Mapping[str, BaseTool], timeout: float = 60) -> ToolResult:
-    """Run one call. Only KeyboardInterrupt is raised; a tool past its timeout is abandoned, not stopped."""
+    """Run one call. A tool past its timeout is abandoned, not stopped."""
     if call.name not in tools:
         available = ", ".join(tools) or "none"
         content = f"Error: there is no tool named {call.name[:80]!r}. Available tools: {available}."
@@ -41,6 +48,8 @@ def execute(call: Call, tools: Mapping[str, BaseTool], timeout: float = 60) -> T
         return _failure(call, "tool-error", f"{call.name} did not finish within {timeout:g} seconds.")
     if isinstance(error := outcome.exception(), KeyboardInterrupt):
         raise error
+    if isinstance(error, EndlessResult):
+        raise EndlessResult(f"The generator that {call.name} returns must end: {error}")
     if error is not None:
         return _failure(call, "tool-error", f"{type(error).__name__}: {error}")
     return outcome.result()
@@ -74,6 +83,7 @@ def _attempt(call: Call, tool: BaseTool) -> ToolResult:
 
 
 def _failure(call: Call, kind: Any, message: str) -> ToolResult:
+    hide_env_file()
     message = redacted(message)  # before the cut, which would leave half a key
     short = message if len(message) <= MAX_ERROR_LENGTH else f"{message[:MAX_ERROR_LENGTH]}..."
     return ToolResult(name=call.name, content=f"Error: {short}", error=kind)
@@ -101,24 +111,24 @@ def _drawn_out(result: Any) -> Any:
     """With each generator in it read into a list, within limits: pydantic would read one for ever."""
     values, characters, deadline = 0, 0, time.monotonic() + MAX_RESULT_SECONDS
 
-    def draw(value: Any, parents: tuple[int, ...]) -> Any:
+    def draw(value: Any, parents: tuple[int, ...], is_generated: bool = False) -> Any:
         nonlocal values, characters
         values, characters = values + 1, characters + (len(value) if isinstance(value, str | bytes) else 0)
         if values > MAX_RESULT_VALUES or characters > MAX_RESULT_CHARACTERS or time.monotonic() > deadline:
-            raise LabError(
+            raise (EndlessResult if is_generated else LabError)(
                 f"the result passes the limit of {MAX_RESULT_VALUES:,} values, {MAX_RESULT_CHARACTERS:,} characters "
                 f"or {MAX_RESULT_SECONDS} seconds to read."
             )
         if isinstance(value, str | int | float) or id(value) in parents:
             return value
-        inside = (*parents, id(value))
+        inner = partial(draw, parents=(*parents, id(value)), is_generated=is_generated or isinstance(value, Iterator))
         if isinstance(value, BaseModel):
             value = value.model_dump(by_alias=True)
         elif is_dataclass(value):
             value = {field.name: getattr(value, field.name) for field in fields(value)}
         if isinstance(value, dict):
-            return {key: draw(part, inside) for key, part in value.items()}
-        return [draw(part, inside) for part in value] if isinstance(value, list | tuple | set | Iterator) else value
+            return {key: inner(part) for key, part in value.items()}
+        return [inner(part) for part in value] if isinstance(value, list | tuple | set | Iterator) else value
 
     return draw(result, ())
 

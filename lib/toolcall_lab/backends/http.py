@@ -15,8 +15,9 @@ import httpx
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
 
 from toolcall_lab.backends.messages import each_text, mended
-from toolcall_lab.errors import LabError, Outage, ToolsUnsupported, hide, redacted
+from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.records import Json, digest
+from toolcall_lab.redaction import hide, redacted, suspect
 
 TIMEOUT_SECONDS = 600.0
 MAX_PAUSE_SECONDS = 120  # a server that asks for more is left for the next run
@@ -24,11 +25,17 @@ MAX_ERROR_BYTES = 100_000
 # Servers give these no codes, so their words are read here and nowhere else.
 _TOO_LONG = re.compile(r"(exceeds|longer than) the (available )?context (length|size)")
 _CALL_REFUSED = re.compile(
-    r"""error\ parsing\ tool\ call | invalid\ tool\ call\ arguments | XML\ syntax\ error | Glimmer
-    | Failed\ to\ parse\ input\ at\ pos | output\ that\ does\ not\ match\ the\ expected
-    | ^(failed\ to\ parse\ (JSON|XML|Laguna|function\ call) | expected\ element\ type | xml: | EOF$
-      | empty\ (function|Laguna\ tool\ call)\ name | mismatched\ arg_key | incomplete\ GLM\ tool\ call
-      | tool\ '.*'\ not\ found | invalid\ character | unexpected\ end\ of\ JSON | json:\ cannot\ unmarshal)""",
+    r"""error\ parsing\ tool\ call | invalid\ tool\ call\ arguments | Failed\ to\ parse\ input\ at\ pos
+    | output\ that\ does\ not\ match\ the\ expected
+    | ^(failed\ to\ parse\ (XML|Laguna|function\ call) | empty\ (function|Laguna\ tool\ call)\ name
+      | mismatched\ arg_key | incomplete\ GLM\ tool\ call | XML\ syntax\ error | expected\ element\ type)""",
+    re.VERBOSE,
+)
+# Ollama's parsers also pass on Go's bare errors. From any other server, these words may as well be a gateway's.
+_OLLAMA_REFUSED = re.compile(
+    r"""XML\ syntax\ error | Glimmer
+    | ^(failed\ to\ parse\ JSON | xml: | EOF$ | tool\ '.*'\ not\ found | invalid\ character
+      | unexpected\ end\ of\ JSON | json:\ cannot\ unmarshal)""",
     re.VERBOSE,
 )
 
@@ -72,7 +79,7 @@ class OutOfQuota(LabError):
     """The account has no credit left, which no wait will mend."""
 
 
-def failure(status: int, error: Any) -> Exception:
+def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
     fields = error if isinstance(error, dict) else {}
     message, codes = mended(str(fields.get("message") or error)), [fields.get("code"), fields.get("type")]
     if status == 402 or "insufficient_quota" in [*codes, message]:
@@ -81,7 +88,8 @@ def failure(status: int, error: Any) -> Exception:
         return TooLong(message)
     if "template:" in message and status >= 500:  # Go's prefix
         return TemplateFailed(message)
-    if "tool_use_failed" in codes or (_CALL_REFUSED.search(message) and status >= 500):
+    is_refusal = _CALL_REFUSED.search(message) or (is_ollama and _OLLAMA_REFUSED.search(message))
+    if "tool_use_failed" in codes or (is_refusal and status == 500):
         return CallRefused(message)
     if status >= 500 or status in (408, 429):
         return Outage(f"HTTP {status}: {message}")
@@ -112,13 +120,19 @@ def as_url(host: str) -> httpx.URL:
         url = httpx.URL(host if "://" in host else f"http://{host}")
     except httpx.InvalidURL as error:  # it goes on to quote a part, which may be of a password
         raise LabError(f"The host is not a valid address: {str(error).partition(':')[0]}.") from None
-    hide(url.password or url.username, *url.path.split("/"), *(value or name for name, value in url.params.items()))
+    hide(url.password or url.username)
+    for part in url.path.split("/"):
+        suspect(part, after="/")
+    for name, value in url.params.items():
+        suspect(value or name, after="=" if value else "?")
     hide(b64encode(f"{url.username}:{url.password}".encode()).decode())  # as the Authorization header has them
     return url
 
 
 class JsonClient:
     """A timeout covers the whole reply, not each read."""
+
+    is_ollama = False
 
     def __init__(self, url: httpx.URL, headers: Mapping[str, str] | None = None, *, trust_env: bool = True) -> None:
         base = url.copy_with(query=None)  # httpx would put each path after the query
@@ -143,10 +157,10 @@ class JsonClient:
         except httpx.RequestError as error:
             raise Outage(f"{type(error).__name__}: {error}") from None
         if not response.is_success:
-            raise _refusal(response, refusal)
+            raise _refusal(response, refusal, self.is_ollama)
 
     def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
-        return _decoded(b"".join(self._blocks(method, path, timeout, **payload)) or b"{}")
+        return _decoded(b"".join(self._blocks(method, path, timeout, **payload)) or b"{}", self.is_ollama)
 
     def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
         """The chunks of JSON Lines or of server-sent events."""
@@ -156,11 +170,11 @@ class JsonClient:
             *lines, pending = (pending + block).split(b"\n")
             for line in (line.removeprefix(b"data:").strip() for line in lines):
                 if line and not line.startswith((b":", b"event:", b"id:", b"retry:", b"[DONE]")):
-                    yield _decoded(line)
+                    yield _decoded(line, self.is_ollama)
 
 
 @reading_reply()
-def _decoded(data: bytes) -> Json:
+def _decoded(data: bytes, is_ollama: bool) -> Json:
     try:
         # A token may end in mid-character. `mended` joins it to the next.
         reply = json.loads(data.decode("utf-8-sig", "surrogateescape"))
@@ -169,16 +183,16 @@ def _decoded(data: bytes) -> Json:
             raise Outage(f"The reply is not JSON: {error}") from None
         raise CallRefused("The call is nested too deeply, or has a number with too many digits.") from None
     if reply.get("error"):
-        raise failure(reply["status"] if isinstance(reply.get("status"), int) else 500, reply["error"])
+        raise failure(reply["status"] if isinstance(reply.get("status"), int) else 500, reply["error"], is_ollama)
     return reply
 
 
-def _refusal(response: httpx.Response, body: bytes) -> Exception:
+def _refusal(response: httpx.Response, body: bytes, is_ollama: bool) -> Exception:
     try:
         said = json.loads(body)["error"]
     except (ValueError, KeyError, TypeError, RecursionError):
         said = redacted(body.decode(errors="replace"))[:300]  # in this order, or half a key would be left
-    error, asked = failure(response.status_code, said), response.headers.get("retry-after", "")
+    error, asked = failure(response.status_code, said, is_ollama), response.headers.get("retry-after", "")
     if isinstance(error, Outage):
         with suppress(ValueError):
             error.retry_after = parsedate_to_datetime(asked).timestamp() - time.time()

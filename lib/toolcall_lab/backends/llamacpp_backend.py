@@ -21,10 +21,11 @@ from toolcall_lab.backends.messages import mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
 from toolcall_lab.backends.outcomes import stop_reason
-from toolcall_lab.errors import LabError, Outage, hide
+from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step, Template
+from toolcall_lab.redaction import hide
 
 _SAMPLING = ["temperature", "top_k", "top_p", "min_p", "typical_p", "repeat_last_n", *NO_PENALTIES]
 

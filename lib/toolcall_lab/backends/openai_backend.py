@@ -15,9 +15,10 @@ from toolcall_lab.backends.http import JsonClient, NotFound, Unauthorized, as_ur
 from toolcall_lab.backends.messages import each_text, mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion, read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
-from toolcall_lab.errors import LabError, ToolsUnsupported, hide
+from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step
+from toolcall_lab.redaction import hide
 
 # The key of a user's own ChatOpenAI, while it is being diagnosed. A Setup is stored, so it cannot carry one.
 borrowed_key: ContextVar[str | None] = ContextVar("borrowed_key", default=None)

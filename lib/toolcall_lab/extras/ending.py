@@ -10,10 +10,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from toolcall_lab.analysis.views import turns
-from toolcall_lab.errors import known_secrets, without
 from toolcall_lab.extras.diagnose.losses import lost_paths
 from toolcall_lab.extras.diagnose.request import NO_CALL
 from toolcall_lab.records import Json, Trial, digest
+from toolcall_lab.redaction import known_secrets, without
 from toolcall_lab.suites.matching import unmatched
 
 FAILURES_SHOWN, PATHS_SHOWN, WIDTH = 3, 12, 200

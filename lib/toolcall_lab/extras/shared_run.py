@@ -10,6 +10,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
+from toolcall_lab.agents.execution import EndlessResult
 from toolcall_lab.backends.http import public_address
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.extras.dask_workers import workers
@@ -106,6 +107,8 @@ class SharedRunner(Runner):
                 stack = self._seen[machine].prepare(job.setup)
                 self._require_same(self._stacks[job.setup.label], stack, machine, job.setup)
             return self._seen[machine].attempt(job)
+        except EndlessResult:
+            raise
         except (LabError, Outage) as error:
             return Attempt(None, error)
 

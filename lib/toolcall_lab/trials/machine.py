@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from langchain_core.tools import BaseTool
 
+from toolcall_lab.agents.execution import EndlessResult
 from toolcall_lab.agents.loop import SEED_LIMIT, Task, converse
 from toolcall_lab.agents.styles import Style, style_for
 from toolcall_lab.backends import backend_for
@@ -89,6 +90,8 @@ class Machine:
         try:
             steps = converse(task, case.messages).steps
             return Attempt(trial.model_copy(update={"steps": tuple(with_marker_named(step, style) for step in steps)}))
+        except EndlessResult:
+            raise
         except (Outage, LabError) as error:
             return Attempt(trial.model_copy(update={"error": str(error)}), error)
 

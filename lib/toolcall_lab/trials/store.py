@@ -18,9 +18,10 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from toolcall_lab.backends.messages import each_text, mended
-from toolcall_lab.errors import LabError, known_secrets, redacted, without
+from toolcall_lab.errors import LabError
 from toolcall_lab.files import cache_folder
 from toolcall_lab.records import Case, Record, Setup, Stack, Step, Trial, digest
+from toolcall_lab.redaction import known_secrets, redacted, without
 
 FORMAT = 1
 DEFAULT_STORE = "data/runs"
@@ -147,6 +148,9 @@ class Store:
             step |= {name: self._once(step[name]) for name in step.keys() & {"prompt", "raw", "content"}}
         trial = Trial.model_validate(fields)
         _ = datetime.fromisoformat(trial.started), trial.case.tool_names  # every reader relies on these
+        for schema in (tool["function"].get("parameters") or {} for tool in trial.case.tools):
+            if not isinstance(schema, dict) or not isinstance(schema.get("properties") or {}, dict):
+                raise ValueError("a tool's parameters are no schema")
         if not (trial.steps or trial.error):
             raise ValueError("no steps")
         return trial
@@ -172,8 +176,8 @@ def _fit_to_keep(trial: Trial) -> Trial:
     """Without secrets or halves of characters. The setup, stack and case make the key, so they stay as they are."""
     steps = [step.model_dump() for step in trial.steps]
     failures = [result.content for step in trial.steps for result in step.results if result.error == "tool-error"]
-    text = repr(steps)
-    if secrets := [secret for secret in known_secrets("\n".join(failures)) if repr(secret)[1:-1] in text]:
+    text, known = repr(steps), known_secrets("\n".join(failures))
+    if secrets := [secret for secret in known if without([repr(secret)[1:-1]], text) != text]:
         # What the case itself says is no secret, and hiding it could change the score.
         stated = repr([trial.model_dump(include=set(_REPEATED)), Step.model_json_schema()]).casefold()
         secrets = [secret for secret in secrets if secret.casefold() not in stated]

@@ -116,9 +116,10 @@ def test_what_is_not_ambiguous_is_read(name, content, prompts):
     assert [case.prompt for case in read(name, content)] == prompts
 
 
-def test_a_yaml_comment_that_may_be_text_is_pointed_out():
+@pytest.mark.parametrize("prompt", ["What does the # key do?", "Hello   #TODO", "Post it with\n    #summer"])
+def test_a_yaml_comment_that_may_be_text_is_pointed_out(prompt):
     with pytest.warns(match="a.yaml, line 1: YAML takes #"):
-        read("a.yaml", "- prompt: What does the # key do?")
+        read("a.yaml", f"- prompt: {prompt}")
 
 
 def test_a_single_column_is_not_split_and_yaml_arguments_keep_their_types():
@@ -161,6 +162,9 @@ MISTAKES = {
     "no-mark.txt": ("prompt\nHi".encode("utf-16-le"), "zero bytes"),
     "hash.yaml": ("- prompt: Hi\n- prompt: Where is order #123?", "line 2: YAML takes #"),
     "colour.yaml": ("- prompt: Red?\n  expect_text: #ff0000", "line 2: YAML takes #"),
+    "argument.yaml": ("- prompt: Hi\n  expect_args:\n    id: order #123", "line 3: YAML takes #"),
+    "wrapped.yaml": ("- prompt: Where is order\n    #123?", "line 1: YAML takes #"),
+    "anchor.yaml": ("- prompt: &more please", "line 1: YAML takes &more for an anchor"),
     "comma.yaml": ("- {prompt: Hi, you}", "line 1: YAML ends the text at the comma"),
     "tag.yaml": ("- prompt: !help me", "line 1: YAML takes !help for a tag"),
     "twice.yaml": ("cases: [{prompt: Hi}]\ncases: [{prompt: Ho}]", "`cases` is given twice"),

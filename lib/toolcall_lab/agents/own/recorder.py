@@ -17,9 +17,9 @@ from pydantic_core import to_jsonable_python
 
 from toolcall_lab.agents.execution import as_text
 from toolcall_lab.backends.ollama import chat_ollama
-from toolcall_lab.errors import redacted
 from toolcall_lab.families.reasoning import apart_from_reasoning
 from toolcall_lab.records import Call, Json, Step, ToolResult
+from toolcall_lab.redaction import redacted
 
 # Unlike a config, this also reaches code that passes no config on, or sets callbacks of its own.
 recording: ContextVar["Recorder | None"] = ContextVar("recording", default=None)

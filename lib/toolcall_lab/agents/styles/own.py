@@ -24,14 +24,17 @@ from toolcall_lab.agents.styles.base import Limits, Turn
 from toolcall_lab.agents.styles.chat import Chat
 from toolcall_lab.backends.base import Backend, OnText
 from toolcall_lab.backends.messages import to_wire
-from toolcall_lab.errors import LabError, Outage, hide
+from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.files import hide_env_file
 from toolcall_lab.records import Json, Message, Setup
+from toolcall_lab.redaction import hide
 from toolcall_lab.threads import in_background
 
 
 class Own(Chat):
     def __init__(self, setup: Setup, backend: Backend) -> None:
         self._agent = find(setup.model)
+        hide_env_file()
         super().__init__(setup, backend)
 
     def turn(

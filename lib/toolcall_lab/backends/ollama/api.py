@@ -32,6 +32,8 @@ def address(host: str) -> httpx.URL:
 
 
 class Server(JsonClient):
+    is_ollama = True
+
     def __init__(self, host: str, *, private: bool = False) -> None:
         super().__init__(address(host), trust_env=not private)
         self.private = private
