@@ -14,7 +14,7 @@ from tqdm import tqdm
 import toolcall_lab as lab
 from toolcall_lab.analysis.export import markdown_table
 from toolcall_lab.extras.plan import Comparison, Plan, Run
-from toolcall_lab.records import trial_key
+from toolcall_lab.records import Json, trial_key
 from toolcall_lab.trials.machine import Job
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import Store
@@ -62,7 +62,10 @@ def sizes(plan: Plan) -> pd.DataFrame:
     families = {name: len({case.family for suite in plan.tool_sets(name) for case in suite}) for name in names}
     rows = []
     for model, comparison in (pair for pair in plan.comparisons if pair[1].primary):
-        row = {"comparison": f"{model}: {comparison.arms[0]} against {comparison.against}", "planned": comparison.cases}
+        row: Json = {
+            "comparison": f"{model}: {comparison.arms[0]} against {comparison.against}",
+            "planned": comparison.cases,
+        }
         try:
             passes = plan.measured(model, as_pilot(comparison)).pivot(index="family", columns="setup", values="passes")
         except lab.LabError:

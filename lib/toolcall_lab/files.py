@@ -91,7 +91,7 @@ def parse_json_with_lines(text: str, path: Path) -> tuple[Any, Callable[[Any], i
     return parse_json(text, path, decoder.decode), lambda value: bisect_left(breaks, starts.get(id(value), 0)) + 1
 
 
-def _is_value(event: yaml.Event) -> bool:
+def _is_value(event: object) -> bool:
     return isinstance(event, yaml.NodeEvent)
 
 
