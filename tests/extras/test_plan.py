@@ -48,4 +48,5 @@ def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
     assert effects(offline=True).verdict.tolist() == ["not run"] * 2
     live = effects()
     assert live.difference.to_dict() == {"decides rightly": 0, "calls": 1} and live.verdict["calls"] == "more"
+    assert set(live.unit) == {"family"} and set(live.n) == {10}  # of 30 cases
     assert effects(offline=True).equals(live) and len(server.generations) == 60

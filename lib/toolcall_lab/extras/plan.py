@@ -127,7 +127,7 @@ class Plan:
                 table = pd.DataFrame({"setup": [f"{model}, {arm}" for arm in comparison.arms], "verdict": "not run"})
                 if trials is not None:
                     against = f"{model}, {comparison.against}"
-                    table = compare(trials, against, value=measure, verdicts=_VERDICTS[measure])
+                    table = compare(trials, against, value=measure, by="family", verdicts=_VERDICTS[measure])
                 about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
                 tables.append(table.assign(model=model, measure=measure, **about))
         return pd.concat(tables, ignore_index=True)
