@@ -82,14 +82,14 @@ changes:
 comparisons:  # in the order in which they run; `models` is all three unless it is given
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
      evidence: conversation, cases: small}
-  - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
-     evidence: conversation, cases: large}
-  - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
-     evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
      evidence: conversation, cases: small}
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: conversation, cases: small}
+  - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
+     evidence: conversation, cases: large}
+  - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
+     evidence: conversation, cases: medium}
 
   - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call, evidence: probe, cases: medium}
 
