@@ -175,6 +175,7 @@ class Setup(Record):
     max_steps: int = Field(default=6, ge=1)
     label: str | None = None
     system: str | None = Field(default=None, exclude_if=lambda text: text is None)  # in place of a case's own
+    guard: str | Json | None = Field(default=None, exclude_if=lambda given: given is None)  # "default", or settings
 
     def __init__(self, model: Any, **factors: Any) -> None:
         """`model` is a name, or your own graph, chat model or function."""
@@ -189,7 +190,7 @@ class Setup(Record):
             raise LabError(f"Setup {name}: {problem}.") from None
         self.model_fields_set.difference_update(implied)  # so that it goes when `but` changes the template
 
-    @field_validator("template", "wording", mode="before")
+    @field_validator("template", "wording", "guard", mode="before")
     @classmethod
     def _paths_as_text(cls, value: Any) -> Any:
         return str(value) if hasattr(value, "__fspath__") else value
@@ -241,6 +242,7 @@ class Stack(Record):
     template_digest: str = ""
     wording_digest: str = ""
     system_digest: str = Field(default="", exclude_if=lambda text: not text)
+    guard_digest: str = Field(default="", exclude_if=lambda text: not text)
     # The rest describes the above and stays out of the hash.
     template: str = ""
     wording: str = ""
@@ -253,7 +255,7 @@ class Stack(Record):
     @cached_property
     def digest(self) -> str:
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
-        return digest(self.as_json(include={*deciding, "system_digest"}))
+        return digest(self.as_json(include={*deciding, "system_digest", "guard_digest"}))
 
 
 class Step(Record):
@@ -272,10 +274,13 @@ class Step(Record):
     stop_reason: str = "stop"  # "length" at the token cap, "aborted" when the server gave up
     truncated: bool = False  # the prompt did not fit the context window
     top_logprobs: tuple[tuple[str, float], ...] = ()  # of the first token, when asked for
+    # Of each token, where a longer reply was asked for them.
+    logprobs: tuple[tuple[str, float], ...] = Field(default=(), exclude_if=lambda tokens: not tokens)
     seconds: float = 0
     server_seconds: float | None = None
     # How the server departed from its protocol.
     departures: tuple[Literal["arguments-as-object"], ...] = Field(default=(), exclude_if=lambda codes: not codes)
+    guard: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)  # what it found and did
     # Other requests that a style made on its way to this one.
     earlier: tuple["Step", ...] = Field(default=(), exclude_if=lambda steps: not steps)
 

@@ -107,7 +107,10 @@ def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
     else:
         raise LabError("A transcript takes one trial, such as trials.iloc[0], or a conversation.")
     lines = [line for message in opening for line in _message_lines(message)]
-    lines += [line for step in source.steps for request in (*step.earlier, step) for line in _step_lines(request)]
+    for step in source.steps:
+        for request in step.earlier:
+            lines += _draft_lines(request) if step.guard else _step_lines(request)
+        lines += [*(("guard", note) for note in step.guard), *_step_lines(step)]
     if isinstance(source, Trial):
         lines = [("trial", f"{source.setup.label}, case {source.case.id}, repeat {source.repeat}"), *lines]
         if source.error:
@@ -140,6 +143,12 @@ def _call_line(call: Call) -> tuple[str, str]:
 
 def _message_lines(message: Message) -> list[tuple[str, str]]:
     return ([(message.role, message.content)] if message.content else []) + list(map(_call_line, message.calls))
+
+
+def _draft_lines(request: Step) -> list[tuple[str, str]]:
+    """What the model wrote for the guard, which neither the user nor a tool saw. A probe's one token says nothing."""
+    written = "\n".join(filter(None, [request.content, *(_call_line(call)[1] for call in request.calls)]))
+    return [("draft", written)] if written and (request.reply_tokens or 3) > 2 else []
 
 
 def _step_lines(step: Step) -> list[tuple[str, str]]:

@@ -121,11 +121,13 @@ class LlamaCppBackend(Backend):
             return step
         text = self._text(reply["tokens"])  # its own text lacks control tokens, which some calls are written in
         on_text(text := text.partition(reply["stopping_word"])[0] if reply["stopping_word"] else text)
-        first = (reply.get("completion_probabilities") or [{}])[0].get("top_logprobs", [])
+        tokens = reply.get("completion_probabilities") or [{}]
+        first = tokens[0].get("top_logprobs", [])
         outcome = {
             "raw": text,
             "content": text,
             "top_logprobs": tuple((top["token"] or self._text([top["id"]]), round(top["logprob"], 4)) for top in first),
+            "logprobs": tuple((each["token"], round(each["logprob"], 4)) for each in tokens if tokens[1:]),
             "prompt_tokens": reply["tokens_evaluated"],
             "reply_tokens": reply["tokens_predicted"],
             "stop_reason": stop_reason([reply["stop_type"]]),

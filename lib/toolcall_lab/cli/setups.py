@@ -32,7 +32,7 @@ def setups_of(arguments: argparse.Namespace) -> dict[Setup, list[str]]:
         warning = f"--system sends the text {text!r}, which is a file's name. To send its content, use --system-file."
         print(f"Warning: {warning}", file=sys.stderr)
     files = {read_text(Path(file).expanduser()): file for file in _listed(arguments.system_file)}
-    factors = {name: _listed(getattr(arguments, name, None)) for name in _NAMED}
+    factors = {name: _listed(getattr(arguments, name, None)) for name in [*_NAMED, "guard"]}
     factors |= {"model": factors["model"] or [lab.DEFAULT_MODEL], "system": [*_listed(arguments.system), *files]}
     options: dict[str, list[Any]] = {}
     for name, value in arguments.option or []:
@@ -43,7 +43,7 @@ def setups_of(arguments: argparse.Namespace) -> dict[Setup, list[str]]:
         stated = [(name, chosen[name]) for name in _NAMED if name in chosen]
         stated += [("option", f"{name}={json.dumps(value)}") for name, value in chosen["options"].items()]
         stated += [("system-file", files[chosen["system"]])] if chosen.get("system") in files else []
-        setups.append(Setup(**chosen | {"wording": None if chosen.get("wording") == "none" else chosen.get("wording")}))
+        setups.append(Setup(**chosen | {name: None for name in ("wording", "guard") if chosen.get(name) == "none"}))
         [read] = labelled(setups[-1])  # with its files read, as it will come back
         flags[read.factors_digest] = [part for name, text in stated for part in (f"--{name}", text)]
     return {setup: flags[setup.factors_digest] for setup in labelled(setups, files)}

@@ -9,9 +9,10 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
+from toolcall_lab.agents.styles import guarded
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompts import catalog
-from toolcall_lab.records import Setup, digest
+from toolcall_lab.records import Json, Setup, digest
 
 Model = Setup | str | Runnable | Callable[..., Any]
 Setups = Model | Iterable[Model]
@@ -43,6 +44,7 @@ def _with_files_read(setup: Setup) -> Setup:
     for factor, read, built_in in [
         ("template", catalog.template, catalog.TEMPLATES),
         ("wording", catalog.wording, catalog.WORDINGS),
+        ("guard", guarded.stated_settings, [guarded.DEFAULT]),
     ]:
         given = getattr(setup, factor)
         if isinstance(given, str) and given not in built_in and os.path.isfile(os.path.expanduser(given)):
@@ -57,6 +59,15 @@ def _system_name(text: str) -> str:
     return f"system={text or 'none'}" if opening == text else f"system={opening}... {digest(text)[:6]}"
 
 
+def _guard_name(given: str | Json | None) -> str:
+    if not isinstance(given, dict):
+        return "" if given is None else "guard" if given == guarded.DEFAULT else f"guard={given}"
+    changes = (
+        f"{name}={value if isinstance(value, int | float) else digest(value)[:6]}" for name, value in given.items()
+    )
+    return f"guard={given['name']}" if "name" in given else " ".join(["guard", *changes])
+
+
 def _factor_names(setup: Setup, system_names: Mapping[str, str]) -> dict[str, str]:
     def name_of(factor: Any) -> str:
         return getattr(factor, "name", factor or "")
@@ -66,6 +77,7 @@ def _factor_names(setup: Setup, system_names: Mapping[str, str]) -> dict[str, st
         "template": name_of(setup.template),
         "wording": name_of(setup.wording),
         "system": "" if setup.system is None else system_names.get(setup.system) or _system_name(setup.system),
+        "guard": _guard_name(setup.guard),
         "agent": setup.agent,
         "max_steps": f"max_steps={setup.max_steps}",
         **{name: f"{name}={value}" for name, value in setup.options.items()},

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.agents.styles import stated_style
 from toolcall_lab.backends import backend_for
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup, Stack, Trial, trial_key
@@ -55,7 +55,7 @@ class Runner:
     def run(self, *, quiet: bool = False) -> list[Outcome]:
         for setup in self.setups:
             try:
-                STYLES[setup.agent].check(setup, backend_for(setup.model, self.machine.host))
+                stated_style(setup).check(setup, backend_for(setup.model, self.machine.host))
             except LabError as error:
                 self.policy.refuse(setup, error)
         usable = [setup for setup in self.setups if setup.label not in self.policy.refused]

@@ -11,9 +11,9 @@ from scripted import Reply, call
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama.process import install_ollama
 from toolcall_lab.cli import main
-from toolcall_lab.extras.fix import modelfile
+from toolcall_lab.extras.fix import folder
 from toolcall_lab.extras.fix.candidates import Space, space_for
-from toolcall_lab.extras.fix.search import split
+from toolcall_lab.extras.fix.search import Candidate, split
 from toolcall_lab.extras.fix.template_writer import RESULTS, TRAINED_RESULTS, TemplateWriter
 from toolcall_lab.extras.lint import specimens
 from toolcall_lab.families.family import FAMILIES
@@ -48,7 +48,9 @@ def fixable(server):
         return "Tide" in said(body) or not 0 < template.rfind("json $.Tools") < template.rfind("Hey there")
 
     server.script = deciding(calls)
-    return lambda suite=SUITE, model="model", **more: lab.fix(model, suite, host=server.url, **{"out": "out", **more})
+    return lambda suite=SUITE, model="model", **more: lab.fix(
+        model, suite, host=server.url, guard=False, **{"out": "out", **more}
+    )
 
 
 def test_a_fix_is_found_on_dev_cases_and_tested_once(server, fixable):
@@ -138,7 +140,7 @@ def test_mistakes_are_refused_before_any_run(server, fixable):
 def test_the_command_takes_files_and_calls_a_small_gain_unproven(server, fixable, capsys):
     Path("tools.json").write_text(json.dumps([TIDE]))
     Path("cases.csv").write_text("prompt,expect_tool\nTide 1?,tide_height\nTide 2?,tide_height\nHi,\nBye,\n")
-    files = ["--suite", "cases.csv", "--tools", "tools.json", "--out", "out"]
+    files = ["--suite", "cases.csv", "--tools", "tools.json", "--out", "out", "--guard", "none"]
     assert main(["fix", "--model", "model", "--host", server.url, *files, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert report["found"] and not report["proven"] and Path("out/Modelfile").exists()
@@ -190,9 +192,10 @@ def test_plain_ollama_builds_the_measured_model_from_the_modelfile(small):
     after = space.setup(space.recipes()[0]).but(label="after")
     trials = lab.run([space.before, after], lab.suite().where(id=["foobar", "hello"]), 1)
     trials["passed"] = trials.setup == "after"  # the 135M cannot be fixed, and only a fix is written
-    result = lab.Fix(space.before, trials.iloc[:0], 0, False, after, "", trials)
+    prompt = Candidate(after, "", 1, trials.trial.iloc[-1].stack)
+    result = lab.Fix(space.before, trials.iloc[:0], 0, False, after, "", trials, prompt=prompt)
     Path("out").mkdir()
-    modelfile.write(result, Path("out"), backend_for(lab.SMALL_MODEL))
+    folder.write(result, Path("out"), backend_for(lab.SMALL_MODEL))
     environment = {"OLLAMA_HOST": small.server.url, "HOME": str(Path.cwd())}
     subprocess.run(
         [install_ollama(), "create", "toolcall-lab/plain", "-f", "out/Modelfile"], env=environment, check=True

@@ -4,6 +4,7 @@ import warnings
 
 from toolcall_lab.agents.styles.base import Style
 from toolcall_lab.agents.styles.chat import Chat
+from toolcall_lab.agents.styles.guarded import Guarded
 from toolcall_lab.agents.styles.own import Own
 from toolcall_lab.agents.styles.raw import Raw
 from toolcall_lab.agents.styles.react import React
@@ -14,9 +15,13 @@ from toolcall_lab.records import Setup
 STYLES: dict[str, type[Style]] = {"chat": Chat, "raw": Raw, "react": React}
 
 
+def stated_style(setup: Setup) -> type[Style]:
+    return STYLES[setup.agent] if setup.guard is None else Guarded
+
+
 def style_for(setup: Setup, backend: Backend) -> Style:
     """As stated, unless that needs the server to render a model's own template, and it cannot."""
-    style = STYLES[setup.agent]
+    style = stated_style(setup)
     style.check(setup, backend)
     if setup.is_own:
         if not style.parsed_by_server:

@@ -94,12 +94,13 @@ class Style(ABC):
         """A prompt to be sent raw."""
         prompt = self.prompter.render(messages, tools, self.stack.options)
         bos = self.backend.special_tokens()["bos_token"]
-        return prompt.removeprefix(bos) if bos and prompt.startswith(bos) and self._server_adds_bos else prompt
+        return prompt.removeprefix(self.added_bos) if bos and prompt.startswith(bos) else prompt
 
     @cached_property
-    def _server_adds_bos(self) -> bool:
-        """Judged on tokens, since the file's flag may be absent and the default differs by tokenizer."""
-        return self.backend.count_tokens(self.backend.special_tokens()["bos_token"], self.stack.options) > 1
+    def added_bos(self) -> str:
+        """What the server puts before a prompt. Judged on tokens, since the file's flag may be absent."""
+        bos = self.backend.special_tokens()["bos_token"]
+        return bos if bos and self.backend.count_tokens(bos, self.stack.options) > 1 else ""
 
     def _syntax(self) -> Json:
         marker = self.prompter.marker

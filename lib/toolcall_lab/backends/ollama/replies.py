@@ -50,6 +50,7 @@ def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText
         stop_reason=stop_reason(reasons),
         truncated=truncated or used > body["options"].get("num_ctx", used),
         top_logprobs=tuple((entry["token"], round(entry["logprob"], 4)) for entry in alternatives),
+        logprobs=tuple((each["token"], round(each["logprob"], 4)) for each in tokens if alternatives and tokens[1:]),
         seconds=round(time.monotonic() - began, 3),
         server_seconds=round(last["total_duration"] / 1e9, 3) if last.get("total_duration") else None,
         **read_calls(map(_call, calls)) | refused,

@@ -55,6 +55,8 @@ def diagnose(
     if isinstance(history, str):
         raise LabError('The history is a list of turns, such as [("system", "Be brief.")].')
     client = read_client(model, host)
+    if client.setup.guard is not None:
+        raise LabError("A diagnosis varies the prompt, which the guard writes itself. Diagnose the setup without it.")
     # As a turn of the case, the system prompt is changed and checked like one that came in the history.
     setup, turns = client.setup.but(system=None), client.setup.briefed(read_messages(history))
     suite = _one_case(tools or client.tools, say, expect, tuple(turns))

@@ -8,11 +8,12 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from toolcall_lab.agents.styles import STYLES
+from toolcall_lab.agents.styles.guarded import DEFAULT, settings_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras import suite_sources
-from toolcall_lab.extras.fix import modelfile
+from toolcall_lab.extras.fix import folder
 from toolcall_lab.extras.fix.candidates import space_for
 from toolcall_lab.extras.fix.result import Fix
 from toolcall_lab.extras.fix.search import Search, split
@@ -35,32 +36,37 @@ def fix(
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
     dry_tools: bool = False,
+    guard: bool = True,
 ) -> Fix:
-    """Search wordings and layouts for `minutes` of model time, then test the winner on held-out cases.
+    """Fit a guard and search prompts for `minutes` of model time, then test the winner on held-out cases.
 
-    The card and, if a fix was found, a Modelfile are written to `out`. The same call resumes.
+    The card and, if a fix was found, its files are written to `out`. The same call resumes.
     """
     [before] = labelled((model if isinstance(model, Setup) else Setup(model)).but(label="before"))
+    guarded = before.but(guard=before.guard or DEFAULT, label="guard") if guard else None
+    before = before.but(guard=None, label=before.label)
     if before.is_own:
         raise LabError(f"The kit cannot change {before.model}. Give `fix` its model, tools and system prompt.")
     if not STYLES[before.agent].parsed_by_server:
         raise LabError("A fix is installed as an Ollama template, so it needs the chat style.")
+    if guarded:
+        settings_of(guarded.guard or DEFAULT)
     if not 0 < minutes < float("inf"):
         raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
     place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools)
     dev, test = split(place.as_run([before], suite_sources.suite(suite, tools)))
     if out:
-        modelfile.check_folder(Path(out).expanduser())
+        folder.check(Path(out).expanduser())
     place.announce([before], dev)
     served = place.inspect(before.model)
     space = space_for(before, served.describe() if served else None, host)
     layout = "{desc}: {percentage:3.0f}% of the budget|{bar}| [{elapsed}]"
     with tqdm(total=60 * minutes, desc="Searching", bar_format=layout, disable=offline) as bar:
         search = Search(place, space, dev, 60 * minutes, bar)
-        recipe = search.best(space.before)
+        winner, prompt = search.best(guarded)
     result = Fix(space.before, pd.DataFrame(search.rows), search.spent / 60, search.ran_out)
-    if recipe:
-        after = space.setup(recipe).but(label="after")
+    if winner:
+        after = winner.setup.but(label="after")
         trials = place.whole("sample", [space.before, after], test, quiet=False)
         inputs = {case.input_digest for case in test}
         winners = {
@@ -70,7 +76,9 @@ def fix(
         }
         earlier = winners - {trial.stack.digest for trial in trials}
         table = trial_table.of_trials(trials)
-        result = replace(result, after=after, about=recipe.about, trials=table, earlier_winners=len(earlier))
+        result = replace(
+            result, after=after, about=winner.about, trials=table, earlier_winners=len(earlier), prompt=prompt
+        )
     if out:
-        modelfile.write(result, Path(out).expanduser(), served)
+        folder.write(result, Path(out).expanduser(), served)
     return result

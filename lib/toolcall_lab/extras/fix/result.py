@@ -13,10 +13,29 @@ from toolcall_lab.analysis.rates import summary
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.extras.fix.candidates import FIXED
+from toolcall_lab.extras.fix.search import Candidate
 from toolcall_lab.prompts import go_source
 from toolcall_lab.records import Setup, Stack, Wording
 
 TITLE = "# Tool calling fix for"
+GUARDED_MODEL = "my-guarded-model"
+_INSTALLING_GUARD = f"""In this folder:
+
+```sh
+ollama create {GUARDED_MODEL} -f guard.Modelfile
+pip install langchain-core httpx jinja2
+```
+
+Copy `guard.py` and `guard.json` into your project, and use this in place of `ChatOllama(...)`:
+
+```python
+from guard import GuardedChat
+
+model = GuardedChat.load()
+```
+
+Start Ollama with `OLLAMA_NUM_PARALLEL=2`. With one cache slot it reads the tools again after every reply, which is
+several times slower on a CPU."""
 _COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
 
 
@@ -30,6 +49,7 @@ class Fix:
     about: str = ""
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # held out, before and after
     earlier_winners: int = 0  # of other searches, tested on the same held-out cases
+    prompt: Candidate | None = None  # the best that needs no guard, which may be the winner
 
     @cached_property
     def effect(self) -> pd.DataFrame:
@@ -50,11 +70,17 @@ class Fix:
         return self.trials["trial"].iloc[-1].stack
 
     @property
+    def is_guarded(self) -> bool:
+        return self.after is not None and self.after.guard is not None
+
+    @property
+    def is_on_ollama(self) -> bool:
+        return Ability.SET_TEMPLATE in kind_of(self.before.model).abilities
+
+    @property
     def has_modelfile(self) -> bool:
         """Only a setup that Ollama renders and parses itself can be installed there."""
-        return (
-            Ability.SET_TEMPLATE in kind_of(self.before.model).abilities and STYLES[self.stack.agent].parsed_by_server
-        )
+        return self.is_on_ollama and self.prompt is not None and STYLES[self.prompt.stack.agent].parsed_by_server
 
     @property
     def installs_system(self) -> bool:
@@ -102,7 +128,8 @@ class Fix:
         return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
     def _facts(self) -> list[str]:
-        assert self.after and isinstance(self.after.wording, Wording)
+        assert self.after
+        wording = self.after.wording
         old = self.trials["trial"].iloc[0].stack
         changed = [
             f"{name} {old.options.get(name, 'unset')} to {value}"
@@ -118,12 +145,13 @@ class Fix:
             f"Held-out cases of {self.trials['suite'][0]}, one conversation each, with 95% intervals.",
             f"Before: template {old.template or 'hidden'}, wording {old.wording or 'as in the template'}.",
             f"After: template {origin or 'hidden'}; {self.about}.",
-            f"Its instruction: {self.after.wording.instruction}",
+            *([f"Its instruction: {wording.instruction}"] if isinstance(wording, Wording) else []),
             f"Options changed: {', '.join(changed) or 'none'}. Token cap in the test: {old.options['num_predict']}.",
             f"Server: {old.server}. Weights: {old.quantization} {old.weights[:12]}.",
         ]
         if self.before.system:
-            kept = "The Modelfile's SYSTEM holds it." if self.found and self.installs_system else "Keep sending it."
+            is_installed = self.found and self.installs_system and not self.is_guarded
+            kept = "The Modelfile's SYSTEM holds it." if is_installed else "Keep sending it."
             facts.append(f"Your system prompt was sent, as it is, both before and after. {kept}")
         if self.earlier_winners:
             facts.append(
@@ -132,10 +160,19 @@ class Fix:
         return facts
 
     def _installing(self) -> str:
+        if not self.is_guarded:
+            return self._installing_prompt()
+        parts = [_INSTALLING_GUARD if self.is_on_ollama else "", "In the kit: `--guard guard.json`."]
+        if self.prompt:
+            lead = f"If you can change only the model, the best prompt scored {self.prompt.score:.2f} on dev cases."
+            parts.append(f"{lead} It was not tested on held-out ones. {self._installing_prompt()}")
+        return "\n\n".join(filter(None, parts))
+
+    def _installing_prompt(self) -> str:
         if not self.has_modelfile:
             return "End the system message with the instruction in `fixed.yaml`, and use its options and examples."
         steps = "In this folder: `ollama create my-fixed-model -f Modelfile`. In the kit: `--wording fixed.yaml`."
-        if self.after and go_source.SLOT.search(getattr(self.after.template, "source", "")):
+        if self.prompt and go_source.SLOT.search(getattr(self.prompt.setup.template, "source", "")):
             return steps
         return f"{steps} If your agent sends a system prompt, that replaces SYSTEM, so end it with the instruction."
 

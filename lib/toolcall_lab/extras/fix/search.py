@@ -2,26 +2,31 @@
 
 import json
 import math
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import fmean
+from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
+from toolcall_lab.agents.styles.guarded import DEFAULT, settings_of, stated_settings
 from toolcall_lab.analysis.rates import harmonic_mean
 from toolcall_lab.errors import LabError
+from toolcall_lab.extras.fix import guard_fitting
 from toolcall_lab.extras.fix.candidates import Recipe, Space
-from toolcall_lab.records import Case, Json, Kind, Setup, Trial, digest
+from toolcall_lab.records import Case, Json, Kind, Setup, Stack, Trial, digest
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.place import Place
 
 MAX_SCREENED, MAX_CONFIRMED, MAX_HELD_OUT = 90, 30, 200
-# The share of the screening cases that each round has seen, and of the budget that may be gone by its end.
+# The share of the screening cases that each round has seen, and of the remaining budget that may be gone by its end.
 ROUNDS = [(1 / 3, 0.29), (2 / 3, 0.43)]
+GUARD_SHARE = 0.4  # of the budget, after which no further form of the guard is begun
 FINALISTS = 3  # the probe cannot tell an answer from a refusal, so its favourite may well lose
 BATCH = 10  # cases between looks at the budget
 
@@ -91,6 +96,13 @@ def _in_screening_order(suite: Suite) -> list[Case]:
     return [case for tools in sorted(groups) for pair in zip_longest(*groups[tools]) for case in pair if case]
 
 
+class Candidate(NamedTuple):
+    setup: Setup
+    about: str
+    score: float  # in conversations on dev cases
+    stack: Stack
+
+
 class _OutOfTime(Exception):
     pass
 
@@ -108,39 +120,72 @@ class Search:
     spent: float = 0
     ran_out: bool = False
     _charged: set[str] = field(default_factory=set, init=False)
+    _last_cost: float = field(default=0, init=False)
 
-    def best(self, before: Setup) -> Recipe | None:
-        """None if no finalist does better than `before` in whole conversations."""
-        finalists = self._screen(self.space.recipes())
-        scores: dict[Recipe, float] = {}
-        cases = _in_screening_order(_stratified(_one_per_family_and_kind(self.dev), MAX_CONFIRMED))
-        to_beat, cost = math.inf, 0.0
+    def best(self, guarded: Setup | None) -> tuple[Candidate | None, Candidate | None]:
+        """The winner, and the best that needs no guard. Either is None unless it beats "before" in conversations."""
+        guards = self._fit(guarded) if guarded else []
+        prompts: dict[Recipe, Candidate] = {}
+        to_beat = math.inf
 
-        def confirm(setup: Setup, about: str) -> float:
-            nonlocal cost
-            began = self.spent  # one that would not end in time is not begun
-            trials = self._run("sample", setup, cases, 1 - cost / self.seconds)
-            rates = _rates(cases, [judge(trial).reason is None for trial in trials])
-            cost = self.spent - began
-            self._note("sampled", setup, about, len(cases), *rates)
-            return harmonic_mean(*rates)
+        def confirm(recipe: Recipe) -> None:
+            prompts[recipe] = self._confirm(self.space.setup(recipe), recipe.about)
 
         try:
-            to_beat = confirm(before, "as it was")
-            for recipe in finalists:
-                scores[recipe] = confirm(self.space.setup(recipe), recipe.about)
+            finalists = None if guards else self._screen(self.space.recipes())
+            to_beat = self._confirm(self.space.before, "as it was").score
+            for recipe in finalists or self._screen(self.space.recipes()):
+                confirm(recipe)
             # The probe sees neither a penalty nor what follows a result, so those are varied here.
-            for change in self.space.refinements() if scores else []:
-                recipe = max(scores, key=scores.__getitem__)._replace(**change)
-                scores[recipe] = confirm(self.space.setup(recipe), recipe.about)
+            for change in self.space.refinements() if prompts else []:
+                confirm(max(prompts, key=lambda recipe: prompts[recipe].score)._replace(**change))
         except _OutOfTime:
             self.ran_out = True
-        leader = max(scores, key=scores.__getitem__, default=None)
-        return leader if leader and scores[leader] > to_beat else None
+
+        def leader(candidates: Iterable[Candidate]) -> Candidate | None:
+            return max((each for each in candidates if each.score > to_beat), key=lambda each: each.score, default=None)
+
+        return leader([*prompts.values(), *guards]), leader(prompts.values())  # a tie goes to the simpler fix
+
+    def _fit(self, guarded: Setup) -> list[Candidate]:
+        """The guard as given, and then with a threshold and kinds of argument from the dev cases."""
+        candidates: list[Candidate] = []
+        try:
+            candidates.append(self._confirm(guarded, "the guard", GUARD_SHARE))
+            start = settings_of(guarded.guard or DEFAULT)
+            fitted: Json = {"arguments": guard_fitting.argument_kinds(self.dev.cases) | start.arguments}
+            if candidates[0].stack.agent == "raw":
+                trials = self._run("probe", guarded, self._screening_cases, GUARD_SHARE)
+                chances = [(probe.read(trial).p_model, trial.case.needs_call) for trial in trials]
+                read = [(chance, needs) for chance, needs in chances if not math.isnan(chance)]
+                fitted["threshold"] = guard_fitting.threshold(read, start.threshold)
+            if changes := {name: value for name, value in fitted.items() if value != getattr(start, name)}:
+                setup = guarded.but(guard=stated_settings(guarded.guard or DEFAULT) | changes, label="fitted guard")
+                candidates.append(self._confirm(setup, f"the guard, with fitted {' and '.join(changes)}", GUARD_SHARE))
+        except _OutOfTime:
+            self.ran_out = True
+        except LabError as error:  # a server may refuse what the guard asks, and the prompt can still be searched
+            if not self.place.offline:
+                warnings.warn(f"The guard is left out: {error}", stacklevel=2)
+        return candidates
+
+    def _confirm(self, setup: Setup, about: str, deadline: float = 1) -> Candidate:
+        cases = _in_screening_order(_stratified(_one_per_family_and_kind(self.dev), MAX_CONFIRMED))
+        began = self.spent  # one that would not end in time is not begun
+        trials = self._run("sample", setup, cases, min(deadline, 1 - self._last_cost / self.seconds))
+        rates = _rates(cases, [judge(trial).reason is None for trial in trials])
+        self._last_cost = (self.spent - began) * (setup.guard is None)
+        self._note("sampled", setup, about, len(cases), *rates)
+        return Candidate(setup, about, harmonic_mean(*rates), trials[0].stack)
+
+    @property
+    def _screening_cases(self) -> list[Case]:
+        return _in_screening_order(_stratified(self.dev, MAX_SCREENED))
 
     def _screen(self, recipes: list[Recipe]) -> list[Recipe]:
-        cases = _in_screening_order(_stratified(self.dev, MAX_SCREENED))
-        for number, (share, deadline) in enumerate(ROUNDS, 1):
+        cases, gone = self._screening_cases, self.spent / self.seconds
+        for number, (share, part) in enumerate(ROUNDS, 1):
+            deadline = gone + part * (1 - gone)
             seen = cases[: max(math.ceil(share * len(cases)), min(BATCH, len(cases)))]
             scores: dict[Recipe, float] = {}
             try:

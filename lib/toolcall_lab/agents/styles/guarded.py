@@ -1,0 +1,188 @@
+"""The guard, as a style: it is handed a back end, and each request that it makes is recorded."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from toolcall_lab.agents import guard
+from toolcall_lab.agents.guard import Completion, Guard, Messages, Settings, Syntax
+from toolcall_lab.agents.styles.base import Style
+from toolcall_lab.agents.styles.chat import Chat
+from toolcall_lab.agents.styles.raw import Raw
+from toolcall_lab.backends.base import Ability, Backend, OnText
+from toolcall_lab.errors import LabError
+from toolcall_lab.families.family import recognise
+from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in
+from toolcall_lab.files import parse_yaml, read_text
+from toolcall_lab.prompts import catalog, go_source
+from toolcall_lab.prompts.prompter import reasons, stand_in
+from toolcall_lab.records import Call, Json, Message, Setup, Step, Wording, digest
+
+DEFAULT = "default"
+OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "think": False}
+_BUILT_IN = Path(guard.__file__).with_suffix(".yaml")
+_NEEDED = {Ability.COMPLETE, Ability.LOGPROBS, Ability.CONSTRAIN}
+
+
+def stated_settings(given: str | Json) -> Json:
+    """What a file or a dictionary changes in the built-in settings."""
+    if isinstance(given, str) and given != DEFAULT:
+        if not os.path.isfile(path := Path(given).expanduser()):
+            raise LabError(f"The guard {given[:200]!r} is neither `{DEFAULT}` nor a file.")
+        if not isinstance(read := parse_yaml(read_text(path), path), dict):
+            raise LabError(f"{path} must hold the guard's settings by name, such as `threshold: 0.7`.")
+        given = {"name": path.stem} | read
+    return {name: value for name, value in given.items() if name != "installed"} if isinstance(given, dict) else {}
+
+
+def settings_of(given: str | Json) -> Settings:
+    built_in, stated = parse_yaml(read_text(_BUILT_IN), _BUILT_IN), stated_settings(given)
+    if unknown := stated.keys() - {*built_in, "name"}:
+        raise LabError(f"The guard has no setting {min(map(str, unknown))!r}. It has: {', '.join(built_in)}.")
+    try:
+        settings = TypeAdapter(Settings).validate_python(built_in | stated)
+        for turn in [*settings.turns, *settings.examples, *settings.reply_examples]:
+            Message.model_validate(turn)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise LabError(f"The guard's {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    for name, value in asdict(settings).items():
+        if name.startswith("threshold") and not 0 <= value <= 1:
+            raise LabError(f"The guard's {name} is a probability, from 0 to 1, and not {value}.")
+    return settings
+
+
+class Guarded(Style):
+    @classmethod
+    def check(cls, setup: Setup, backend: Backend) -> None:
+        if setup.is_own:
+            raise LabError(f"The kit cannot put a guard inside {setup.model}. `fix` writes one to use in your graph.")
+        if setup.agent == "react":
+            raise LabError("The guard takes the place of the react style's own decision. Leave out one of the two.")
+        settings_of(setup.guard or DEFAULT)
+        (Raw if setup.agent == "raw" else Chat).check(setup, backend)
+
+    def __init__(self, setup: Setup, backend: Backend) -> None:
+        settings, model = settings_of(setup.guard or DEFAULT), backend.describe()
+        self.raw = backend.abilities >= _NEEDED  # type: ignore[misc]
+        tuned = catalog.wording(setup.wording) if setup.wording else None
+        brought = OPTIONS | (tuned.options if tuned else {})
+        changes: Json = {
+            "options": {name: brought[name] for name in brought if name in backend.option_types} | setup.options
+        }
+        if not (setup.template or model.has_tools or (tuned and tuned.template)):
+            # A layout's own words, such as "Now answer the user", would end every chain.
+            wordless = f"{stand_in(model)}-wordless"
+            if wordless in catalog.TEMPLATES and Ability.SET_TEMPLATE in backend.abilities:
+                changes["template"] = wordless
+        chosen = changes.get("template") or setup.template
+        if not tuned and chosen and go_source.SLOT.search(catalog.template(chosen, backend.host).source):
+            changes["wording"] = Wording(name="the guard's", instruction=settings.instruction)
+        super().__init__(setup.model_copy(update=changes), backend)
+        if tuned:
+            turns = [turn.as_json() for turn in tuned.examples]
+            settings = replace(settings, instruction=tuned.instruction, turns=turns, examples=[], example_tools=[])
+        settings = replace(settings, instruction="") if self.prompter.in_template else settings
+        self.guard = Guard(settings, self._json_syntax())
+        identity = digest([guard.REVISION, asdict(settings), self.guard.syntax and asdict(self.guard.syntax)])
+        agent = "raw" if self.guard.syntax else "chat"
+        self.stack = self.stack.model_copy(update={"agent": agent, "guard_digest": identity})
+
+    def _json_syntax(self) -> Syntax | None:
+        """None where the guard cannot write the start of a call itself."""
+        template, model = self.prompter.template, self.backend.describe()
+        family = recognise(template.source) if template and self.raw and not model.rendered_by_code else None
+        if not family or family.calls.form or family.calls.format == "pythonic":
+            return None
+        if reasons(model, self.stack.options, template):
+            return None
+        user_turn = family.turn.opens.replace("ROLE", "user") if family.turn else ""
+        fields = family.calls.model_dump(include={"marker", "before", "between", "after", "arguments"})
+        return Syntax(**fields, user_turn=user_turn)
+
+    def confirm(self) -> None:
+        if not self.guard.syntax:
+            if not self.backend.describe().serves_template:
+                raise LabError(
+                    f"The guard needs {self.setup.model} to call in JSON without reasoning. Set think=false."
+                )
+            cause = "it reasons first, or its calls are not JSON" if self.raw else "its server takes no raw prompt"
+            remedy = "A malformed call is asked for again with tool_choice. " * self.has_tool_choice
+            warnings.warn(
+                f"The guard's threshold and constrained calls are off for {self.setup.model}: "
+                f"{cause}. {remedy}Arguments are still checked.",
+                stacklevel=2,
+            )
+        super().confirm()
+
+    @property
+    def has_tool_choice(self) -> bool:
+        return "tool_choice" in self.backend.option_types
+
+    def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        server, turns = _Recorded(self, options, on_text), self._turns(messages)
+        if "top_logprobs" in options and self.guard.syntax:  # a probe
+            return self.backend.complete(self.render(messages, tools), options, on_text)
+        notes: list[str] = []
+        if tools:
+            decision = self.guard.step(server, turns, tools, notes)
+        elif self.guard.syntax:
+            decision = guard.Decision(text=server.write(server.render(turns, [])))
+        else:
+            decision = guard.Decision(text=[server.chat(turns, []).text])
+        text, requests = "".join(decision.text), server.requests
+        if not (decision.calls or server.has_streamed):
+            on_text(text)
+        if decision.calls or text != requests[-1].content or requests[-1].calls:  # no one request settled it
+            calls = tuple(map(Call.model_validate, decision.calls))
+            step = Step(request={}, prompt=requests[-1].prompt, content=text, calls=calls)
+        else:
+            *requests, step = requests
+        truncated = any(request.truncated for request in server.requests)
+        return step.model_copy(update={"earlier": tuple(requests), "guard": tuple(notes), "truncated": truncated})
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        server, turns = _Recorded(self, self.stack.options, print), self._turns(messages)
+        return self.guard.prompt(server, turns, tools) if tools else server.render(turns, tools)
+
+    def _turns(self, messages: Sequence[Message]) -> list[Json]:
+        return [message.model_dump(mode="json") for message in self.setup.briefed(messages)]
+
+
+@dataclass
+class _Recorded:
+    style: Guarded
+    options: Json
+    on_text: OnText
+    requests: list[Step] = field(default_factory=list)
+    has_streamed: bool = False
+
+    def _keep(self, step: Step) -> Step:
+        self.requests.append(step := apart_from_reasoning(step))
+        return step
+
+    def render(self, messages: Messages, tools: Sequence[Json]) -> str:
+        return self.style._as_text(list(map(Message.model_validate, messages)), tools)
+
+    def complete(self, prompt: str, limit: int | None = None, schema: Json | None = None) -> Completion:
+        options = self.options | {"top_logprobs": 20, "num_predict": limit or self.options["num_predict"]}
+        step = self._keep(self.style.backend.complete(prompt, options | ({"format": schema} if schema else {}), _quiet))
+        return Completion(step.content, step.top_logprobs, step.logprobs)
+
+    def write(self, prompt: str) -> Iterable[str]:
+        self.has_streamed = True
+        return [self._keep(self.style.backend.complete(prompt, self.options, self.on_text)).content]
+
+    def chat(self, messages: Messages, tools: Sequence[Json], must_call: bool = False) -> Completion:
+        options = self.options | ({"tool_choice": "required"} if must_call and self.style.has_tool_choice else {})
+        step = self._keep(self.style.backend.chat(list(map(Message.model_validate, messages)), tools, options, _quiet))
+        is_lost = bool(tools) and not step.calls and (step.malformed or attempt_in(step, None, tools).status != "none")
+        return Completion(step.content, calls=None if is_lost else [call.model_dump() for call in step.calls])
+
+
+def _quiet(text: str) -> None:
+    pass

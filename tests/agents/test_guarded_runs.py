@@ -1,0 +1,167 @@
+"""The guard in the kit, in `fix`, and in the file that `fix` writes."""
+
+import json
+import math
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import toolcall_lab as lab
+from scripted import Reply, call, in_turn
+from toolcall_lab.backends import backend_for
+from toolcall_lab.backends.ollama.process import install_ollama
+from toolcall_lab.cli import main
+from toolcall_lab.extras.fix import folder, guard_fitting
+from toolcall_lab.extras.fix.candidates import Space
+
+TIDE = {
+    "name": "tide",
+    "parameters": {"type": "object", "properties": {"port": {"type": "string"}}, "required": ["port"]},
+}
+CASES = [
+    {"prompt": f"Tide at Port{n}?", "expect_calls": [{"name": "tide", "arguments": {"port": f"Port{n}"}}]}
+    for n in range(12)
+]
+SUITE = lab.Suite([*CASES, *({"prompt": f"Morning, Port{n}!"} for n in range(12))], [TIDE])
+AGENT = """
+import asyncio, json, sys
+sys.modules["toolcall_lab"] = None
+from guard import GuardedChat
+from langchain.agents import create_agent
+
+def tide(port: str) -> str:
+    "Get the tide."
+    return "3.7"
+
+model = GuardedChat.load(base_url=sys.argv[1])
+"""
+
+
+def eager(body):
+    """It would call on anything, but is surer where it should."""
+    if "Port" not in body.get("prompt", ""):
+        return Reply(calls=[("tide", {"port": "Nowhere"})], top={"<": 0})
+    said, port = re.findall(r"(Tide at|Morning,) (Port\d+)", body["prompt"])[-1]
+    if body.get("format"):
+        return Reply(json.dumps({"name": "tide", "arguments": {"port": port}}))
+    if body["options"]["num_predict"] == 1:
+        chance = 0.01 if '"name": "tide", "arguments"' in body["prompt"] else 0.99 if said == "Tide at" else 0.9
+        return Reply("<", top={"<": math.log(chance)})
+    return Reply("" if body["options"]["num_predict"] == 2 else "Calm seas today.")
+
+
+def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
+    server.script = eager
+    setups = [lab.Setup("model", guard=given, system="Be salty.") for given in ("default", {"threshold": 0.95})]
+    trials = lab.run(setups, lab.Suite([CASES[0], {"prompt": "Morning, Port0!"}], [TIDE]), 1, host=server.url)
+    assert trials.groupby("setup").passed.sum().to_dict() == {"guard": 1, "guard threshold=0.95": 2}
+    steps = [step for trial in lab.load().trial for step in trial.steps]
+    recorded = [each.request for step in steps for each in (*step.earlier, step) if each.request]
+    assert sorted(map(json.dumps, recorded)) == sorted(map(json.dumps, server.generations))
+    assert all("Be salty." in body["prompt"] and body["options"]["temperature"] == 0 for body in server.generations)
+    assert "guard: a call has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
+
+
+def test_the_setups_own_options_and_wording_come_first(server):
+    setup = lab.Setup("model", template="chatml", wording="always-call", options={"temperature": 0.5}, guard="default")
+    agent = lab.Agent(setup, [TIDE], host=server.url)
+    assert (agent.stack.options["temperature"], agent.stack.options["repeat_penalty"]) == (0.5, 1)
+    assert agent.stack.wording == "always-call" and "find_book" not in agent.prompt("Hi")
+
+
+def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off(server):
+    def first_step(*replies):
+        server.script = in_turn(*replies, Reply("It is high."))
+        with pytest.warns(UserWarning, match="threshold and constrained calls are off"):
+            agent = lab.Agent(lab.Setup("openai:model", guard="default"), [TIDE], host=server.url)
+        return agent.chat("Tide at Alder?").steps[0]
+
+    assert "port" in first_step(call("tide", port="Birch")).answer
+    assert first_step(Reply("Which Alder?")).answer == "Which Alder?"
+    assert first_step(Reply('{"name": "tide", "arguments": {"port": "Al'), call("tide", port="Alder")).calls
+    assert server.generations[-2]["tool_choice"] == "required"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("treshold: 1", "no setting 'treshold'"),
+        ("threshold: 50", "from 0 to 1"),
+        ("check: maybe", "guard's check"),
+        ("- 1", "settings by name"),
+        ("examples: [{role: me}]", "guard's role"),
+    ],
+)
+def test_wrong_settings_are_refused_before_any_run(server, capsys, content, message):
+    Path("mine.yaml").write_text(content)
+    assert main(["run", "--model", "model", "--host", server.url, "--guard", "mine.yaml"]) == 2
+    assert message in capsys.readouterr().err and not server.generations
+
+
+def test_fitting_moves_the_threshold_only_where_the_cases_ask_for_it():
+    assert guard_fitting.threshold([(0.9, True), (0.1, False)], 0.3) == 0.3
+    assert guard_fitting.threshold([(0.9, True), (0.7, False), (0.1, False)], 0.3) == 0.8
+    calls = [[{"name": "tide", "arguments": {"port": port, "code": port[:2] + "1"}}] for port in ("Alder", "Birch")]
+    cases = [lab.Case(prompt=each[0]["arguments"]["port"], expect_calls=each) for each in calls]
+    assert guard_fitting.argument_kinds(cases) == {"tide.port": "copied", "tide.code": "derived"}
+
+
+def test_fix_writes_a_fitted_guard_that_runs_in_a_graph_without_the_kit(server, monkeypatch):
+    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[:1])
+    monkeypatch.setattr(Space, "refinements", lambda space: [])
+    server.script = eager
+    result = lab.fix("model", SUITE, out="out", host=server.url)
+    assert result.proven and result.after.guard["threshold"] == 0.945 and "GuardedChat.load()" in result.card
+    asked = len(server.generations)
+    reused = lab.run(
+        lab.Setup("model", guard="out/guard.json"), SUITE.where(id=list(result.trials.case)), 1, host=server.url
+    )
+    assert reused.passed.all() and len(server.generations) == asked
+
+    uses = """
+graph = create_agent(model, [tide])
+async def streamed(text):
+    return [each.content async for each, _ in graph.astream({"messages": [text]}, stream_mode="messages") if each.content]
+said = [each.content for each in graph.invoke({"messages": ["Tide at Port3?"]})["messages"]]
+print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", AGENT + uses, server.url], cwd="out")
+    assert json.loads(printed) == [["Tide at Port3?", "", "3.7", "Calm seas today."], ["Calm", " seas", " today."]]
+
+
+@pytest.mark.ollama
+def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
+    settings = {"threshold": 0, "check": False, "again": False, "examples": [], "reply_examples": []}
+    after = lab.Setup(lab.SMALL_MODEL, guard=settings, options={"num_predict": 30}, label="after")
+    port = {"type": "object", "properties": {"port": {"enum": ["Alder", "Birch"]}}, "required": ["port"]}
+    tools = [{"type": "function", "function": {"name": "tide", "description": "Get the tide.", "parameters": port}}]
+    suite = lab.Suite(
+        [{"prompt": "Birch?", "max_steps": 1, "expect_calls": [{"name": "tide"}]}, {"prompt": "Hi", "max_steps": 1}],
+        tools,
+    )
+    trials = lab.run([lab.Setup(lab.SMALL_MODEL, options={"num_predict": 1}, label="before"), after], suite, 1)
+    measured = trials.trial.iloc[2].steps[0]
+    assert measured.calls[0].name == "tide" and measured.earlier[-1].logprobs
+    trials["passed"] = trials.setup == "after"  # the 135M cannot be fixed, and only a fix is written
+    Path("out").mkdir()
+    folder.write(
+        lab.Fix(after, trials.iloc[:0], 0, False, after, "", trials), Path("out"), backend_for(lab.SMALL_MODEL)
+    )
+    create = re.search(r"ollama (create .*)", Path("out/card.md").read_text())[1].split()
+    subprocess.run(
+        [install_ollama(), *create],
+        env={"OLLAMA_HOST": small.server.url, "HOME": str(Path.cwd())},
+        cwd="out",
+        check=True,
+    )
+    uses = f"""
+model.server.options |= {{"num_predict": 30, "num_thread": 1}}
+print(json.dumps([model.guard.prompt(model.server, [dict(role="user", content="Birch?")], {tools}), model.bind_tools({tools}).invoke("Birch?").tool_calls]))
+"""
+    prompt, calls = json.loads(
+        subprocess.check_output([sys.executable, "-c", AGENT + uses, small.server.url], cwd="out")
+    )
+    assert measured.prompt.startswith(prompt) and calls[0]["args"] == measured.calls[0].arguments
