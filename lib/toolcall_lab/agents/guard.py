@@ -181,9 +181,10 @@ class _Step:
         prompt = self.prompt
         with ThreadPoolExecutor(1) as beside:
             # Two requests at once land in two cache slots. From then on, a reply does not evict the tools' prompt.
-            if is_cold and self.settings.reply:
-                beside.submit(self.server.complete, self._reply_prompt(), 1)
-            first = self.server.complete(prompt, 1).first
+            # Each asks for a few tokens, since Ollama finishes one of a single token before it admits the other.
+            if is_filling := is_cold and self.settings.reply:
+                beside.submit(self.server.complete, self._reply_prompt(), 4)
+            first = self.server.complete(prompt, 4 if is_filling else 1).first
         if first and (space := first[0][0]).isspace():
             first = self.server.complete(prompt + space, 1).first
         opening = [math.exp(logprob) * _opens_call(token, syntax.marker) for token, logprob in first]
