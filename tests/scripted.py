@@ -163,7 +163,10 @@ class Handler(BaseHTTPRequestHandler):
             chunks.append(self._chunk("") | {"done": True, "done_reason": reply.done_reason, "prompt_eval_count": 1})
         self.send(*chunks, pause=reply.seconds_per_token)
 
-    generate = chat
+    def generate(self, body):
+        if body.get("raw") and body.get("stream") is False:  # the kit counts tokens
+            return self.send({"response": "", "done": True, "prompt_eval_count": 1})
+        return self.chat(body)
 
     def _chunk(self, text, **extra):
         if self.path.endswith("generate"):

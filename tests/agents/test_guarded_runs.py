@@ -11,11 +11,13 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, call, in_turn
+from toolcall_lab.agents.styles.guarded import settings_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama.process import install_ollama
 from toolcall_lab.cli import main
 from toolcall_lab.extras.fix import folder, guard_fitting
 from toolcall_lab.extras.fix.candidates import Space
+from toolcall_lab.families.family import FAMILIES
 
 TIDE = {
     "name": "tide",
@@ -42,7 +44,7 @@ model = GuardedChat.load(base_url=sys.argv[1])
 
 def eager(body):
     """It would call on anything, but is surer where it should."""
-    if "Port" not in body.get("prompt", ""):
+    if "prompt" not in body:
         return Reply(calls=[("tide", {"port": "Nowhere"})], top={"<": 0})
     said, port = re.findall(r"(Tide at|Morning,) (Port\d+)", body["prompt"])[-1]
     if body.get("format"):
@@ -70,6 +72,13 @@ def test_the_setups_own_options_and_wording_come_first(server):
     agent = lab.Agent(setup, [TIDE], host=server.url)
     assert (agent.stack.options["temperature"], agent.stack.options["repeat_penalty"]) == (0.5, 1)
     assert agent.stack.wording == "always-call" and "find_book" not in agent.prompt("Hi")
+
+
+def test_a_familys_settings_lie_between_the_built_in_ones_and_the_users():
+    family = FAMILIES["smollm3"]
+    assert settings_of("default").examples and not settings_of("default", family).examples
+    assert settings_of({"instruction": "Mine."}, family).instruction == "Mine."
+    assert all(each.guard.keys() <= vars(settings_of("default", each)).keys() for each in FAMILIES.values())
 
 
 def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off(server):
@@ -124,7 +133,8 @@ def test_fix_writes_a_fitted_guard_that_runs_in_a_graph_without_the_kit(server, 
     uses = """
 graph = create_agent(model, [tide])
 async def streamed(text):
-    return [each.content async for each, _ in graph.astream({"messages": [text]}, stream_mode="messages") if each.content]
+    chunks = graph.astream({"messages": [text]}, stream_mode="messages")
+    return [each.content async for each, _ in chunks if each.content]
 said = [each.content for each in graph.invoke({"messages": ["Tide at Port3?"]})["messages"]]
 print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 """
@@ -159,7 +169,8 @@ def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     )
     uses = f"""
 model.server.options |= {{"num_predict": 30, "num_thread": 1}}
-print(json.dumps([model.guard.prompt(model.server, [dict(role="user", content="Birch?")], {tools}), model.bind_tools({tools}).invoke("Birch?").tool_calls]))
+prompt = model.guard.prompt(model.server, [dict(role="user", content="Birch?")], {tools})
+print(json.dumps([prompt, model.bind_tools({tools}).invoke("Birch?").tool_calls]))
 """
     prompt, calls = json.loads(
         subprocess.check_output([sys.executable, "-c", AGENT + uses, small.server.url], cwd="out")

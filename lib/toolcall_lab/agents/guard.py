@@ -176,15 +176,17 @@ class _Step:
             ]
         return self.server.render(messages, tools)
 
+    def _fill_slots(self) -> None:
+        """Two requests at once land in two cache slots. From then on, a reply does not evict the tools' prompt."""
+        with ThreadPoolExecutor(2) as pool:
+            # Ollama would finish a request for one token before it admits the other.
+            list(pool.map(lambda prompt: self.server.complete(prompt, 4), [self.prompt, self._reply_prompt()]))
+
     def _chance(self, syntax: Syntax) -> float:
-        is_cold, self.guard.last_used[0] = time.monotonic() - self.guard.last_used[0] > IDLE_SECONDS, time.monotonic()
-        prompt = self.prompt
-        with ThreadPoolExecutor(1) as beside:
-            # Two requests at once land in two cache slots. From then on, a reply does not evict the tools' prompt.
-            # Each asks for a few tokens, since Ollama finishes one of a single token before it admits the other.
-            if is_filling := is_cold and self.settings.reply:
-                beside.submit(self.server.complete, self._reply_prompt(), 4)
-            first = self.server.complete(prompt, 4 if is_filling else 1).first
+        if self.settings.reply and time.monotonic() - self.guard.last_used[0] > IDLE_SECONDS:
+            self._fill_slots()
+        self.guard.last_used[0], prompt = time.monotonic(), self.prompt
+        first = self.server.complete(prompt, 1).first
         if first and (space := first[0][0]).isspace():
             first = self.server.complete(prompt + space, 1).first
         opening = [math.exp(logprob) * _opens_call(token, syntax.marker) for token, logprob in first]
@@ -255,7 +257,7 @@ class _Step:
         for each in [*messages, {"role": "", "content": "."}]:
             calls += each.get("calls", ())
             if each["role"] == "tool":
-                call = calls.pop(0) if calls else {"name": "result", "arguments": {}}
+                call = calls.pop(0) if calls else Json(name="result", arguments={})
                 given = ", ".join(map(str, _leaves(call["arguments"])))
                 results.append(f"- {_in_words(call['name'])} ({given}): {each['content']}")
             elif not each.get("calls"):
@@ -522,13 +524,13 @@ class GuardedChat(BaseChatModel):
         else:
             decision = Decision(text=server.write(server.render(turns, [])))
         for text in decision.text:
-            yield ChatGenerationChunk(message=AIMessageChunk(text))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         calls: list[Any] = [
             {"name": call["name"], "args": json.dumps(call["arguments"]), "id": uuid.uuid4().hex, "index": index}
             for index, call in enumerate(decision.calls)
         ]
         yield ChatGenerationChunk(
-            message=AIMessageChunk("", tool_call_chunks=calls, response_metadata={"guard": notes})
+            message=AIMessageChunk(content="", tool_call_chunks=calls, response_metadata={"guard": notes})
         )
 
     def _generate(

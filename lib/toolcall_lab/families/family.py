@@ -118,6 +118,7 @@ class Family(Record):
     layouts: tuple[str, ...] = ()  # built-in templates in its tokens, the default first
     pretokenizers: dict[str, tuple[str, ...]] = {}  # llama.cpp's name, and its steps in tokenizer.json
     imports: dict[str, Import] = {}  # by the architecture's name in config.json
+    guard: dict[str, Any] = {}  # settings in which it differs from the guard's built-in ones
 
     def resemblance(self, template: str) -> tuple[int, int]:
         """More signs, and then longer ones, are the more telling."""

@@ -15,7 +15,7 @@ from toolcall_lab.agents.styles.chat import Chat
 from toolcall_lab.agents.styles.raw import Raw
 from toolcall_lab.backends.base import Ability, Backend, OnText
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.family import recognise
+from toolcall_lab.families.family import Family, recognise
 from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import catalog, go_source
@@ -39,12 +39,12 @@ def stated_settings(given: str | Json) -> Json:
     return {name: value for name, value in given.items() if name != "installed"} if isinstance(given, dict) else {}
 
 
-def settings_of(given: str | Json) -> Settings:
+def settings_of(given: str | Json, family: Family | None = None) -> Settings:
     built_in, stated = parse_yaml(read_text(_BUILT_IN), _BUILT_IN), stated_settings(given)
     if unknown := stated.keys() - {*built_in, "name"}:
         raise LabError(f"The guard has no setting {min(map(str, unknown))!r}. It has: {', '.join(built_in)}.")
     try:
-        settings = TypeAdapter(Settings).validate_python(built_in | stated)
+        settings = TypeAdapter(Settings).validate_python(built_in | (family.guard if family else {}) | stated)
         for turn in [*settings.turns, *settings.examples, *settings.reply_examples]:
             Message.model_validate(turn)
     except ValidationError as error:
@@ -83,22 +83,23 @@ class Guarded(Style):
         if not tuned and chosen and go_source.SLOT.search(catalog.template(chosen, backend.host).source):
             changes["wording"] = Wording(name="the guard's", instruction=settings.instruction)
         super().__init__(setup.model_copy(update=changes), backend)
+        family = recognise(self.prompter.template.source) if self.prompter.template else None
+        self.settings = settings = settings_of(setup.guard or DEFAULT, family)
         if tuned:
             turns = [turn.as_json() for turn in tuned.examples]
             settings = replace(settings, instruction=tuned.instruction, turns=turns, examples=[], example_tools=[])
         settings = replace(settings, instruction="") if self.prompter.in_template else settings
-        self.guard = Guard(settings, self._json_syntax())
+        self.guard = Guard(settings, self._json_syntax(family))
         identity = digest([guard.REVISION, asdict(settings), self.guard.syntax and asdict(self.guard.syntax)])
         agent = "raw" if self.guard.syntax else "chat"
         self.stack = self.stack.model_copy(update={"agent": agent, "guard_digest": identity})
 
-    def _json_syntax(self) -> Syntax | None:
+    def _json_syntax(self, family: Family | None) -> Syntax | None:
         """None where the guard cannot write the start of a call itself."""
         template, model = self.prompter.template, self.backend.describe()
-        family = recognise(template.source) if template and self.raw and not model.rendered_by_code else None
-        if not family or family.calls.form or family.calls.format == "pythonic":
+        if not (family and self.raw) or family.calls.form or family.calls.format == "pythonic":
             return None
-        if reasons(model, self.stack.options, template):
+        if model.rendered_by_code or reasons(model, self.stack.options, template):
             return None
         user_turn = family.turn.opens.replace("ROLE", "user") if family.turn else ""
         fields = family.calls.model_dump(include={"marker", "before", "between", "after", "arguments"})

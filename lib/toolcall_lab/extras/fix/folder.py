@@ -68,7 +68,7 @@ def _guard_files(setup: Setup, model: Backend | None, weights: str) -> dict[str,
     settings, files = asdict(settings_of(setup.guard or DEFAULT)), {}
     if model:
         style = Guarded(setup, model)
-        template = style.prompter.template
+        settings, template = asdict(style.settings), style.prompter.template
         is_written = template and template.language == "go" and style.backend is not model
         files["guard.Modelfile"] = modelfile.for_guard(weights, template.source if template and is_written else "")
         files["guard.py"] = Path(guard.__file__).read_text(encoding="utf-8")
