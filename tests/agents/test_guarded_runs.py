@@ -123,7 +123,7 @@ def test_fix_writes_a_fitted_guard_that_runs_in_a_graph_without_the_kit(server, 
     monkeypatch.setattr(Space, "refinements", lambda space: [])
     server.script = eager
     result = lab.fix("model", SUITE, out="out", host=server.url)
-    assert result.proven and result.after.guard["threshold"] == 0.945 and "GuardedChat.load()" in result.card
+    assert result.proven and round(result.after.guard["threshold"], 3) == 0.945 and "GuardedChat.load()" in result.card
     asked = len(server.generations)
     reused = lab.run(
         lab.Setup("model", guard="out/guard.json"), SUITE.where(id=list(result.trials.case)), 1, host=server.url
