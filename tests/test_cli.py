@@ -224,3 +224,35 @@ def test_the_page_on_your_own_agent_runs_as_written(server, monkeypatch, capsys)
             program, *arguments = shlex.split(line)
             assert (main(arguments) if program == "toolcall-lab" else subprocess.call(line, shell=True)) == 0, line
     assert capsys.readouterr().out.count("Gate passed") == 2
+
+
+@pytest.mark.parametrize(
+    ("expected", "reason"), [('"{""port"": ""Birch""}",', "wrong-arguments"), (",three", "result-not-used")]
+)
+def test_a_failure_s_command_keeps_its_checks_and_stays_out_of_the_report(own, capsys, expected, reason):
+    Path("tools.json").write_text(json.dumps([TIDE | {"result": "three"}]))
+    Path("cases.csv").write_text("prompt,expect_tool,expect_args,expect_text" + f"\nTide?,tide,{expected}" * 2)
+    [failure] = own()[1]["failures"]
+    assert main([*shlex.split(failure["diagnose"])[1:], "--samples", "2", "--json"]) == 0
+    diagnosis = json.loads(capsys.readouterr().out)
+    assert diagnosis["cause"] != "none" and reason == failure["reason"] and reason in str(diagnosis["evidence"])
+    with pytest.warns(match="no store at"):
+        assert main(["report", "--store", "data/runs", "absent", "--out", "page.html", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["trials"] == 1
+
+
+def test_a_dry_baseline_is_compared_on_first_calls(own):
+    Path("tools.py").write_text('def tide(port: str):\n    """Give the tide."""\n    return 3')
+    Path("cases.csv").write_text("prompt,expect_tool,expect_text" + "".join(f"\nTide {n}?,tide,3" for n in range(8)))
+    own("--tools", "tools.py", "--dry-tools", "--store", "base")
+    status, answer = own("--tools", "tools.py", "--baseline", "base")
+    assert status == 0 and answer["setups"][0]["pass_rate"] == 0 and not answer["gate"][0]["flipped"]
+
+
+def test_a_graph_with_no_suite_meets_small_talk(server):
+    graph = f"create_agent(ChatOllama(model='model', base_url='{server.url}'), [tide])"
+    imports = "from langchain.agents import create_agent\nfrom langchain_ollama import ChatOllama"
+    Path("agent.py").write_text(f"{imports}{NOISY}graph = {graph}")
+    server.script = tidal
+    assert main(["run", "--model", "python:agent.py:graph", "--sample", "1", "--repeats", "1"]) == 0
+    assert set(lab.load().suite) == {"small-talk"}

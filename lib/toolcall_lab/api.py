@@ -1,5 +1,6 @@
 """`run`, `probe` and `load`, which join the core to the extras."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -66,6 +67,9 @@ def probe(
 def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     """Every stored trial, under its stored label. Built-in cases are judged by today's expectations."""
     (opened := Store.at(store)).refresh()
+    is_named = opened is not store and opened is not Store.default
+    if is_named and opened.folders[1:] and (absent := [folder for folder in opened.folders if not folder.is_dir()]):
+        warnings.warn(f"There is no store at {absent[0]}.", stacklevel=2)
     if not (trials := [trial for trial in opened if trial.kind == kind]):
         raise LabError(f"There are no {kind} trials in {', '.join(map(str, opened.folders))}.")
     return trial_table.of_stored(trials)

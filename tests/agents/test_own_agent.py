@@ -2,9 +2,12 @@
 
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import wrap_tool_call
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import tool
 from langchain_ollama import ChatOllama
@@ -140,7 +143,8 @@ def test_a_long_graph_that_routes_plans_and_waits_for_approval_is_judged_on_its_
     nodes = [*idle, route, plan, act, ("approve", lambda state: interrupt("May I?")), ToolNode([foobar])]
     graph = StateGraph(MessagesState).add_sequence(nodes).add_edge(START, "idle0").compile(InMemorySaver())
     server.script = lambda body: call("Route", desk="a") if body["messages"][0]["content"] == "Route" else ideal(body)
-    trials = lab.run(graph, suite.having([CASES[1] | {"calls_only": True, "max_steps": 1}]), 1)
+    with pytest.warns(match="paused for approval"):
+        trials = lab.run(graph, suite.having([CASES[1] | {"calls_only": True, "max_steps": 1}]), 1)
     [step] = trials.trial[0].steps
     assert trials.passed[0] and not ran and step.earlier[0].request["messages"][0]["content"] == "Plan"
 
@@ -269,3 +273,33 @@ def test_a_create_agent_graph_on_real_ollama(small):
     assert trials.passed[0] and step.calls == (lab.Call(name="tide_height", arguments={"port": "Alder"}),)
     assert step.results[0].content == "3.7 metres" and step.prompt_tokens > 20
     assert step.request["messages"][0] == {"role": "system", "content": "You know the tides."}
+
+
+@pytest.mark.parametrize("dry_tools", [True, False])
+def test_a_thread_that_the_agent_starts_is_recorded_and_stopped(chat, foobar, suite, ran, dry_tools):
+    def agent(messages):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(create_agent(chat, [foobar]).invoke, {"messages": messages}).result()
+        return "It is 32."
+
+    trials = lab.run(agent, suite, 1, dry_tools=dry_tools)
+    assert trials.passed.all() and ran == [30] * (not dry_tools)
+    assert foobar.invoke({"input": 1}) == 3  # no recorder outlives its turn
+
+
+def test_middleware_that_is_async_only_runs(chat, foobar, suite, ran):
+    @wrap_tool_call
+    async def passing(request, handler):
+        return await handler(request)
+
+    assert lab.run(create_agent(chat, [foobar], middleware=[passing]), suite, 1).passed.all() and ran == [30]
+
+
+def test_a_graph_is_held_to_its_own_tools(chat, foobar, capsys):
+    described = {"type": "object", "properties": {"input": {"type": "integer", "description": "Other words."}}}
+    tools = [{"name": "foobar", "parameters": described}, {"name": "berth"}]
+    graph = create_agent(chat, [foobar])
+    lab.run(graph, lab.Suite([{"prompt": "Berth?", "expect_calls": [{"name": "berth"}]}], tools), 1)
+    assert "has no tool berth" in capsys.readouterr().err
+    assert lab.diagnose(graph, tools, "foobar 30?", "foobar", samples=2).cause == "none"
+    assert lab.diagnose(graph, tools, "Berth?", "berth", samples=2).advice == "Give your agent that tool."

@@ -20,7 +20,9 @@ def run_python(path: Path) -> dict[str, Any]:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
-        raise LabError(f"{place}: {type(error).__name__}: {error}") from error
+        is_relative = isinstance(error, ImportError) and error.name is None
+        remedy = ". Name a file outside the package, which imports it from there." * is_relative
+        raise LabError(f"{place}: {type(error).__name__}: {error}{remedy}") from error
     finally:
         sys.path.remove(folder)
         sys.path += {folder} - set(sys.path)  # for imports inside its functions; last, so that it hides no package

@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     diagnose.add_argument("--say", required=True, metavar="TEXT", help="the user's message")
     diagnose.add_argument("--expect", required=True, metavar="no-call|TOOL", help="what should happen")
     diagnose.add_argument("--history", metavar="FILE", help="the messages before it, as JSON")
+    diagnose.add_argument("--checks", metavar="FILE", help="expected arguments or text, as JSON fields of a case")
     diagnose.add_argument("--tool-choice", help="as your agent sets it")
     diagnose.add_argument("--agent", choices=["chat", "raw", "react"], help="how to ask (default: chat)")
     diagnose.add_argument("--counter-prompt", default="", metavar="TEXT", help="a message that needs the opposite")

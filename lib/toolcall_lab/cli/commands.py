@@ -28,6 +28,9 @@ def _history(file: str) -> list[Message]:
 def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     passed_on = ("tool_choice", "counter_prompt", "against", "samples", "store", "host", "timeout", "dry_tools")
     choices = {name: getattr(arguments, name) for name in passed_on}
+    if arguments.checks:
+        checks = parse_json(read_text(Path(arguments.checks).expanduser()), arguments.checks)
+        choices["checks"] = checks.get("checks", checks) if isinstance(checks, dict) else checks
     say, history = arguments.say, _history(arguments.history) if arguments.history else []
     if not say and history and history[-1].role == "user":
         say = history.pop().content
@@ -81,7 +84,12 @@ def batch(arguments: argparse.Namespace, out: TextIO) -> int:
 
 
 def report(arguments: argparse.Namespace, out: TextIO) -> int:
-    trials = lab.load(arguments.store or "data/runs")
+    from toolcall_lab.analysis.trial_table import of_stored
+    from toolcall_lab.extras.diagnose.request import SUITE
+
+    loaded = lab.load(arguments.store or "data/runs")
+    # A diagnosis has checks and setups of its own, which would distort a run's scores.
+    trials = of_stored(list(loaded["trial"][loaded["suite"] != SUITE]) or list(loaded["trial"]))
     path = lab.report(trials, arguments.out)
     written = {"report": str(path), "trials": len(trials)}
     print(json.dumps(written) if arguments.json else f"Wrote {len(trials)} trials to {path}", file=out)

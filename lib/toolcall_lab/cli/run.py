@@ -12,6 +12,7 @@ import pandas as pd
 
 import toolcall_lab as lab
 from toolcall_lab import api
+from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.analysis.rates import tool_errors, unscored
@@ -22,7 +23,7 @@ from toolcall_lab.extras import ending
 from toolcall_lab.extras.gate import Gate
 from toolcall_lab.extras.suite_sources import SMALL_TALK
 from toolcall_lab.families.reasoning import only_reasoned
-from toolcall_lab.records import Json
+from toolcall_lab.records import Json, Setup
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
@@ -31,13 +32,16 @@ GATE_FAILED = 3
 
 def run(arguments: argparse.Namespace, out: TextIO) -> int:
     flags = setups_of(arguments)
-    name = SMALL_TALK if arguments.tools and isinstance(arguments.suite, Unstated) else str(arguments.suite)
-    setups, tools = list(flags), as_tools(arguments.tools or ())
+    setups, tools, name = list(flags), as_tools(arguments.tools or ()), str(arguments.suite)
+    if isinstance(arguments.suite, Unstated) and (tools or any(map(_has_other_tools, setups))):
+        name = SMALL_TALK
     suite = api.suite_for(setups, name, tools, arguments.encoding)
     suite = suite if arguments.sample is None else suite.sample(arguments.sample)
     gate = Gate(setups, suite, arguments.fail_under, arguments.baseline)
     choices = {choice: getattr(arguments, choice) for choice in ("timeout", "remove_pulled", "fresh", "dry_tools")}
     place = Place(Store(arguments.store), **choices)
+    if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == place.store.folders[0].resolve():
+        print("Warning: --store is the baseline too, so this run becomes the next one's baseline.", file=sys.stderr)
     outcomes = api.outcomes("sample", setups, suite, arguments.repeats, arguments.host, arguments.scheduler, place)
     trials = trial_table.of_outcomes(outcomes, "sample")
     if name.startswith("bfcl:"):
@@ -67,6 +71,11 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
     for note in _notes(trials, has_users_tools=bool(arguments.tools) or any(setup.is_own for setup in setups)):
         print(note, file=sys.stderr)
     return GATE_FAILED if any(check.passed is False for check in checks) else int(trials["error"].notna().any())
+
+
+def _has_other_tools(setup: Setup) -> bool:
+    """Than the one that the default suite asks for."""
+    return bool(held := held_schemas(setup)) and "foobar" not in held
 
 
 def _shared_flags(arguments: argparse.Namespace) -> list[str]:

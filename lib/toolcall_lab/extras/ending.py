@@ -10,13 +10,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from toolcall_lab.analysis.views import turns
-from toolcall_lab.extras.diagnose.losses import lost_paths
-from toolcall_lab.extras.diagnose.request import NO_CALL
-from toolcall_lab.records import Json, Trial, digest
+from toolcall_lab.extras.diagnose.losses import unsent_paths
+from toolcall_lab.extras.diagnose.request import CHECKS, NO_CALL
+from toolcall_lab.records import Case, Json, Trial, digest
 from toolcall_lab.redaction import known_secrets, without
+from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.matching import unmatched
+from toolcall_lab.suites.reasons import Stage
 
 FAILURES_SHOWN, PATHS_SHOWN, WIDTH = 3, 12, 200
+_SAME_FAILURE = ["setup", "given", "reason"]
 
 
 class Failure(NamedTuple):
@@ -50,10 +53,13 @@ def commonest_failures(
     kinds = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(["size", "first"]).reset_index()
     kinds = kinds.sort_values("size", ascending=False, kind="stable")
     reasons = kinds.groupby("reason")["size"]
-    kinds = kinds.assign(rank=reasons.cumcount(), total=-reasons.transform("sum")).sort_values(["rank", "total"])
+    is_copy = kinds.assign(given=kinds["first"].map(lambda trial: trial.case.input_digest)).duplicated(_SAME_FAILURE)
+    kinds = kinds.assign(rank=reasons.cumcount(), total=-reasons.transform("sum"))[~is_copy]
+    kinds = kinds.sort_values(["rank", "total"])
     failures = []
     for setup, case, reason, times, trial, *_ in kinds.head(FAILURES_SHOWN).itertuples(index=False):
-        shown = trial.case.messages[-1].content, dict(turns(trial))["expected"], _what_came(trial)
+        asked = [message for message in trial.case.messages if message.role == "user"] or trial.case.messages
+        shown = asked[-1].content, dict(turns(trial))["expected"], _what_came(trial)
         command = _command(trial, flags[setup], tools_files, folder) if trial.case.tools else None
         failures.append(Failure(setup, case, reason, int(times), int(sizes[setup, case]), *shown, command))
     return failures
@@ -75,25 +81,37 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
     messages = list(case.messages) if "--system-file" in flags else trial.setup.briefed(case.messages)
     is_plain = case.prompt.isprintable() and 0 < len(case.prompt) <= WIDTH and not case.prompt.startswith("-")
     say = messages.pop().content if is_plain else ""
-    tools = [tool | {"result": case.canned_results.get(tool["function"]["name"])} for tool in case.tools]
-    request = {"messages": [message.as_json() for message in messages], "tools": tools}
+    stage = reason.stage if (reason := judge(trial).reason) else Stage.DECISION
+    results, checks = dict(case.canned_results), _checks(case, stage)
+    if stage is Stage.REPLY:  # the calls were right, so their results can stand in for the tools
+        for name in {call.name for call in made if results.get(call.name) is None}:
+            results[name] = "\n".join(
+                each.content for step in trial.steps for each in step.results if each.name == name
+            )
+    tools = [tool | {"result": results.get(tool["function"]["name"])} for tool in case.tools]
+    request = {"messages": [message.as_json() for message in messages], "tools": tools, "checks": checks}
     path = folder / f"request-{digest(request)[:8]}.json"
     tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
-    if messages or not tools_file:
+    if messages or checks or not tools_file:
         with suppress(OSError):  # a store that is only read must not cost the run its result
             path.write_text(without(known_secrets(), json.dumps(request, indent=1)), encoding="utf-8")
-    words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages), "--say", say]
+    words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages)]
+    words += [*["--checks", str(path)] * bool(checks), "--say", say]
     return shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
+
+
+def _checks(case: Case, stage: Stage) -> Json:
+    """What the name of a tool does not say. Only a failed reply brings the results that checks of the text need."""
+    names = set(CHECKS) - (set() if stage is Stage.REPLY else {"expect_text", "forbid_text"})
+    stated = case.as_json(include=names) | {"allow_extra_calls": case.allow_extra_calls}
+    return {} if stage is Stage.DECISION else stated
 
 
 def dropped_schema_parts(trials: Iterable[Trial]) -> list[str]:
     """A warning, if a client sent less of a tool than was declared."""
     paths: dict[str, None] = {}
     for trial in {(each.stack.digest, each.case.input_digest): each for each in trials if each.steps}.values():
-        offered = [tool.get("function", tool) for tool in trial.steps[0].request.get("tools") or []]
-        sent = {tool.get("name"): tool for tool in offered if "parameters" in tool}
-        for whole in (tool["function"] for tool in trial.case.tools if tool["function"]["name"] in sent):
-            paths |= dict.fromkeys(lost_paths(whole, sent[whole["name"]], whole["name"]))
+        paths |= dict.fromkeys(path for lost in unsent_paths(trial).values() for path in lost)
     listed = [path.replace(".parameters.properties", "", 1) for path in paths]
     more = f", and {len(listed) - PATHS_SHOWN} more" * (len(listed) > PATHS_SHOWN)
     warning = f"Warning: the client dropped these parts of the tools' schemas: {', '.join(listed[:PATHS_SHOWN])}{more}."

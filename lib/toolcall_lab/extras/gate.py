@@ -12,6 +12,7 @@ from toolcall_lab.analysis import trial_table
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.rates import summary
 from toolcall_lab.errors import LabError
+from toolcall_lab.extras.diagnose.request import SUITE as DIAGNOSIS
 from toolcall_lab.records import Case, Json, Setup, Trial, digest
 from toolcall_lab.suites import classic
 from toolcall_lab.suites.suite import Suite
@@ -62,10 +63,10 @@ class Gate:
         for trial in sorted(Store(folder), key=lambda trial: trial.started):
             old = trial.case
             # Tools and system prompts are what may have changed, so they only break ties.
-            alike = [] if trial.error or trial.kind != "sample" or old.control else today[_conversation(old)]
-            if new := max(
-                alike, key=lambda new: (new.input_digest == old.input_digest, new.id == old.id), default=None
-            ):
+            is_other = trial.error or trial.kind != "sample" or old.control or old.suite == DIAGNOSIS
+            alike = [] if is_other else today[_conversation(old)]
+            best = max(alike, key=lambda new: (new.input_digest == old.input_digest, new.id == old.id), default=None)
+            for new in (new for new in alike if best and new.input_digest == best.input_digest):
                 case = new.model_copy(update={"tools": old.tools, "calls_only": new.calls_only or old.calls_only})
                 trials.append(trial.model_copy(update={"case": case}))
         if not trials:
@@ -87,7 +88,16 @@ class Gate:
         return Check(label, "fail-under", passed, found)
 
     def _holds(self, label: str, arm: pd.DataFrame) -> Check:
-        both = pd.concat([trial_table.of_trials(self.before[label]).assign(setup="before"), arm.assign(setup="now")])
+        sides = {"before": self.before[label], "now": list(arm["trial"].dropna())}
+        # Where either side ran with dry tools, both are judged by their first calls.
+        dry = {trial.case.id for side in sides.values() for trial in side if trial.case.calls_only}
+        both = pd.concat(
+            trial_table.of_trials([_calls_only(each) if each.case.id in dry else each for each in side]).assign(
+                setup=name
+            )
+            for name, side in sides.items()
+            if side
+        )
         both = both[both["passed"].notna() & ~both["control"]].reset_index(drop=True)
         rates = both["passed"].astype(float).groupby([both["case"], both["setup"]], sort=False).mean().unstack()
         if (rates := rates.reindex(columns=["before", "now"]).dropna()).empty:
@@ -111,6 +121,10 @@ class Gate:
         flipped = rates[(rates["before"] > 0.5) != (rates["now"] > 0.5)].sort_values("now", kind="stable")
         listed = [{"case": case, "prompt": prompts[case], **row} for case, row in flipped.to_dict("index").items()]
         return Check(label, "baseline", not is_worse, found, listed)
+
+
+def _calls_only(trial: Trial) -> Trial:
+    return trial.model_copy(update={"case": trial.case.model_copy(update={"calls_only": True})})
 
 
 def _conversation(case: Case) -> str:

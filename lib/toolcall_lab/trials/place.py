@@ -2,17 +2,20 @@
 
 import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
 from toolcall_lab.agents.tools import schema_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
-from toolcall_lab.errors import Outage
+from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Kind, Setup, Trial
 from toolcall_lab.suites.built_in import BUILT_IN
+from toolcall_lab.suites.matching import ANY_TOOL
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.machine import Machine
@@ -42,7 +45,9 @@ class Place:
         notes = [f"Trials of {name} are never reused: the kit cannot see what has changed in it." for name in own]
         if real and not self.dry_tools:
             notes.append(f"Real tools will be executed: {', '.join(real)}. --dry-tools (dry_tools=True) runs none.")
-        for note in [] if self.offline else notes:
+        elif own:
+            notes.append("--dry-tools stops LangChain's models and tools only. Code that uses neither runs on.")
+        for note in [] if self.offline else [*notes, *_lacking_tools(setups, suite)]:
             print(note, file=sys.stderr)
 
     def as_run(self, setups: Sequence[Setup], suite: Suite) -> Suite:
@@ -79,3 +84,11 @@ class Place:
 
 def _real_tools(suite: Suite) -> list[str]:
     return [name for name, tool in suite.tools.items() if not isinstance(tool, DeclaredTool)]
+
+
+def _lacking_tools(setups: Sequence[Setup], suite: Suite) -> Iterator[str]:
+    expected = {call.name for case in suite for call in case.expect_calls} - {ANY_TOOL}
+    for setup in {setup.model: setup for setup in setups}.values():
+        with suppress(LabError):  # the run reports an agent that cannot be found
+            if (held := held_schemas(setup)) and (lacking := ", ".join(sorted(expected - held.keys()))):
+                yield f"Warning: {setup.model} has no tool {lacking}, so the cases that expect it will fail."

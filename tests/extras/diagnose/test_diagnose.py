@@ -390,3 +390,16 @@ def test_the_published_trials_of_the_real_model_blame_the_wording():
     setup, store = lab.Setup(lab.DEFAULT_MODEL, wording="always-call"), Path(__file__).parents[3] / "data/published"
     found = lab.diagnose(setup, lab.suite().cases[0].tools, "Hello!", store=store / "diagnosis", offline=True)
     assert found.cause == "wording" and found.layers["parsed call"].startswith("foobar")
+
+
+@pytest.mark.parametrize("request_", [ASK, ("Good morning!", "no-call")])
+def test_what_the_client_drops_of_a_tool_that_plays_no_part_is_no_cause(diagnose, request_):
+    nested = {"type": "object", "properties": {"boat": PORT}}
+    found = diagnose(*request_, tools=[TIDE, {"name": "book_berth", "parameters": nested}])
+    assert found.cause == "none" and "book_berth.parameters.properties.boat" in text(found)
+
+
+@pytest.mark.parametrize("checks", [{"prompt": "Hi"}, {"max_steps": 0}, ["expect_text"]])
+def test_wrong_checks_are_refused(diagnose, checks):
+    with pytest.raises(lab.LabError, match="The check"):
+        diagnose(*ASK, checks=checks)

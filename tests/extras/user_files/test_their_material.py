@@ -172,3 +172,22 @@ def test_a_spreadsheet_sets_the_stricter_checks():
     assert (first.expect_text, first.forbid_text) == ((("a", "b"),), ("sorry", "oops"))
     assert (second.expect_text, second.forbid_text) == ((("[1]",),), ("sorry",))
     assert first.match_case and first.strict_arguments and not (second.match_case or second.strict_arguments)
+
+
+def test_a_logged_call_is_expected_as_a_correct_model_would_make_it():
+    properties = {"nights": {"type": "integer"}, "note": {"type": ["string", "null"]}}
+    logged = {"role": "assistant", "calls": [{"name": "book", "arguments": {"nights": "2", "note": None}}]}
+    [case] = read({"messages": [HI, logged]}, tools=[{"name": "book", "parameters": {"properties": properties}}])
+    assert case.expect_calls[0].arguments == {"nights": 2}
+
+
+def test_copies_of_a_line_are_one_piece_of_evidence(server):
+    server.script = lambda body: Reply("Hello")
+    once, often = (read(*[{"messages": [HI, HELLO]}] * count, tools=[TIDE]) for count in (1, 8))
+    lows = [lab.summary(lab.run("model", suite, 1, host=server.url)).no_call_pass_low[0] for suite in (once, often)]
+    assert lows[0] == lows[1] < 0.3
+
+
+def test_a_log_of_whole_conversations_says_that_it_tests_no_call():
+    with pytest.warns(match="no line expects one"):
+        read({"messages": convert_to_openai_messages(TALK[:6])}, tools=[TIDE])

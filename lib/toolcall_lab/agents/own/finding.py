@@ -8,9 +8,10 @@ from langchain_core.runnables import Runnable, RunnableBinding
 from langgraph.pregel import Pregel
 
 from toolcall_lab.agents.python_files import run_python
+from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
-from toolcall_lab.records import OWN, OWN_OBJECTS
+from toolcall_lab.records import OWN, OWN_OBJECTS, Json, Setup
 
 
 def find(model: str) -> Any:
@@ -51,3 +52,8 @@ def tools_of(agent: Any) -> list[Any]:
         return list(agent.kwargs.get("tools", []))
     named = {name: tool for node in nodes_of(agent) for name, tool in getattr(node, "tools_by_name", {}).items()}
     return list(named.values())
+
+
+def held_schemas(setup: Setup) -> dict[str, Json]:
+    """By name: those that the user's own agent offers, whatever tools a case has."""
+    return {tool.name: schema_of(tool) for tool in as_tools(tools_of(find(setup.model)))} if setup.is_own else {}

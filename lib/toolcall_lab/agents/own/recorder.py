@@ -21,9 +21,19 @@ from toolcall_lab.families.reasoning import apart_from_reasoning
 from toolcall_lab.records import Call, Json, Step, ToolResult
 from toolcall_lab.redaction import redacted
 
-# Unlike a config, this also reaches code that passes no config on, or sets callbacks of its own.
-recording: ContextVar["Recorder | None"] = ContextVar("recording", default=None)
-register_configure_hook(recording, inheritable=True)
+
+class _Recording:
+    """Where LangChain finds the recorder. Unlike a config, it reaches code that passes none on, or has callbacks."""
+
+    def __init__(self) -> None:
+        self.own: ContextVar[Recorder] = ContextVar("recording")
+        self.newest: Recorder | None = None  # for a thread that the agent starts, which inherits no context
+
+    def get(self) -> "Recorder | None":
+        return self.own.get(self.newest)
+
+
+register_configure_hook(recording := _Recording(), inheritable=True)  # type: ignore[arg-type]
 
 # A client's other parameters may hold its key.
 _KEPT = ("model", "model_name", "tools", "tool_choice", "temperature")
@@ -52,6 +62,10 @@ class Recorder(BaseCallbackHandler):
         self._asked: dict[UUID, tuple[Json, float]] = {}
         self._in_tools: set[UUID] = set()  # what a tool does inside is no decision of the agent's
         self._lock = threading.Lock()  # a graph runs tools at the same time
+
+    @property
+    def has_run_tools(self) -> bool:
+        return bool(self._in_tools)
 
     def _stop_if(self, condition: bool) -> None:
         self.is_stopped |= condition

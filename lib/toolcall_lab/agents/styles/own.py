@@ -6,6 +6,7 @@ import inspect
 import re
 import time
 import uuid
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import wait
 from functools import cache
@@ -34,24 +35,32 @@ from toolcall_lab.threads import in_background
 class Own(Chat):
     def __init__(self, setup: Setup, backend: Backend) -> None:
         self._agent = find(setup.model)
+        self._is_async = isinstance(self._agent, Pregel) and _is_async_only(self._agent)
         hide_env_file()
         super().__init__(setup, backend)
 
     def turn(
         self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText, limits: Limits
     ) -> Turn:
-        """It is never retried, since its tools may have acted."""
+        """It is never retried once a tool may have acted."""
         given, began = convert_to_messages(to_wire(self._worded(messages, tools))), time.monotonic()
         recorder = Recorder({"messages": convert_to_openai_messages(given)}, *limits)
-        outcome = in_background(self._run, given, tools, recorder)
         try:
-            finished = wait([outcome], self.backend.timeout).done
+            recording.newest = recorder
+            finished = wait([outcome := in_background(self._run, given, tools, recorder)], self.backend.timeout).done
         finally:
+            recording.newest = None
             recorder.is_stopped = True  # one that is left behind must run no more tools
         if not finished:
             raise Outage(f"Timeout: {self.backend.model} did not finish within {self.backend.timeout:g} s")
         if (error := outcome.exception()) is None:
-            recorder.finish(self._new_messages(outcome.result()), time.monotonic() - began)
+            recorder.finish(self._new_messages(result := outcome.result()), time.monotonic() - began)
+            if isinstance(result, dict) and "__interrupt__" in result:
+                remedy = "A case that needs its reply fails. --dry-tools judges the calls alone."
+                warnings.warn(f"{self.backend.model} paused for approval, and gets none. {remedy}", stacklevel=2)
+        elif isinstance(error, NotImplementedError) and self._may_be_async(recorder):
+            self._is_async = True
+            return self.turn(messages, tools, options, on_text, limits)
         elif isinstance(error, KeyboardInterrupt):
             raise error
         elif not isinstance(error, Stop | GraphRecursionError):
@@ -65,12 +74,16 @@ class Own(Chat):
         is_over = isinstance(self._agent, Pregel) or error is not None or bool(steps[-1].results)
         return Turn(steps, is_over)
 
+    def _may_be_async(self, recorder: Recorder) -> bool:
+        """A compiled graph does not show that its middleware is async only."""
+        return isinstance(self._agent, Pregel) and not (self._is_async or recorder.has_run_tools)
+
     def _run(self, messages: list[BaseMessage], tools: Sequence[Json], recorder: Recorder) -> Any:
-        recording.set(recorder)
+        recording.own.set(recorder)
         var_child_runnable_config.set(None)  # or it would run as a subgraph of the kit's loop, under that one's limits
         agent = self._agent
         if isinstance(agent, Pregel):
-            invoke = agent.ainvoke if _is_async_only(agent) else agent.invoke
+            invoke = agent.ainvoke if self._is_async else agent.invoke
             result = invoke({"messages": messages}, {"configurable": {"thread_id": uuid.uuid4().hex}})
         elif isinstance(agent, Runnable):
             binds = tools and hasattr(agent, "bind_tools") and not tools_of(agent)

@@ -159,7 +159,8 @@ class Inquiry:
         """The same fault with a single tool, if it shows there too."""
         case = trial.case
         involved = [call.name for call in (*case.expect_calls, *trial.steps[0].calls) if call.name in case.tool_names]
-        if len(case.tools) == 1 or any(loss.cause == "context" for loss in losses):
+        is_chain = len({call.name for call in case.expect_calls}) > 1
+        if len(case.tools) == 1 or is_chain or any(loss.cause == "context" for loss in losses):
             return trial
         tool = case.tools[case.tool_names.index(involved[0]) if involved else 0]
         trials = self.sampler.draw(self.setup, case.model_copy(update={"tools": (tool,)}), 2)

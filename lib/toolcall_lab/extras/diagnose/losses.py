@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from toolcall_lab.agents.execution import conform, load_jsonschema
+from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.styles import STYLES, style_for
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Backend
@@ -14,6 +15,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.extras.lint.faults import Fault, Rule, faults, shows
 from toolcall_lab.records import Call, Case, Json, Message, Setup, Step, Trial, parameters_by_tool
 from toolcall_lab.suites.judge import beyond_json, written
+from toolcall_lab.suites.matching import ANY_TOOL
 from toolcall_lab.suites.reasons import Reason, Stage
 
 _SAY_NOTHING_TO_THE_MODEL = {"title", "strict", "$schema", "additionalProperties"}
@@ -103,17 +105,26 @@ def garbled_calls(trial: Trial) -> Iterator[Loss]:
             yield Loss(Layer.PARSED, "model", found, "", (*Reason, None))
 
 
+def unsent_paths(trial: Trial) -> dict[str, list[str]]:
+    """For each tool in the first request, the parts of its schema that the client left out."""
+    offered = [tool.get("function", tool) for tool in trial.steps[0].request.get("tools") or []]
+    sent = {tool.get("name"): tool for tool in offered if "parameters" in tool}
+    declared = held_schemas(trial.setup) or dict(zip(trial.case.tool_names, trial.case.tools, strict=True))
+    return {name: list(_lost_paths(declared[name]["function"], sent[name], name)) for name in declared if name in sent}
+
+
 def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss]:
-    sent = {tool["function"]["name"]: tool["function"] for tool in request.get("tools") or []}
-    declared = {tool["function"]["name"]: tool["function"] for tool in trial.case.tools}
-    if paths := [path for name, whole in declared.items() for path in lost_paths(whole, sent.get(name), name)]:
-        yield Loss(
-            Layer.WIRE,
-            "client",
-            f"The client left these parts of the schema out of the request: {', '.join(paths)}.",
-            "Flatten nested and optional arguments, and state limits, defaults and patterns in the descriptions.",
-            _cannot_explain(paths),
-        )
+    lost, expected = unsent_paths(trial), [call.name for call in trial.case.expect_calls]
+    names = [tool.get("function", tool).get("name") for tool in request.get("tools") or []]
+    if absent := [name for name in expected if name not in names and name != ANY_TOOL]:
+        yield Loss(Layer.WIRE, "client", f"The request does not offer {absent[0]}.", "Give your agent that tool.")
+    involved = {*expected, *(call.name for call in trial.steps[0].calls)} if len(lost) > 1 else lost
+    found = "The client left these parts of the schema out of the request: {}."
+    if paths := [path for name in lost if name in involved for path in lost[name]]:
+        advice = "Flatten nested and optional arguments, and state limits, defaults and patterns in the descriptions."
+        yield Loss(Layer.WIRE, "client", found.format(", ".join(paths)), advice, _cannot_explain(paths))
+    if paths := [path for name in lost if name not in involved for path in lost[name]]:
+        yield Loss(Layer.WIRE, "client", found.format(", ".join(paths)), "", (*Reason, None))
     if tool_choice not in (None, "auto") and "tool_choice" not in request:
         yield Loss(
             Layer.WIRE,
@@ -124,16 +135,14 @@ def _wire_losses(trial: Trial, request: Json, tool_choice: Any) -> Iterator[Loss
 
 
 def _cannot_explain(paths: list[str]) -> tuple[Reason | None, ...]:
-    if all(path.endswith(".default") for path in paths):  # any optional argument has one, and the tool applies it
-        return (*_NOT_ARGUMENTS, None)
-    return _NOT_ARGUMENTS if all(re.search(_LIMITS, path) for path in paths) else _EAGERNESS
+    return (*_NOT_ARGUMENTS, None) if all(re.search(_LIMITS, path) for path in paths) else _EAGERNESS
 
 
-def lost_paths(declared: Any, sent: Any, path: str, names_arguments: bool = False) -> Iterator[str]:
+def _lost_paths(declared: Any, sent: Any, path: str, names_arguments: bool = False) -> Iterator[str]:
     if isinstance(declared, dict) and isinstance(sent, dict):
         for key, value in declared.items():
             if names_arguments or not (key in _SAY_NOTHING_TO_THE_MODEL or value in (None, "", [], {})):
-                yield from lost_paths(value, sent.get(key), f"{path}.{key}", key == "properties")
+                yield from _lost_paths(value, sent.get(key), f"{path}.{key}", key == "properties")
     elif declared != sent:
         yield path
 

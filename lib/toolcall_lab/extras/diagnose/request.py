@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from langchain_core.tools import BaseTool
+from pydantic import ValidationError
 from tqdm.auto import tqdm
 
 from toolcall_lab.agents.tool_files import declared_tool
@@ -21,12 +22,14 @@ from toolcall_lab.extras.diagnose.inquiry import Inquiry
 from toolcall_lab.extras.diagnose.sampler import PROGRESS, Sampler
 from toolcall_lab.extras.user_files.messages import read_messages
 from toolcall_lab.prompts.prompter import reasons
-from toolcall_lab.records import Call, Case, Message, Setup
+from toolcall_lab.records import Call, Case, Json, Message, Setup
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
-NO_CALL = "no-call"
+NO_CALL, SUITE = "no-call", "diagnosis"
+CHECKS = ["expect_calls", "expect_text", "forbid_text", "allow_extra_calls", "may_decline", "calls_only", "match_case"]
+CHECKS += ["strict_arguments", "max_steps"]
 _EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
 
 
@@ -46,11 +49,13 @@ def diagnose(
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
     dry_tools: bool = False,
+    checks: Json | None = None,
 ) -> Diagnosis:
     """Why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
 
     `model` is a name, a Setup, or your own graph, chat model or function. `against` names models that do better.
     `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
+    `checks` are further fields of a case, such as `expect_calls` with arguments, or `expect_text`.
     """
     if isinstance(history, str):
         raise LabError('The history is a list of turns, such as [("system", "Be brief.")].')
@@ -59,7 +64,7 @@ def diagnose(
         raise LabError("A diagnosis varies the prompt, which the guard writes itself. Diagnose the setup without it.")
     # As a turn of the case, the system prompt is changed and checked like one that came in the history.
     setup, turns = client.setup.but(system=None), client.setup.briefed(read_messages(history))
-    suite = _one_case(tools or client.tools, say, expect, tuple(turns))
+    suite = _one_case(tools or client.tools, say, expect, tuple(turns), checks or {})
     if not 2 <= samples <= 1000:
         raise LabError(f"samples must be from 2 to 1000, not {samples}.")
     place = Place(Store.at(store), client.host, timeout, offline, dry_tools=dry_tools)
@@ -88,7 +93,7 @@ def _runnable(tool: BaseTool) -> BaseTool:
     return declared_tool(schema_of(tool)) if is_injected else tool
 
 
-def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -> Suite:
+def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...], checks: Json) -> Suite:
     if not say.strip() and not (history and history[-1].role == "tool"):
         raise LabError("Give the message to say, or a history that ends in a tool result.")
     offered = Suite([Case(prompt=say)], map(_runnable, as_tools(tools)))
@@ -96,10 +101,15 @@ def _one_case(tools: Any, say: str, expect: str, history: tuple[Message, ...]) -
         raise LabError("There are no tools to offer. Give them, or a graph or chat model that has them.")
     if expect not in (NO_CALL, *offered.tools):
         raise LabError(f"Expect {NO_CALL} or the name of one of {', '.join(offered.tools)}, not {expect!r}.")
-    case = Case(id="request", suite="diagnosis", prompt=say, history=history, max_steps=1)
+    case = Case(id="request", suite=SUITE, prompt=say, history=history, max_steps=1)
     if expect != NO_CALL:  # a later step shows what the template does with a result
         case = case.model_copy(update={"expect_calls": (Call(name=expect),), "allow_extra_calls": True, "max_steps": 3})
-    return offered.having([case])
+    if not isinstance(checks, dict) or checks.keys() - set(CHECKS):
+        raise LabError(f"The checks must be an object with any of {', '.join(CHECKS)}.")
+    try:
+        return offered.having([Case.model_validate(dict(case) | checks)])
+    except ValidationError as error:
+        raise LabError(f"The check `{error.errors()[0]['loc'][0]}`: {error.errors()[0]['msg']}.") from None
 
 
 def _counter_case(suite: Suite, prompt: str) -> Case:
@@ -114,7 +124,7 @@ def _counter_case(suite: Suite, prompt: str) -> Case:
     request = f"Please use {function['name']}({', '.join(f'{name}={value!r}' for name, value in values.items())})."
     return Case(
         id="counter",
-        suite="diagnosis",
+        suite=SUITE,
         prompt=prompt or ("Good evening!" if case.expect_calls else request),
         history=tuple(message for message in case.history if message.role == "system"),
         expect_calls=() if case.expect_calls else (Call(name=function["name"]),),

@@ -3,7 +3,7 @@
 import json
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -13,6 +13,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from pydantic import ValidationError
 
+from toolcall_lab.agents.execution import convert
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tools
 from toolcall_lab.agents.tools import schema_of
 from toolcall_lab.errors import LabError
@@ -40,6 +41,7 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
     _check_headings(rows)
     schemas, cases, bare = list(map(schema_of, tools)), dict[str, Case](), []
     logged: dict[str, list[DeclaredTool]] = {}  # by their text, since a log repeats them on every line
+    from_log: set[str] = set()
     for number, (place, cells) in enumerate(rows, 1):
         log = {name: value for name, value in cells if name in _LOGGED} if _is_log(cells) else {}
         if not (offered := _logged_tools(log.get("tools") or log.get("functions") or [], logged, place) or schemas):
@@ -47,20 +49,42 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
             continue
         try:
             fields = {"id": f"case-{number}", **_fields(cells)}
-            case = _case(_from_log(log["messages"], fields) if log else fields)
+            case = _case(_from_log(log["messages"], fields, offered) if log else fields)
             _check_calls(case := case.model_copy(update={"tools": tuple(offered)}))
         except (LabError, RecursionError) as error:
             raise LabError(f"{place}: {error}") from None
+        from_log |= {case.id} if log else set()
         if cases.setdefault(case.id, case) is not case:
             raise LabError(f"{place}: an earlier case has the id {case.id!r} too.")
     if not cases:
         raise LabError(f"The cases in {path} are offered no tools. Give them with --tools, or lab.suite(FILE, TOOLS).")
     if bare:
         warnings.warn(f"{bare[0]} offers no tools. All such cases ({len(bare)}) are left out.", stacklevel=2)
+    if logged_cases := [case for case in cases.values() if case.id in from_log]:
+        _warn_of_untested_calls(path, logged_cases)
     # A tool whose schema changes within the log has no one schema by which to refuse a call.
     versions = Counter(tool.name for found in logged.values() for tool in found)
     steady = {tool.name: tool for found in logged.values() for tool in found if versions[tool.name] == 1}
-    return DomainSuite(cases.values(), (steady | {tool.name: tool for tool in tools}).values(), path.name)
+    suite = _copies_as_families(list(cases.values()))
+    return DomainSuite(suite, (steady | {tool.name: tool for tool in tools}).values(), path.name)
+
+
+def _warn_of_untested_calls(path: Path, cases: Sequence[Case]) -> None:
+    if not any(case.needs_call for case in cases) and any(turn.calls for case in cases for turn in case.history):
+        remedy = "A line tests its last assistant turn: end some at the call."
+        warnings.warn(f"{path} holds calls, but no line expects one. {remedy}", stacklevel=3)
+
+
+def _copies_as_families(cases: Sequence[Case]) -> list[Case]:
+    """Copies of one request share a trial, so they are no further evidence."""
+    copies = defaultdict(list)
+    for case in cases:
+        copies[case.input_digest].append(case)
+    first = {case.id: alike[0] for alike in copies.values() if alike[1:] for case in alike if not case.family}
+    return [
+        case.model_copy(update={"family": first[case.id].family or first[case.id].id}) if case.id in first else case
+        for case in cases
+    ]
 
 
 def _is_log(cells: list[tuple[str, Any]]) -> bool:
@@ -76,7 +100,7 @@ def _logged_tools(entries: Any, known: dict[str, list[DeclaredTool]], place: str
     return schemas
 
 
-def _from_log(turns: Any, given: Json) -> Json:
+def _from_log(turns: Any, given: Json, tools: Sequence[Json]) -> Json:
     """The last assistant turn gives the calls to expect, and what came before it is the input."""
     if twice := given.keys() & {"history", "expect_tool", "expect_args", "expect_calls"}:
         raise LabError(f"`messages` gives the history and the calls, so leave out `{min(twice)}`, or use `prompt`.")
@@ -88,7 +112,9 @@ def _from_log(turns: Any, given: Json) -> Json:
     if not history or history[-1].role == "system":
         raise LabError("`messages` needs a last assistant turn that follows a user's message or a tool's result.")
     prompt = history.pop().content if history[-1].role == "user" else ""
-    expected = [Call(name=call.name, arguments=_each_literally(call.arguments)) for call in calls]
+    schemas = parameters_by_tool(tools) if calls else {}
+    typed = [(call.name, convert(call.arguments, schemas.get(call.name))) for call in calls]
+    expected = [Call(name=name, arguments=_each_literally(arguments)) for name, arguments in typed]
     fields: Json = {"prompt": prompt, "history": history, "expect_calls": expected}
     if not (calls and given.keys() & _PHRASES):  # one line is one decision
         fields |= {"calls_only": bool(calls), "max_steps": 1}
@@ -96,14 +122,14 @@ def _from_log(turns: Any, given: Json) -> Json:
 
 
 def _each_literally(fields: Json) -> Json:
-    """A logged value such as {"contains": "x"} is not a pattern."""
+    """A logged value such as {"contains": "x"} is not a pattern. A null is how strict mode leaves a value out."""
 
     def literally(value: Any) -> Any:
         if isinstance(value, dict):
             return {"$only": _each_literally(value)} if _is_pattern(value) else _each_literally(value)
         return list(map(literally, value)) if isinstance(value, list) else value
 
-    return {name: literally(value) for name, value in fields.items()}
+    return {name: literally(value) for name, value in fields.items() if value is not None}
 
 
 def _is_pattern(value: Any) -> bool:
