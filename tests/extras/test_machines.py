@@ -21,7 +21,7 @@ HELLO = lab.suite().where(id="hello")
 
 
 def assert_whole(trials, count):
-    lines = sum(len(path.read_text().splitlines()) for path in Path("data/runs").iterdir())
+    lines = sum(len(path.read_text().splitlines()) for path in Path("data/runs").glob("*.jsonl"))
     assert trials.error.isna().all() and len(trials) == lines == len(lab.load()) == count
 
 

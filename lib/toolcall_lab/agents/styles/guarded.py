@@ -25,6 +25,7 @@ from toolcall_lab.records import Call, Json, Message, Setup, Step, Wording, dige
 DEFAULT = "default"
 OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "think": False}
 _BUILT_IN = Path(guard.__file__).with_suffix(".yaml")
+_GUARDABLE: dict[str, type[Style]] = {"chat": Chat, "raw": Raw}
 _NEEDED = {Ability.COMPLETE, Ability.LOGPROBS, Ability.CONSTRAIN}
 
 
@@ -61,10 +62,10 @@ class Guarded(Style):
     def check(cls, setup: Setup, backend: Backend) -> None:
         if setup.is_own:
             raise LabError(f"The kit cannot put a guard inside {setup.model}. `fix` writes one to use in your graph.")
-        if setup.agent == "react":
-            raise LabError("The guard takes the place of the react style's own decision. Leave out one of the two.")
+        if not (style := _GUARDABLE.get(setup.agent)):
+            raise LabError(f"The guard replaces the {setup.agent} style's own decision. Leave out one of the two.")
         settings_of(setup.guard or DEFAULT)
-        (Raw if setup.agent == "raw" else Chat).check(setup, backend)
+        style.check(setup, backend)
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
         settings, model = settings_of(setup.guard or DEFAULT), backend.describe()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
+from toolcall_lab.agents.styles import STYLES
 from toolcall_lab.agents.styles.guarded import DEFAULT, settings_of, stated_settings
 from toolcall_lab.analysis.rates import harmonic_mean
 from toolcall_lab.errors import LabError
@@ -154,7 +155,7 @@ class Search:
             candidates.append(self._confirm(guarded, "the guard", GUARD_SHARE))
             start = settings_of(guarded.guard or DEFAULT)
             fitted: Json = {"arguments": guard_fitting.argument_kinds(self.dev.cases) | start.arguments}
-            if candidates[0].stack.agent == "raw":
+            if STYLES[candidates[0].stack.agent].raw:  # or else it has no threshold
                 trials = self._run("probe", guarded, self._screening_cases, GUARD_SHARE)
                 chances = [(probe.read(trial).p_model, trial.case.needs_call) for trial in trials]
                 read = [(chance, needs) for chance, needs in chances if not math.isnan(chance)]
