@@ -86,6 +86,11 @@ def test_a_call_is_begun_for_the_model_and_held_to_the_offered_tools():
     assert model.prompts[0].endswith("<assistant><call>") and names == [each["function"]["name"] for each in TOOLS]
 
 
+def test_an_empty_list_after_the_marker_leads_to_a_reply():
+    model = Model(0.9, [])
+    assert step(model, "Hello!") == "A reply." and "minItems" not in model.schemas[0]
+
+
 def test_where_each_call_has_its_own_marker_the_model_is_asked_whether_another_follows():
     calls = [call("tide", port="Alder"), call("tide", port="Birch")]
     assert step(model := Model(0.9, *calls), "Alder and Birch?", syntax=ONE_BY_ONE) == calls

@@ -30,7 +30,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json_schema import dereference_refs
 
-REVISION = 1  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 2  # in the key of a trial: raise it with any change to what the guard does
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 Json = dict[str, Any]
 Messages = Sequence[Json]  # each with a role, and content or calls; a call has a name and arguments
@@ -198,7 +198,7 @@ class _Step:
             written = self.server.complete(self.prompt)
             return written._replace(calls=_calls_in(written.text, syntax))
         one = {"anyOf": [_call_schema(tool["function"], syntax.arguments) for tool in offered.values()]}
-        schema = {"type": "array", "items": one, "minItems": 1} if syntax.is_list else one
+        schema = {"type": "array", "items": one} if syntax.is_list else one  # an empty list is a way to say no
         text, tokens = syntax.before.removesuffix("["), list[tuple[str, float]]()
         while True:
             written = self.server.complete(self.prompt + text, schema=schema)
