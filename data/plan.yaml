@@ -81,9 +81,9 @@ changes:
 
 comparisons:  # in the order in which they run; `models` is all three unless it is given
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
-     evidence: conversation, cases: small}
+     evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
-     evidence: conversation, cases: small}
+     evidence: conversation, cases: large}
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: conversation, cases: small}
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
