@@ -79,6 +79,14 @@ def test_below_the_threshold_it_replies_under_the_users_prompt_with_no_tools_in_
     assert step(model, "Alder?", threshold=0.68) == [call("tide", port="Alder")]
 
 
+def test_after_a_result_the_model_is_not_told_that_it_cannot_act():
+    model, words = Model(0.1), {"reply_instruction": "You cannot act.", "results_instruction": "Report it."}
+    step(model, "Alder?", *called("tide", "3.7 m", port="Alder"), **words)
+    assert model.replied_to.rpartition("<system>")[2].startswith("Report it.<user>Alder?")
+    step(model, "Alder?", *called("tide", "3.7 m", port="Alder"), "Thanks. Now book a taxi.", **words)
+    assert model.replied_to.rpartition("<system>")[2].startswith("You cannot act.")
+
+
 def test_a_call_is_begun_for_the_model_and_held_to_the_offered_tools():
     model = Model(0.9, [call("tide", port="Alder")])
     step(model, "Alder?")

@@ -30,7 +30,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json_schema import dereference_refs
 
-REVISION = 2  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 3  # in the key of a trial: raise it with any change to what the guard does
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 Json = dict[str, Any]
 Messages = Sequence[Json]  # each with a role, and content or calls; a call has a name and arguments
@@ -55,6 +55,7 @@ class Settings:
     examples: list[Json]  # a conversation of its own, before the real one
     reply_instruction: str
     reply_examples: list[Json]
+    results_instruction: str  # in place of `reply_instruction`, after a result
     results: str  # with RESULTS
     question: str  # with NAMES
 
@@ -249,7 +250,9 @@ class _Step:
         return examples + self.server.render(self._without_calls(), [])
 
     def _without_calls(self) -> Messages:
-        return _briefed(self._told(self.messages), self.settings.reply_instruction)
+        is_after_result = self.messages[-1]["role"] == "tool"
+        instruction = self.settings.results_instruction if is_after_result else self.settings.reply_instruction
+        return _briefed(self._told(self.messages), instruction)
 
     def _told(self, messages: Messages) -> list[Json]:
         """With each result in the user's turn before it, so that there is no call to imitate."""

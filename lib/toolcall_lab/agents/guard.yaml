@@ -79,5 +79,6 @@ reply_examples:
   - {role: assistant, content: "Congratulations on passing your exam!"}
   - {role: user, content: "How much is 640 + 25?"}
   - {role: assistant, content: 640 + 25 = 665.}
+results_instruction: Reply in one or two sentences, from the results that you are given.
 results: "This has been done for you:\nRESULTS\nTell me the outcome, with its exact values."
 question: "To do that, I need the NAMES. Could you tell me?"
