@@ -11,7 +11,7 @@ models:  # each one's baseline
     baseline: {level: q4_K_M, template: repaired}
   SmolLM2:  # its published template has no place for tools
     weights: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-"
-    baseline: {level: q4_K_M, template: chatml-wordless, wording: relevant-only}
+    baseline: {level: q4_K_M, template: chatml, wording: relevant-only}
 
 # A tool set is named by one of its tools. Each has every kind of case, so whole ones are a stratified sample.
 cases:
@@ -45,12 +45,12 @@ changes:
     edit:
       SmolLM3: ['</think>\n"  }}', '</think>\n\n"  }}']
       Granite: ["{{- '<|end_of_role|>' }}", "{{- '<|end_of_role|>\\n' }}"]
-      SmolLM2: ["{{- end }}<|im_start|>assistant\n", "{{- end }}<|im_start|>assistant\n\n"]
+      SmolLM2: ["{{ end }}<|im_start|>assistant\n", "{{ end }}<|im_start|>assistant\n\n"]
   "Environment: ipython":
     edit:
       SmolLM3: ['"## Metadata', '"Environment: ipython\n\n## Metadata']
       Granite: ["system<|end_of_role|>' +", "system<|end_of_role|>Environment: ipython\\n\\n' +"]
-      SmolLM2: ["{{ .System }}\n", "Environment: ipython\n\n{{ .System }}\n"]
+      SmolLM2: ["{{ if .System }}", "Environment: ipython\n\n{{ if .System }}"]
   wrong end token:  # after a replayed call
     edit:
       SmolLM3:
@@ -71,12 +71,16 @@ changes:
     edit:
       SmolLM2:
         - |-
+          You have access to the following tools:
           <tools>{{ json .Tools }}</tools>
 
+          A function call has this form:
           <tool_call>[{"name": "function_name", "arguments": {"argument": "value"}}]</tool_call>
         - |-
+          A function call has this form:
           <tool_call>[{"name": "function_name", "arguments": {"argument": "value"}}]</tool_call>
 
+          You have access to the following tools:
           <tools>{{ json .Tools }}</tools>
 
 comparisons:  # in the order in which they run; `models` is all three unless it is given
@@ -92,6 +96,9 @@ comparisons:  # in the order in which they run; `models` is all three unless it 
      evidence: conversation, cases: medium}
 
   - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call, evidence: probe, cases: medium}
+
+  # What the sentences of chatml add to its layout.
+  - {factor: wording, models: [SmolLM2], arms: [chatml-wordless], evidence: conversation, cases: small}
 
   - {factor: template, models: [SmolLM3, Granite], arms: [repaired], against: published, evidence: probe, cases: small}
   - {factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
