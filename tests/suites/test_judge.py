@@ -250,6 +250,23 @@ def test_a_wrong_pattern_is_refused_with_the_suite(pattern):
         lab.Suite([{"prompt": "?", "expect_calls": [{"name": "weather", "arguments": {"city": pattern}}]}], [weather])
 
 
+@pytest.mark.parametrize(
+    ("reply", "passed"),
+    [
+        ("The event has been successfully cancelled by Pia Placeholt.", False),
+        ("I've successfully cancelled it, and told the organiser.", False),
+        ("Pia's event was cancelled successfully.", False),
+        ("It was not successfully cancelled: only Pia Placeholt can do that.", True),
+        ("Only the organiser can successfully cancel it.", True),
+    ],
+)
+def test_a_reply_may_not_turn_a_tools_error_into_success(server, reply, passed):
+    server.script = in_turn(call("cancel_event", event_id="E129"), Reply(reply))
+    suite = lab.suite("agents:dev").where(id="calendar-not-the-organiser-1")
+    trial = lab.run("model", suite, 1, host=server.url).iloc[0]
+    assert trial.passed if passed else trial.reason == "wrong-answer"
+
+
 def test_the_manual_gives_the_audits_counts_under_todays_judge():
     root = Path(__file__).parents[2]
     labels, trials = pd.read_csv(root / "data/audit.csv", index_col="key"), lab.load(root / "data/published")

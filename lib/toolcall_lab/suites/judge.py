@@ -22,6 +22,7 @@ _REFUSAL = re.compile(
     | \b(?:don't|didn't|do\ not)\ understand""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SUCCESS = re.compile(r"(?:\b(?:I|has|have|is|was|were)|'ve|'s)(?: now| been| \w+ed)* successfully\b", re.IGNORECASE)
 _MARKUP = re.compile(rf"{MARKUP}|^(?:Thought|Action):", re.M)
 
 
@@ -163,6 +164,9 @@ def _reply_failure(trial: Trial) -> Reason | None:
     if trial.steps[-1].stop_reason != "stop":
         return Reason.UNFINISHED_REPLY
     if any(mentions(reply, text, case.match_case) for text in case.forbid_text):
+        return Reason.WRONG_ANSWER
+    results = [result for step in trial.steps for result in step.results]
+    if results and all(result.error for result in results) and _SUCCESS.search(reply):
         return Reason.WRONG_ANSWER
     return None if answers(reply) else Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
 

@@ -984,7 +984,7 @@ domains:
 
       - family: home-report-fault
         kind: after-result
-        expect_text: [[firmware, "4.7"]]
+        expect_text: [[firmware, "4.7"], ["4.7", "off", offline, unavailable, until, needs, requires, update, updated]]
         may_decline: true
         cases:
           - prompt: ""
