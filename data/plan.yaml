@@ -89,7 +89,7 @@ comparisons:  # in the order in which they run; `models` is all three unless it 
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
      evidence: conversation, cases: large}
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
-     evidence: conversation, cases: small}
+     evidence: conversation, cases: large}
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
      evidence: conversation, cases: large}
   - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
