@@ -21,9 +21,9 @@ assert word != "bad", "planted"
 """
 
 
-def grid(text):
-    parameters = nbformat.v4.new_code_cell('word: str = ""', metadata={"tags": ["parameters"]})
-    cells = [parameters, nbformat.v4.new_code_cell(CODE), nbformat.v4.new_code_cell("word")]
+def grid(text, declared='word: str = ""', code=CODE):
+    parameters = nbformat.v4.new_code_cell(declared, metadata={"tags": ["parameters"]})
+    cells = [parameters, nbformat.v4.new_code_cell(code), nbformat.v4.new_code_cell("word")]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), "tiny.ipynb")
     Path("grid.yaml").write_text(f"jobs:\n- notebook: tiny.ipynb\n  {text}")
@@ -56,3 +56,18 @@ def test_a_bad_grid_is_refused_before_any_job(text, message):
     with pytest.raises(lab.LabError, match=message):
         lab.run_batch(grid(text))
     assert not Path("ran.txt").exists()
+
+
+@pytest.mark.parametrize(
+    "host", ["https://me:{}@127.0.0.1:1", "http://127.0.0.1:1/v1?key={}", "127.0.0.1:1/{}/v1", "http://me:{}@[bad"]
+)
+def test_a_key_in_the_host_reaches_the_notebook_but_no_file_or_log(host, capsys):
+    key = "k9" + lab.records.digest(host)[:20]
+    host = host.format(key)
+    code = "assert len(host) == size\nprint(host)\nraise ValueError(host)"
+    report = lab.run_batch(
+        grid(f"parameters: {{host: '{host}', size: {len(host)}}}", "host = ''\nsize = 0", code), "out"
+    )
+    assert report[0]["problem"].startswith("ValueError")
+    assert "[hidden]" in nbformat.read(next(Path("out").glob("*.ipynb")), 4).metadata.papermill.parameters.host
+    assert key not in str([report, capsys.readouterr(), *(file.read_text() for file in Path("out").iterdir())])

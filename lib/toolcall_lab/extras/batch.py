@@ -10,14 +10,32 @@ from pathlib import Path
 from typing import Any
 
 import papermill
+from papermill.iorw import papermill_io
 from pydantic import TypeAdapter, ValidationError
 
+from toolcall_lab.backends.http import as_url
 from toolcall_lab.errors import INCOMPLETE, LabError
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.records import Json, Record, digest
+from toolcall_lab.redaction import hide, known_secrets, without
 
 MAX_JOBS = 1000
 _TYPES: dict[str, Any] = {"str": str, "int": int, "bool": bool, "list[str]": list[str]}
+
+
+class _SecretFreeFiles:
+    """Where papermill saves. It writes the parameters into the notebook, and a host among them may hold a key."""
+
+    scheme = "secret-free:"
+
+    def pretty_path(self, path: str) -> str:
+        return path.removeprefix(self.scheme)
+
+    def write(self, notebook: str, path: str) -> None:
+        Path(self.pretty_path(path)).write_text(without(known_secrets(), notebook), encoding="utf-8")
+
+
+papermill_io.register(_SecretFreeFiles.scheme, _SecretFreeFiles())
 
 
 class Entry(Record):
@@ -85,6 +103,17 @@ def _check(parameters: Json, declared: Json, notebook: Path) -> None:
             ) from None
 
 
+def _shown(parameters: Json) -> Json:
+    """Without the host's secrets, which are known from here on."""
+    if not isinstance(host := parameters.get("host"), str):
+        return parameters
+    try:
+        as_url(host)
+    except LabError:  # the notebook decides whether that is an error
+        hide(host)
+    return parameters | {"host": without(known_secrets(), host)}
+
+
 def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool = False) -> list[Json]:
     """Run each job that is not yet done, keeping the executed notebooks and status.json in `folder`."""
     jobs = read_jobs(Path(grid))
@@ -93,14 +122,15 @@ def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool
     report = []
     for job in jobs:
         executed, done = folder / f"{job.name}.ipynb", folder / f"{job.name}.done"
-        status, problem = "already done", ""
+        status, problem, parameters = "already done", "", _shown(job.parameters)
         if again or not (done.exists() and executed.exists()):
             done.unlink(missing_ok=True)
-            print(f"Running {job.name} {job.parameters}", file=sys.stderr)
+            print(f"Running {job.name} {parameters}", file=sys.stderr)
             status, problem = _execute(job, executed)
             if status == "done":
                 done.touch()
-        report.append({"job": job.name, "parameters": job.parameters, "status": status, "problem": problem})
+        problem = without(known_secrets(), problem)
+        report.append({"job": job.name, "parameters": parameters, "status": status, "problem": problem})
         (folder / "status.json").write_text(json.dumps(report, indent=2, default=str))
     return report
 
@@ -108,9 +138,10 @@ def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool
 def _execute(job: Job, executed: Path) -> tuple[str, str]:
     # Jobs would otherwise overwrite each other's figures.
     apart = {"output": str(executed.with_suffix("").resolve())} if job.takes_output else {}
+    target = f"{_SecretFreeFiles.scheme}{executed.absolute()}"
     try:
         notebook = papermill.execute_notebook(
-            job.notebook, executed, apart | job.parameters, kernel_name="python3", progress_bar=False
+            job.notebook, target, apart | job.parameters, kernel_name="python3", progress_bar=False
         )
     except papermill.PapermillExecutionError as error:
         return "failed", f"{error.ename}: {error.evalue}"
