@@ -71,6 +71,11 @@ def without(secrets: Iterable[str], text: str) -> str:
     return text
 
 
+def without_known(text: str) -> str:
+    """Unlike `redacted`, it keeps what only stands where a secret would."""
+    return without(known_secrets(), text)
+
+
 def redacted(message: str) -> str:
     """An error's text without known secrets, or anything that stands where a secret would."""
     message = without(known_secrets(message), message)

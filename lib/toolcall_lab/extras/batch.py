@@ -17,7 +17,7 @@ from toolcall_lab.backends.http import as_url
 from toolcall_lab.errors import INCOMPLETE, LabError
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.records import Json, Record, digest
-from toolcall_lab.redaction import hide, known_secrets, without
+from toolcall_lab.redaction import hide, without_known
 
 MAX_JOBS = 1000
 _TYPES: dict[str, Any] = {"str": str, "int": int, "bool": bool, "list[str]": list[str]}
@@ -32,7 +32,7 @@ class _SecretFreeFiles:
         return path.removeprefix(self.scheme)
 
     def write(self, notebook: str, path: str) -> None:
-        Path(self.pretty_path(path)).write_text(without(known_secrets(), notebook), encoding="utf-8")
+        Path(self.pretty_path(path)).write_text(without_known(notebook), encoding="utf-8")
 
 
 papermill_io.register(_SecretFreeFiles.scheme, _SecretFreeFiles())
@@ -111,7 +111,7 @@ def _shown(parameters: Json) -> Json:
         as_url(host)
     except LabError:  # the notebook decides whether that is an error
         hide(host)
-    return parameters | {"host": without(known_secrets(), host)}
+    return parameters | {"host": without_known(host)}
 
 
 def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool = False) -> list[Json]:
@@ -129,7 +129,7 @@ def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool
             status, problem = _execute(job, executed)
             if status == "done":
                 done.touch()
-        problem = without(known_secrets(), problem)
+        problem = without_known(problem)
         report.append({"job": job.name, "parameters": parameters, "status": status, "problem": problem})
         (folder / "status.json").write_text(json.dumps(report, indent=2, default=str))
     return report
@@ -138,7 +138,7 @@ def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool
 def _execute(job: Job, executed: Path) -> tuple[str, str]:
     # Jobs would otherwise overwrite each other's figures.
     apart = {"output": str(executed.with_suffix("").resolve())} if job.takes_output else {}
-    target = f"{_SecretFreeFiles.scheme}{executed.absolute()}"
+    target = f"{_SecretFreeFiles.scheme}{executed}"
     try:
         notebook = papermill.execute_notebook(
             job.notebook, target, apart | job.parameters, kernel_name="python3", progress_bar=False

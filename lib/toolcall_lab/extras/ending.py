@@ -13,7 +13,7 @@ from toolcall_lab.analysis.views import turns
 from toolcall_lab.extras.diagnose.losses import unsent_paths
 from toolcall_lab.extras.diagnose.request import CHECKS, NO_CALL
 from toolcall_lab.records import Case, Json, Trial, digest
-from toolcall_lab.redaction import known_secrets, without
+from toolcall_lab.redaction import without_known
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.matching import unmatched
 from toolcall_lab.suites.reasons import Stage
@@ -94,7 +94,7 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
     tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
     if messages or checks or not tools_file:
         with suppress(OSError):  # a store that is only read must not cost the run its result
-            path.write_text(without(known_secrets(), json.dumps(request, indent=1)), encoding="utf-8")
+            path.write_text(without_known(json.dumps(request, indent=1)), encoding="utf-8")
     words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages)]
     words += [*["--checks", str(path)] * bool(checks), "--say", say]
     return shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
