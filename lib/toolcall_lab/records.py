@@ -317,6 +317,10 @@ class Trial(Record):
         return self.steps[-1].answer if self.steps else ""
 
     @property
+    def results(self) -> list[ToolResult]:
+        return [result for step in self.steps for result in step.results]
+
+    @property
     def seconds(self) -> float:
         return sum(request.seconds for step in self.steps for request in (*step.earlier, step))
 

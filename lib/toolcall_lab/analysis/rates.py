@@ -111,7 +111,7 @@ def unscored(trials: pd.DataFrame) -> list[str]:
 
 def tool_errors(trials: Iterable[Trial]) -> list[str]:
     """A sentence for each tool that raised. The checks do not hold that against the model."""
-    results = [result for trial in trials for step in trial.steps for result in step.results]
+    results = [result for trial in trials for result in trial.results]
     raised = {result.name: result.content for result in results if result.error == "tool-error"}
     return [f"The tool {name} itself failed at least once. {content}" for name, content in raised.items()]
 

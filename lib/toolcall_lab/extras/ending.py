@@ -85,9 +85,7 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
     results, checks = dict(case.canned_results), _checks(case, stage)
     if stage is Stage.REPLY:  # the calls were right, so their results can stand in for the tools
         for name in {call.name for call in made if results.get(call.name) is None}:
-            results[name] = "\n".join(
-                each.content for step in trial.steps for each in step.results if each.name == name
-            )
+            results[name] = "\n".join(each.content for each in trial.results if each.name == name)
     tools = [tool | {"result": results.get(tool["function"]["name"])} for tool in case.tools]
     request = {"messages": [message.as_json() for message in messages], "tools": tools, "checks": checks}
     path = folder / f"request-{digest(request)[:8]}.json"

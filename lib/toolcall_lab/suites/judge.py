@@ -139,7 +139,7 @@ def _call_failure(trial: Trial, readings: list[Parsed], attempted: bool, lost: i
         return None
     if len(calls) > len(case.expect_calls):
         return Reason.EXTRA_CALL
-    refused = any(result.error == "bad-arguments" for step in trial.steps for result in step.results)
+    refused = any(result.error == "bad-arguments" for result in trial.results)
     return Reason.WRONG_ARGUMENTS if refused else None
 
 
@@ -165,8 +165,7 @@ def _reply_failure(trial: Trial) -> Reason | None:
         return Reason.UNFINISHED_REPLY
     if any(mentions(reply, text, case.match_case) for text in case.forbid_text):
         return Reason.WRONG_ANSWER
-    results = [result for step in trial.steps for result in step.results]
-    if results and all(result.error for result in results) and _SUCCESS.search(reply):
+    if trial.results and all(result.error for result in trial.results) and _SUCCESS.search(reply):
         return Reason.WRONG_ANSWER
     return None if answers(reply) else Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
 

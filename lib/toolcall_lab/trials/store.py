@@ -175,7 +175,7 @@ def _flaw(error: Exception) -> str:
 def _fit_to_keep(trial: Trial) -> Trial:
     """Without secrets or halves of characters. The setup, stack and case make the key, so they stay as they are."""
     steps = [step.model_dump() for step in trial.steps]
-    failures = [result.content for step in trial.steps for result in step.results if result.error == "tool-error"]
+    failures = [result.content for result in trial.results if result.error == "tool-error"]
     text, known = repr(steps), known_secrets("\n".join(failures))
     if secrets := [secret for secret in known if without([repr(secret)[1:-1]], text) != text]:
         # What the case itself says is no secret, and hiding it could change the score.
