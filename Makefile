@@ -51,7 +51,7 @@ figures: $(READY)
 	@$(BIN)/toolcall-lab batch data/batches/figures.yaml --again
 
 experiments: $(READY)
-	@$(BIN)/python benchmarks/experiments.py $(DO)
+	@$(BIN)/python benchmarks/experiments.py $(DO) $(ARGS)
 
 bench: $(READY) .venv-bench/.ready
 	@$(BIN)/python benchmarks/speed.py --inspect-python .venv-bench/bin/python $(ARGS)

@@ -2,10 +2,13 @@
 
 import argparse
 import gzip
+import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import product
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import pandas as pd
@@ -13,40 +16,79 @@ from tqdm import tqdm
 
 import toolcall_lab as lab
 from toolcall_lab.analysis.export import markdown_table
+from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.extras.plan import Comparison, Plan, Run
 from toolcall_lab.records import Json, trial_key
-from toolcall_lab.trials.machine import Job
+from toolcall_lab.trials.machine import Job, Machine
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parent.parent
 NEW, PUBLISHED = ROOT / "data/runs/experiments", ROOT / "data/published/experiments"
+REPLICATION = ROOT / "data/replication"
 MARGIN, Z = 0.1, 1.96
+WRITING = Lock()
 
 
 def as_pilot(comparison: Comparison) -> Comparison:
     return comparison.model_copy(update={"cases": "pilot"})
 
 
-def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]]) -> None:
-    """A case that is also to be probed is probed just before its conversation, so its prompt is read once."""
-    for kind, setup, suite, repeats in runs:
-        machines = {each: place.machine(each, suite) for each in ("probe", "sample")}
-        for case, repeat in tqdm(list(product(suite, range(repeats))), desc=setup.label, unit="case"):
-            for each in dict.fromkeys(["probe", kind] if (setup.factors_digest, case.id) in probed else [kind]):
-                stack = machines[each].prepare(setup)
-                if not place.store.finished(trial_key(stack.digest, case.input_digest, repeat, each)):
-                    trial, error = machines[each].attempt(Job(setup, case, repeat))
-                    if error or trial is None:
-                        raise SystemExit(f"{setup.label}, {case.id}: {error}. Run it again to resume.")
-                    place.store.append(trial)
+def weights_of(run: Run) -> tuple[str, str]:
+    """What the server must load for it."""
+    return run.setup.model, run.setup.options.get("kv_cache", "")
 
 
-def run(plan: Plan) -> None:
-    pilots = [(model, as_pilot(comparison)) for model, comparison in plan.comparisons if comparison.primary]
-    runs = [run for pair in [*pilots, *plan.comparisons] for run in plan.runs(*pair)]
-    probed = {(run.setup.factors_digest, case.id) for run in runs if run.kind == "probe" for case in run.suite}
-    collect(plan.place, [*runs, *plan.four_questions()], probed)
+def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]], at_once: int) -> None:
+    """Runs on the same weights. A case is probed just before its conversation, so that its prompt is read once."""
+    begun, pending = set[str](), set[Future[None]]()
+
+    def perform(machines: Sequence[Machine], job: Job) -> None:
+        for machine in machines:
+            trial, error = machine.attempt(job)
+            if error or trial is None:
+                raise SystemExit(f"{job.setup.label}, {job.case.id}: {error}. Run it again to resume.")
+            with WRITING:
+                place.store.append(trial)
+
+    def is_new(machine: Machine, job: Job) -> bool:
+        key = trial_key(machine.prepare(job.setup).digest, job.case.input_digest, job.repeat, machine.kind)
+        is_known = key in begun or place.store.finished(key)
+        begun.add(key)
+        return not is_known
+
+    def leave_running(count: int) -> None:
+        while len(pending) > count:
+            for done in wait(pending, return_when=FIRST_COMPLETED).done:
+                pending.remove(done)
+                done.result()
+
+    with ThreadPoolExecutor(at_once) as pool:
+        for kind, setup, suite, repeats in runs:
+            machines, is_cached = {each: place.machine(each, suite) for each in ("probe", "sample")}, at_once == 1
+            for case, repeat in tqdm(list(product(suite, range(repeats))), desc=setup.label, unit="case"):
+                job = Job(setup, case, repeat)
+                kinds = dict.fromkeys(["probe", kind] if (setup.factors_digest, case.id) in probed else [kind])
+                if wanted := [machines[each] for each in kinds if is_new(machines[each], job)]:
+                    leave_running(at_once - 1)
+                    if not is_cached:  # or every slot would read the tools for itself
+                        opening = setup.but(max_steps=1, options={"num_predict": 1})
+                        (first := place.machine("sample", suite)).prepare(opening)
+                        is_cached = bool(first.attempt(Job(opening, case, repeat)))
+                    pending.add(pool.submit(perform, wanted, job))
+        leave_running(0)
+
+
+def run(plan: Plan, at_once: int) -> None:
+    """The pilots, the primary comparisons, and then the rest. Within each, weights are loaded once."""
+    primary = [pair for pair in plan.comparisons if pair[1].primary]
+    pilots = [(model, as_pilot(comparison)) for model, comparison in primary]
+    stages = [[run for pair in pairs for run in plan.runs(*pair)] for pairs in (pilots, primary, plan.comparisons)]
+    stages[-1] += plan.four_questions()
+    probed = {(run.setup.factors_digest, case.id) for run in stages[-1] if run.kind == "probe" for case in run.suite}
+    for runs in stages:
+        for weights in dict.fromkeys(map(weights_of, runs)):
+            collect(plan.place, (run for run in runs if weights_of(run) == weights), probed, at_once)
 
 
 def chance_of_a_verdict(differences: pd.Series, families: int) -> float:
@@ -77,6 +119,17 @@ def sizes(plan: Plan) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def agreement(plan: Plan) -> str:
+    """The plan's probes against those in data/replication, which are made one at a time if that folder is missing."""
+    setup, [suite, *_] = plan.setup("SmolLM3", "repaired"), plan.tool_sets("everyday")
+    again = Place(Store(REPLICATION), offline=REPLICATION.exists())
+    ours, theirs = (
+        of_outcomes(each.collect("probe", setup, suite, 1), "probe").p_model for each in (plan.place, again)
+    )
+    gaps, flipped = (ours - theirs).abs(), (ours >= 0.5) != (theirs >= 0.5)
+    return f"{gaps.count()} probes: mean gap {gaps.mean():.3f}, largest {gaps.max():.3f}, {flipped.sum()} across 0.5"
+
+
 def publish() -> None:
     """Move the new trials, compressed. Nothing may be writing to them."""
     PUBLISHED.mkdir(exist_ok=True)
@@ -88,15 +141,20 @@ def publish() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["run", "status", "sizes", "publish"])
-    action = parser.parse_args().action
+    parser.add_argument("action", choices=["run", "status", "sizes", "agreement", "publish"])
+    parser.add_argument("--at-once", type=int, default=1, help="conversations; more pays where the server batches well")
+    arguments = parser.parse_args()
+    action = arguments.action
     plan = Plan(ROOT / "data/plan.yaml", Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
     if action == "status":
         shown = ["setup", "against", "evidence", "measure", "difference", "low", "high", "n", "verdict", "primary"]
         print(lab.readable(plan.effects().reindex(columns=shown)).to_string(index=False))
     elif action == "sizes":
         print(markdown_table(sizes(plan)))
+    elif action == "agreement":
+        print(agreement(plan))
     elif action == "run":
-        run(plan)
+        os.environ.setdefault("OLLAMA_NUM_PARALLEL", str(arguments.at_once))
+        run(plan, arguments.at_once)
     else:
         publish()
