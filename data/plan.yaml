@@ -93,7 +93,7 @@ comparisons:  # in the order in which they run; `models` is all three unless it 
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
      evidence: conversation, cases: large}
   - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
-     evidence: conversation, cases: medium}
+     evidence: conversation, cases: all}
 
   - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call, evidence: probe, cases: medium}
 
