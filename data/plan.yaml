@@ -87,7 +87,7 @@ comparisons:  # in the order in which they run; `models` is all three unless it 
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
      evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
-     evidence: conversation, cases: large}
+     evidence: conversation, cases: all, looks: 2}  # `large` gave no verdict
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: conversation, cases: large}
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,

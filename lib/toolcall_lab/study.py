@@ -23,11 +23,13 @@ from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.backends.ollama.process import ollama_binary
 from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
 from toolcall_lab.extras import suite_sources
+from toolcall_lab.extras.plan import Plan
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.suites.built_in import NAMES, built_in
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups
+from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 PROFILES = ("cpu", "blog", "smoke")
@@ -172,6 +174,10 @@ class Study:
         eagerness = compare(probes, baseline, by="family", value="p_call", verdicts=("more calls", "fewer calls"))
         eagerness["panel"] = "Probed: calls at all"
         return pd.concat([sampled, probed, eagerness], ignore_index=True).assign(factor=factor)
+
+    def plan(self) -> Plan:
+        """The planned comparisons, on their published trials. They take hours, so no notebook runs them."""
+        return Plan(self._root / "data/plan.yaml", Place(Store(self._root / PUBLISHED / "experiments"), offline=True))
 
     def reference(self, name: str) -> pd.DataFrame:
         """A table of the blog's published scores."""

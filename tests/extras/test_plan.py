@@ -50,3 +50,12 @@ def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
     assert live.difference.to_dict() == {"decides rightly": 0, "calls": 1} and live.verdict["calls"] == "more"
     assert set(live.unit) == {"family"} and set(live.n) == {10}  # of 30 cases
     assert effects(offline=True).equals(live) and len(server.generations) == 60
+
+    plan["comparisons"][0]["looks"] = 2
+    Path("plan.yaml").write_text(yaml.dump(plan))
+    assert effects(offline=True).low["calls"] < live.low["calls"]
+
+
+def test_the_primary_comparisons_can_be_read_alone(shipped):
+    effects = shipped.effects(primary=True, factor="wording")
+    assert effects[["setup", "against"]].to_numpy().tolist() == [["SmolLM3, relevant-only", "always-call"]]

@@ -30,6 +30,7 @@ class Comparison(Record):
     against: str = "baseline"
     models: tuple[str, ...] = ()
     primary: bool = False
+    looks: int = 1  # 2 if it was enlarged after its result was seen
 
 
 class Run(NamedTuple):
@@ -113,21 +114,27 @@ class Plan:
         calls = trials["p_model" if comparison.evidence == "probe" else "attempted"].astype(float)
         return trials.assign(**{"decides rightly": calls.where(trials["needs_call"], 1 - calls), "calls": calls})
 
-    def effects(self, factor: str | None = None) -> pd.DataFrame:
-        """A row for each planned arm and measure. Offline, those with trials missing have no verdict."""
+    def results(self, **chosen: object) -> Iterator[tuple[str, Comparison, pd.DataFrame | None]]:
+        """The comparisons whose fields have these values, with their trials. Offline, None while some are missing."""
+        for model, comparison in self.comparisons:
+            if all(getattr(comparison, field) == value for field, value in chosen.items()):
+                try:
+                    yield model, comparison, self.measured(model, comparison)
+                except LabError:
+                    if not self.place.offline:
+                        raise
+                    yield model, comparison, None
+
+    def effects(self, **chosen: object) -> pd.DataFrame:
+        """A row for each planned arm and measure of `results`, run or not."""
         tables = []
-        for model, comparison in (pair for pair in self.comparisons if factor in (None, pair[1].factor)):
-            try:
-                trials = self.measured(model, comparison)
-            except LabError:
-                if not self.place.offline:
-                    raise
-                trials = None
+        for model, comparison, trials in self.results(**chosen):
             for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
                 table = pd.DataFrame({"setup": [f"{model}, {arm}" for arm in comparison.arms], "verdict": "not run"})
                 if trials is not None:
-                    against = f"{model}, {comparison.against}"
-                    table = compare(trials, against, value=measure, by="family", verdicts=_VERDICTS[measure])
-                about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
+                    against, verdicts = f"{model}, {comparison.against}", _VERDICTS[measure]
+                    alpha = 0.05 / comparison.looks
+                    table = compare(trials, against, value=measure, by="family", alpha=alpha, verdicts=verdicts)
+                about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary", "looks"})
                 tables.append(table.assign(model=model, measure=measure, **about))
         return pd.concat(tables, ignore_index=True)
