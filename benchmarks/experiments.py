@@ -16,7 +16,6 @@ from tqdm import tqdm
 
 import toolcall_lab as lab
 from toolcall_lab.analysis.export import markdown_table
-from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.extras.plan import Comparison, Plan, Run
 from toolcall_lab.records import Json, trial_key
 from toolcall_lab.trials.machine import Job, Machine
@@ -25,7 +24,7 @@ from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parent.parent
 NEW, PUBLISHED = ROOT / "data/runs/experiments", ROOT / "data/published/experiments"
-REPLICATION = ROOT / "data/replication"
+PLAN, REPLICATION = ROOT / "data/plan.yaml", ROOT / "data/replication"
 MARGIN, Z = 0.1, 1.96
 WRITING = Lock()
 
@@ -74,7 +73,8 @@ def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]], at_
                     if not is_cached:  # or every slot would read the tools for itself
                         opening = setup.but(max_steps=1, options={"num_predict": 1})
                         (first := place.machine("sample", suite)).prepare(opening)
-                        is_cached = bool(first.attempt(Job(opening, case, repeat)))
+                        first.attempt(Job(opening, case, repeat))
+                        is_cached = True
                     pending.add(pool.submit(perform, wanted, job))
         leave_running(0)
 
@@ -121,11 +121,9 @@ def sizes(plan: Plan) -> pd.DataFrame:
 
 def agreement(plan: Plan) -> str:
     """The plan's probes against those in data/replication, which are made one at a time if that folder is missing."""
-    setup, [suite, *_] = plan.setup("SmolLM3", "repaired"), plan.tool_sets("everyday")
-    again = Place(Store(REPLICATION), offline=REPLICATION.exists())
-    ours, theirs = (
-        of_outcomes(each.collect("probe", setup, suite, 1), "probe").p_model for each in (plan.place, again)
-    )
+    probes = Run("probe", plan.setup("SmolLM3", "repaired"), plan.tool_sets("everyday")[0])
+    again = Plan(PLAN, Place(Store(REPLICATION), offline=REPLICATION.exists()))
+    ours, theirs = (each.trials([probes]).p_model for each in (plan, again))
     gaps, flipped = (ours - theirs).abs(), (ours >= 0.5) != (theirs >= 0.5)
     return f"{gaps.count()} probes: mean gap {gaps.mean():.3f}, largest {gaps.max():.3f}, {flipped.sum()} across 0.5"
 
@@ -145,7 +143,7 @@ if __name__ == "__main__":
     parser.add_argument("--at-once", type=int, default=1, help="conversations; more pays where the server batches well")
     arguments = parser.parse_args()
     action = arguments.action
-    plan = Plan(ROOT / "data/plan.yaml", Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
+    plan = Plan(PLAN, Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
     if action == "status":
         shown = ["setup", "against", "evidence", "measure", "difference", "low", "high", "n", "verdict", "primary"]
         print(lab.readable(plan.effects().reindex(columns=shown)).to_string(index=False))

@@ -83,7 +83,7 @@ changes:
           You have access to the following tools:
           <tools>{{ json .Tools }}</tools>
 
-comparisons:  # in the order in which they run; `models` is all three unless it is given
+comparisons:  # the primary ones run first; `models` is all three unless it is given
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
      evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
