@@ -190,3 +190,13 @@ def test_a_model_that_never_leaves_its_reasoning_is_not_found_healthy(server, ca
     assert found.cause != "none" and "2 unfinished-reply" in " ".join(found.evidence)
     main(["run", "--model", "openai:qwen3", "--host", server.url, "--repeats", "1"])
     assert "4 trials used up their tokens on reasoning" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("agent", ["chat", "raw"])
+def test_a_lone_closer_hides_no_call_once_the_prompt_has_closed_the_reasoning(agent):
+    text = f"{TAGGED}\n</think>\nHello!"
+    prompts = {"open": OPENED, "closed": f"{OPENED}\n</think>\n"}
+    steps = {name: Step(request={}, prompt=prompt, raw=text, content=text) for name, prompt in prompts.items()}
+    read = {name: apart_from_reasoning(step).model_dump(exclude={"request"}) for name, step in steps.items()}
+    assert stored(HELLO, agent, **read["open"]).reason is None and read["open"]["thinking"]
+    assert stored(HELLO, agent, **read["closed"]).reason == "unwanted-call" and not read["closed"]["thinking"]

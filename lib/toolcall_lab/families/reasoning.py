@@ -40,8 +40,17 @@ def opens_in_reasoning(prompt: str | None) -> bool:
     return bool(_opener(prompt))
 
 
+def _without_stray_closers(text: str, step: Step) -> str:
+    """Once the prompt has closed the reasoning, a lone closing tag ends nothing."""
+    for opens, closes in _TAGS.items():
+        if (step.prompt or "").rstrip().endswith(closes) and not step.thinking and opens not in text:
+            text = text.replace(closes, "")
+    return text
+
+
 def apart_from_reasoning(step: Step) -> Step:
     """The step with any reasoning that is still in `content` moved to `thinking`. Twice is the same as once."""
+    step = step.model_copy(update={"content": _without_stray_closers(step.content, step)})
     opener = "" if step.thinking else _opener(step.prompt)
     if opener and _TAGS[opener] not in step.content:
         # Either the reasoning never ended, or it was empty and a parser has taken its closing tag.
@@ -86,4 +95,5 @@ def _whole_text(step: Step) -> str:
     is_all_thought = thought and not (step.content or step.calls or split_reasoning(step.raw))
     opener = _opener(step.prompt)
     has_lost_its_closer = thought and opener and _TAGS[opener] not in step.raw
-    return ("<think>" if is_all_thought else "" if has_lost_its_closer else opener) + step.raw
+    raw = _without_stray_closers(step.raw, step)
+    return ("<think>" if is_all_thought else "" if has_lost_its_closer else opener) + raw
