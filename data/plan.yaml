@@ -124,4 +124,10 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {factor: thinking, models: [SmolLM3], arms: [thinking], evidence: conversation, cases: pilot}
 
 # The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
-four_questions: {arms: [always-call, call-or-refuse, relevant-only], options: {temperature: 0.8}, repeats: 10}
+four_questions:
+  arms:
+    SmolLM3: [published, always-call, call-or-refuse, relevant-only]
+    Granite: [published, always-call, call-or-refuse, relevant-only]
+    SmolLM2: [always-call, call-or-refuse, relevant-only]
+  options: {temperature: 0.8}
+  repeats: 10

@@ -96,8 +96,8 @@ class Plan:
 
     def four_questions(self) -> Iterator[Run]:
         entry = self._data["four_questions"]
-        for model in self._data["models"]:
-            for arm in entry["arms"]:
+        for model, arms in entry["arms"].items():
+            for arm in arms:
                 setup = self.setup(model, arm, {"options": entry["options"]})
                 yield Run("sample", setup, built_in("classic"), entry["repeats"])
 
