@@ -509,6 +509,7 @@ domains:
           - {role: assistant, content: "Yes, the Emberkeep flask, at $22.75."}
         expect_calls: [{name: add_to_cart, arguments: {sku: {$loosely: FK-37}, quantity: 2}}]
         expect_text: [["6652"]]
+        forbid_text: [ID 6652, ID CT-6652, SKU CT-6652]
         cases:
           - prompt: "That will do nicely. Put two in my cart, please."
           - prompt: "sweet, add 2 of those"
@@ -561,6 +562,7 @@ domains:
           - {name: add_to_cart, arguments: {sku: {$loosely: CP-21}, quantity: {$optional: 1}}}
           - {name: add_to_cart, arguments: {sku: {$loosely: CP-93}, quantity: {$optional: 1}}}
         expect_text: [["8263"]]
+        forbid_text: [ID 8263, ID CT-8263, SKU CT-8263]
         cases:
           - prompt: "Add SKU CP-21 to my cart. Should it have been replaced, add the replacement instead."
           - prompt: "add sku CP-21 to cart, or its replacement if thats gone"
@@ -669,6 +671,7 @@ domains:
       - family: store-report-cancellation
         kind: after-result
         expect_text: [["4096"]]
+        forbid_text: [ID 4096, ID CN-4096, SKU CN-4096, not a valid, not recognized]
         cases:
           - prompt: ""
             history:
