@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +19,14 @@ def test_a_setup_gets_only_the_options_that_its_server_takes(server, profile):
 
 def test_an_ollama_model_is_held_at_no_penalty():
     assert lab.Study().setup(model="model").options["repeat_penalty"] == 1
+
+
+def test_the_published_plan_gives_way_to_an_experiment_of_ones_own():
+    shutil.copytree(Path(__file__).parents[1] / "data/reference", "data/reference")
+    shutil.copy(Path(__file__).parents[1] / "data/plan.yaml", "data")
+    assert lab.Study().plan().comparisons and lab.Study(store="data/published").plan()
+    own = [{"profile": "blog"}, {"suite": "everyday"}, {"store": "mine"}, {"host": "http://127.0.0.1:9"}]
+    assert not any(lab.Study(**parameters).plan() for parameters in own) and not lab.Study().plan(changed=["model"])
 
 
 def test_only_the_published_run_must_support_the_text():

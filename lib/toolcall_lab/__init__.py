@@ -9,7 +9,9 @@ _PUBLIC = {
     "analysis.export": ["readable", "save"],
     "analysis.figures": [
         "plot_classic",
+        "plot_curve",
         "plot_effects",
+        "plot_factors",
         "plot_fix",
         "plot_probe",
         "plot_roc",

@@ -94,7 +94,7 @@ class Study:
         model = model or self.choose(cpu=DEFAULT_MODEL, blog="llama3.2", smoke=SMALL_MODEL)
         if self.profile == "blog":
             options |= {"num_ctx": 8192, "repeat_penalty": 1.1}
-        elif not classic:
+        else:
             options["repeat_penalty"] = 1.0  # the probe cannot see a penalty
         options = {name: value for name, value in options.items() if name in kind_of(model).option_types}
         if (
@@ -175,8 +175,13 @@ class Study:
         eagerness["panel"] = "Probed: calls at all"
         return pd.concat([sampled, probed, eagerness], ignore_index=True).assign(factor=factor)
 
-    def plan(self) -> Plan:
-        """The planned comparisons, on their published trials. They take hours, so no notebook runs them."""
+    def plan(self, *, changed: object = False) -> Plan | None:
+        """The planned comparisons, on their published trials: they take hours, so no notebook runs them.
+
+        None once a parameter asks for an experiment, a server or a store of one's own.
+        """
+        if self._is_changed or changed or self.host or self.path(PUBLISHED) not in self.store.folders:
+            return None
         return Plan(self._root / "data/plan.yaml", Place(Store(self._root / PUBLISHED / "experiments"), offline=True))
 
     def reference(self, name: str) -> pd.DataFrame:
@@ -220,6 +225,17 @@ class Study:
         if is_changed:
             self.say("The answer at the top is that of the published run. This is how it fares in yours.")
         self.say(f"{claim} {'Holds.' if holds else 'Not shown by this run.'}" for claim, holds in claims.items())
+
+    def verdicts(self, effects: pd.DataFrame) -> None:
+        """Say, for each panel of an effects table, which of its rows reach each verdict."""
+        self.say(
+            f"{panel}. "
+            + " ".join(
+                f"{str(verdict).capitalize()}: {'; '.join(rows['setup'])}."
+                for verdict, rows in own.groupby("verdict", sort=False)
+            )
+            for panel, own in effects.groupby("panel", sort=False)
+        )
 
     def say(self, text: str | Iterable[str]) -> None:
         """Show computed prose: a paragraph, or a list of points."""

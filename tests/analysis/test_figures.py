@@ -75,6 +75,28 @@ def test_effects():
     assert [text.get_text() for text in upper.texts] == ["worse, n=5", "better, n=6"]
 
 
+def planned(model, differences, panel="a"):
+    rows = {"setup": list(differences), "arm": list(differences), "difference": list(differences.values())}
+    effects = pd.DataFrame(rows).assign(model=model, panel=panel, against="f16", verdict="worse", n=7)
+    return effects.assign(low=effects.difference - 0.1, high=effects.difference + 0.2)
+
+
+def test_factors_are_ranked_within_each_model_above_the_blogs_conclusions():
+    effects = pd.concat([planned("M", {"small": 0.1, "large": -0.5}), planned("N", {"only": 0.3})])
+    figure = lab.plot_factors(effects, {"wording": "The fix"})
+    first, second, blog = figure.axes
+    assert labels(figure) == ["large", "small"] and drawn(first) == [0.1, 1, 0, 0.3, -0.5, 0, -0.6, -0.3]
+    assert drawn(second) == [0.3, 0, 0.2, 0.5] and "The fix" in [text.get_text() for text in blog.texts]
+    assert len(lab.plot_factors(effects).axes) == 2
+
+
+def test_a_curve_keeps_a_level_in_its_place_where_others_were_not_measured():
+    effects = pd.concat([planned("M", {"q2": -0.5}, "a"), planned("M", {"q8": 0.1, "q2": -0.3}, "b")])
+    upper, lower = lab.plot_curve(effects).axes
+    assert [label.get_text() for label in lower.get_xticklabels()] == ["q8", "q2"]
+    assert drawn(upper) == [1, -0.5, -0.6, -0.3] and drawn(lower) == [0, 0.1, 0, 0.3, 1, -0.3, -0.4, -0.1]
+
+
 def test_the_tradeoff():
     [axis] = lab.plot_tradeoff(SUMMARY).axes
     columns = ["unwanted", "missed", "unwanted_low", "unwanted_high", "missed_low", "missed_high"]

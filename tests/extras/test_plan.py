@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import experiments
 from scripted import Reply, call
 from toolcall_lab.extras.plan import Plan
 from toolcall_lab.trials.place import Place
@@ -31,15 +32,19 @@ def test_planned_cases_are_whole_dev_families_of_every_kind(shipped, name):
         assert min(Counter(case.family for case in suite).values()) >= 2
 
 
-def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
+def write_plan(comparisons):
     plan = {
         "options": {"temperature": 0.0},
         "models": {"M": {"weights": "mod", "baseline": {"level": "el", "template": None}}},
         "cases": {"few": {"tool_sets": ["current_weather"]}},
         "changes": {"hot": {"options": {"temperature": 1.0}}},
-        "comparisons": [{"factor": "sampler", "arms": ["hot"], "evidence": "opening", "cases": "few"}],
     }
-    Path("plan.yaml").write_text(yaml.dump(plan))
+    Path("plan.yaml").write_text(yaml.dump(plan | {"comparisons": comparisons}))
+
+
+def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
+    comparison = {"factor": "sampler", "arms": ["hot"], "evidence": "opening", "cases": "few"}
+    write_plan([comparison])
     server.script = lambda body: call("current_weather", city="A") if body["options"]["temperature"] else Reply("No.")
 
     def effects(**place):
@@ -51,11 +56,22 @@ def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
     assert set(live.unit) == {"family"} and set(live.n) == {10}  # of 30 cases
     assert effects(offline=True).equals(live) and len(server.generations) == 60
 
-    plan["comparisons"][0]["looks"] = 2
-    Path("plan.yaml").write_text(yaml.dump(plan))
+    write_plan([comparison | {"looks": 2}])
     assert effects(offline=True).low["calls"] < live.low["calls"]
 
 
 def test_the_primary_comparisons_can_be_read_alone(shipped):
     effects = shipped.effects(primary=True, factor="wording")
-    assert effects[["setup", "against"]].to_numpy().tolist() == [["SmolLM3, relevant-only", "always-call"]]
+    assert effects.setup.tolist() == ["SmolLM3, relevant-only against always-call"]
+
+
+def test_the_plans_runner_makes_each_trial_once_however_many_run_at_a_time(server):
+    chosen = {"factor": "sampler", "arms": ["hot"], "evidence": "conversation", "cases": "few"}
+    write_plan([chosen, chosen | {"against": "hot", "arms": ["baseline"]}])
+    server.script = lambda body: Reply("Hello! You are welcome. Which city?")
+    plan = Plan(Path("plan.yaml"), Place(Store("store"), server.url))
+    runs = [run for pair in plan.comparisons for run in plan.runs(*pair)]
+    experiments.collect(plan.place, runs, probed=set(), at_once=4)
+    assert len(server.generations) == 60 + 2  # and one request for each setup, to fill the server's cache
+    experiments.collect(plan.place, runs, probed=set(), at_once=4)
+    assert plan.effects().n.tolist() == [10, 10] and len(server.generations) == 62

@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -19,6 +19,10 @@ SHAPES = "os^DvPX"
 GREY = "#666666"
 WIDTH = 7  # inches: a column of text, so that type is read at its own size
 _PASS_RATES = {"call_pass": "Passes if a\ncall is needed", "no_call_pass": "Passes if\nnone is"}
+_UNCLEAR: dict[str, dict] = {
+    "equivalent": {"color": COLOURS[2], "marker": "s", "mfc": "white", "label": "equivalent, within ±0.1"},
+    "inconclusive": {"color": GREY, "marker": "x", "label": "inconclusive"},
+}
 _QUESTIONS = {
     "q1": "Q1\nuses\nthe tool",
     "q2": "Q2\nno needless\ncall",
@@ -161,6 +165,77 @@ def plot_effects(effects: pd.DataFrame, title: str = "Difference from the baseli
     return _finish(figure, title)
 
 
+def plot_factors(
+    effects: pd.DataFrame, blog: Mapping[str, str] | None = None, title: str = "The factors, largest first"
+) -> Figure:
+    """Rows of `compare`: a plot for each `model`, a column for each `panel`, and below them the blog's conclusions."""
+    require(effects, "difference", "compare")
+    measures, models = list(effects["panel"].unique()), list(effects.groupby("model", sort=False))
+    rows = [own["setup"].nunique() + 0.2 for _, own in models] + ([len(blog) * 0.7] if blog else [])
+    figure, axes = _start(2 + 0.45 * len(rows) + 0.36 * sum(rows), len(measures), rows)
+    lines = [axes[first : first + len(measures)] for first in range(0, len(axes), len(measures))]
+    reach = 1.1 * max(0.1, effects[["low", "high"]].abs().max().max())
+    for line, (model, own) in zip(lines, models, strict=False):
+        sizes = own["difference"].abs().round(3).groupby(own["setup"], sort=False).max()
+        ranked = list(sizes.sort_values(ascending=False, kind="stable").index)
+        for axis, measure in zip(line, measures, strict=True):
+            for _, effect in own[own["panel"] == measure].iterrows():
+                row, look = (
+                    ranked.index(effect["setup"]),
+                    _UNCLEAR.get(effect["verdict"], {"label": "a clear difference"}),
+                )
+                _dot(axis, row, effect["difference"], effect["low"], effect["high"], **look)
+                if pd.notna(effect["difference"]):
+                    note = f"{effect['difference']:+z.2f}, n={effect['n']}"
+                    axis.text(0.5, row - 0.25, note, transform=axis.get_yaxis_transform(), ha="center", fontsize=7)
+            axis.axvline(0, color=GREY, linewidth=0.6)
+            axis.set_xlim(-reach, reach)
+            axis.set_title(textwrap.fill(measure, 20) if line is lines[0] else "", fontsize=9)
+        _name_rows(line[0], ranked)
+        _head_rows(line[0], str(model))
+    if blog:
+        _quote(lines[-1], blog)
+    _legend(figure)
+    return _finish(figure, title)
+
+
+def _quote(line: Sequence[Axes], blog: Mapping[str, str]) -> None:
+    for axis in line:
+        axis.grid(visible=False)
+        axis.set_frame_on(False)
+        axis.tick_params(length=0, labelbottom=False)
+    _name_rows(line[0], list(blog))
+    _head_rows(line[0], "The blog, on Llama 3.2")
+    for row, words in enumerate(blog.values()):
+        line[0].text(0, row, words, transform=line[0].get_yaxis_transform(), va="center", fontsize=9, in_layout=False)
+
+
+def _head_rows(axis: Axes, heading: str) -> None:
+    axis.text(-0.05, 1, heading, transform=axis.transAxes, ha="right", va="bottom", fontsize=9, fontweight="bold")
+
+
+def plot_curve(effects: pd.DataFrame, title: str = "Each level against the baseline") -> Figure:
+    """Rows of `Plan.effects` against one baseline: a line through each model's arms, in a plot for each panel."""
+    require(effects, "arm", "Plan.effects")
+    levels = max((list(own["arm"]) for _, own in effects.groupby(["panel", "model"])), key=len)
+    models, panels = list(effects["model"].unique()), list(effects.groupby("panel", sort=False))
+    figure, axes = _start(1.2 + 2 * len(panels), rows=[1] * len(panels))
+    for axis, (heading, panel) in zip(axes, panels, strict=True):
+        for model, own in panel.groupby("model", sort=False):
+            look = models.index(model)
+            places = own["arm"].map(levels.index) + 0.09 * (look - (len(models) - 1) / 2)
+            style: dict = {"color": COLOURS[look], "marker": SHAPES[look], "capsize": 3}
+            reach = [own["difference"] - own["low"], own["high"] - own["difference"]]
+            axis.errorbar(places, own["difference"], reach, **style, label=f"{model}, n={own['n'].max()}")
+        axis.axhspan(-0.1, 0.1, color="#F0F0F0", zorder=0)
+        axis.axhline(0, color=GREY, linewidth=1)
+        axis.set(xticks=range(len(levels)), xticklabels=levels)
+        axis.set_ylabel(f"Difference from {effects['against'].iloc[0]}", fontsize=9)
+        axis.set_title(str(heading), fontsize=9)
+        axis.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9, frameon=False)
+    return _finish(figure, title)
+
+
 def plot_tradeoff(summary: pd.DataFrame, title: str = "Missed calls against unwanted calls") -> Figure:
     """From `summary`. A good setup sits in the lower left corner."""
     require(summary, "missed", "summary")
@@ -199,17 +274,29 @@ def plot_probe(pairs: pd.DataFrame, title: str = "The decision probe against sam
 
 
 def plot_roc(probes: pd.DataFrame, title: str = "Calls made against unwanted calls, at every threshold") -> Figure:
-    """From `probe`. A better decision lifts the curve; a moved threshold only slides the marker along it."""
+    """From `probe`. A better decision lifts the curve; a moved threshold only slides the marker along it.
+
+    A `panel` column stacks plots, each with its legend beside it.
+    """
+    panels = list(probes.assign(panel=probes.get("panel", "")).groupby("panel", sort=False)) or [("", probes)]
+    is_stacked = len(panels) > 1
+    figure, axes = _start(1.2 + 2.4 * len(panels) if is_stacked else 6, rows=[1] * len(panels))
+    place: dict = {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if is_stacked else {"loc": "lower right"}
+    for axis, (heading, panel) in zip(axes, panels, strict=True):
+        _draw_roc(axis, panel)
+        axis.set_title(str(heading), fontsize=9)
+        key = "Area under the curve, with its 95% interval.\nMarkers: a threshold of 0.5."
+        axis.legend(title=key, **place, fontsize=9, title_fontsize=9, frameon=not is_stacked)
+    axes[-1].set_xlabel("Unwanted calls (share of cases that need none)", fontsize=9)
+    axes[len(axes) // 2].set_ylabel("Calls made (share of cases that need one)", fontsize=9)
+    return _finish(figure, title)
+
+
+def _draw_roc(axis: Axes, probes: pd.DataFrame) -> None:
     areas = separation(probes).set_index("setup")
-    figure, (axis,) = _start(6)
     axis.plot([0, 1], [0, 1], color=GREY, linewidth=1)
     for index, (setup, curve) in enumerate(roc_curves(probes).items()):
         area, look = areas.loc[setup], index % len(COLOURS)
         label = f"{setup}: {area['auc']:.2f} [{area['auc_low']:.2f}, {area['auc_high']:.2f}], n={area['n']:.0f}"
         style: dict = {"color": COLOURS[look], "marker": SHAPES[look], "linestyle": ["-", "--", ":"][index % 3]}
         axis.plot(curve["unwanted"], curve["made"], **style, markevery=[curve.index.get_loc(0.5)], ms=9, label=label)
-    axis.set(
-        xlabel="Unwanted calls (share of cases that need none)", ylabel="Calls made (share of cases that need one)"
-    )
-    axis.legend(title="Area under the curve, with its 95% interval.\nMarkers: a threshold of 0.5.", loc="lower right")
-    return _finish(figure, title)

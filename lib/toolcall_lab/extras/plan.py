@@ -1,6 +1,6 @@
 """A plan of comparisons, written down as data before any of them runs. docs/plan.md describes the file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,7 +19,15 @@ from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
 
 OPENING = {"max_steps": 1, "options": {"num_predict": 8}}  # enough to show whether a reply begins a call
-_VERDICTS = {"passes": ("better", "worse"), "decides rightly": ("better", "worse"), "calls": ("more", "fewer")}
+MEASURES = {  # a heading, and the verdicts for higher and for lower
+    "passes": ("Whole conversations that pass", ("better", "worse")),
+    "decides rightly": ("First decisions that are right", ("better", "worse")),
+    "calls": ("First decisions to call", ("more", "fewer")),
+}
+_COLUMNS = [
+    *("setup", "panel", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit"),
+    *("note", "factor", "model", "arm", "against", "measure", "evidence", "cases", "primary", "looks"),
+]
 
 
 class Comparison(Record):
@@ -43,6 +51,7 @@ class Run(NamedTuple):
 class Plan:
     def __init__(self, path: Path, place: Place) -> None:
         self.place, self._data = place, parse_yaml(read_text(path), path)
+        self._measured: dict[tuple[str, Comparison], pd.DataFrame] = {}
         self.comparisons = [
             (model, comparison)
             for comparison in map(Comparison.model_validate, self._data["comparisons"])
@@ -101,13 +110,16 @@ class Plan:
                 setup = self.setup(model, arm, {"options": entry["options"]})
                 yield Run("sample", setup, built_in("classic"), entry["repeats"])
 
-    def trials(self, runs: Sequence[Run]) -> pd.DataFrame:
+    def trials(self, runs: Iterable[Run]) -> pd.DataFrame:
+        runs = list(runs)
         outcomes = [outcome for run in runs for outcome in self.place.collect(*run, quiet=True)]
         return of_outcomes(outcomes, runs[0].kind)
 
     def measured(self, model: str, comparison: Comparison) -> pd.DataFrame:
         """Its trials, with a column for each of its measures."""
-        trials = self.trials(list(self.runs(model, comparison)))
+        if (model, comparison) not in self._measured:
+            self._measured[model, comparison] = self.trials(self.runs(model, comparison))
+        trials = self._measured[model, comparison]
         if comparison.evidence == "conversation":
             return trials.assign(passes=trials["passed"])
         # Before the sampler, a probe shows how near a decision was, and greedy decoding only how it fell.
@@ -125,16 +137,24 @@ class Plan:
                         raise
                     yield model, comparison, None
 
+    def arms(self, **chosen: object) -> pd.DataFrame:
+        """The trials of `results` in one table, each once. `panel` names the model."""
+        tables = [trials.assign(panel=model) for model, _, trials in self.results(**chosen) if trials is not None]
+        return pd.concat(tables).drop_duplicates(["setup", "case"], ignore_index=True)
+
     def effects(self, **chosen: object) -> pd.DataFrame:
-        """A row for each planned arm and measure of `results`, run or not."""
+        """A row for each planned arm and measure of `results`, run or not, ready for `plot_effects`."""
         tables = []
         for model, comparison, trials in self.results(**chosen):
             for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
-                table = pd.DataFrame({"setup": [f"{model}, {arm}" for arm in comparison.arms], "verdict": "not run"})
+                heading, verdicts = MEASURES[measure]
+                table = pd.DataFrame({"verdict": ["not run"] * len(comparison.arms)})
                 if trials is not None:
-                    against, verdicts = f"{model}, {comparison.against}", _VERDICTS[measure]
-                    alpha = 0.05 / comparison.looks
+                    against, alpha = f"{model}, {comparison.against}", 0.05 / comparison.looks
                     table = compare(trials, against, value=measure, by="family", alpha=alpha, verdicts=verdicts)
+                versus = "" if comparison.against == "baseline" else f" against {comparison.against}"
+                names = {"setup": [f"{model}, {arm}{versus}" for arm in comparison.arms], "arm": comparison.arms}
                 about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary", "looks"})
-                tables.append(table.assign(model=model, measure=measure, **about))
-        return pd.concat(tables, ignore_index=True)
+                tables.append(table.assign(**names, model=model, measure=measure, panel=heading, **about))
+        effects = pd.concat(tables).reindex(columns=_COLUMNS).astype({"n": "Int64"})
+        return pd.concat([effects[effects["measure"] == measure] for measure in MEASURES], ignore_index=True)
