@@ -121,7 +121,7 @@ def sizes(plan: Plan) -> pd.DataFrame:
 
 def agreement(plan: Plan) -> str:
     """The plan's probes against those in data/replication, which are made one at a time if that folder is missing."""
-    probes = Run("probe", plan.setup("SmolLM3", "repaired"), plan.tool_sets("everyday")[0])
+    probes = Run("probe", plan.setup("SmolLM3", "repaired"), plan.tool_sets("small")[1])
     again = Plan(PLAN, Place(Store(REPLICATION), offline=REPLICATION.exists()))
     ours, theirs = (each.trials([probes]).p_model for each in (plan, again))
     gaps, flipped = (ours - theirs).abs(), (ours >= 0.5) != (theirs >= 0.5)

@@ -21,7 +21,6 @@ cases:
   medium: {tool_sets: [read_sensor, current_weather, get_order]}
   large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
   all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
-  everyday: {tool_sets: [current_weather, check_stock, team_info]}
 
 changes:
   f16: {level: f16}
@@ -87,7 +86,7 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
      evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
-     evidence: conversation, cases: all, looks: 2}  # `large` gave no verdict
+     evidence: conversation, cases: all, looks: 2}  # first `large`
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: conversation, cases: large}
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
@@ -95,14 +94,15 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {primary: true, factor: quantization, models: [SmolLM3], arms: [q4_K_M], against: f16,
      evidence: conversation, cases: all}
 
-  - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call, evidence: probe, cases: medium}
+  - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call,
+     evidence: probe, cases: all, looks: 2}  # first `medium`
 
   # What the sentences of chatml add to its layout.
   - {factor: wording, models: [SmolLM2], arms: [chatml-wordless], evidence: conversation, cases: small}
 
   - {factor: template, models: [SmolLM3, Granite], arms: [repaired], against: published, evidence: probe, cases: small}
   - {factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
-     evidence: probe, cases: small}
+     evidence: probe, cases: large, looks: 2}  # first `small`
   - {factor: template, arms: ["Environment: ipython"], evidence: probe, cases: small}
   # The probe declines a reply that opens with white space.
   - {factor: template, arms: [extra newline], evidence: opening, cases: small}
@@ -118,9 +118,9 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {factor: quantization, arms: [KV q8_0, KV q4_0], evidence: probe, cases: small}
 
   # Nor can it see a penalty.
-  - {factor: sampler, models: [SmolLM2], arms: [penalty 1.1], evidence: opening, cases: everyday}
+  - {factor: sampler, models: [SmolLM2], arms: [penalty 1.1], evidence: opening, cases: large}
   - {factor: sampler, models: [SmolLM2], arms: [example far back + penalty 1.1], against: example far back,
-     evidence: opening, cases: everyday}
+     evidence: opening, cases: large}
   - {factor: thinking, models: [SmolLM3], arms: [thinking], evidence: conversation, cases: pilot}
 
 # The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
