@@ -107,7 +107,7 @@ domains:
       - family: calendar-tomorrow
         kind: single
         expect_calls: [{name: list_events, arguments: {date: "2027-03-10"}}]
-        expect_text: [[kiln]]
+        expect_text: [[kiln], [inspection]]
         cases:
           - prompt: "What is on my calendar tomorrow?"
           - prompt: "anything on tmrw?"
@@ -476,6 +476,7 @@ domains:
         kind: choice
         expect_calls: [{name: track_parcel, arguments: {tracking_code: {$loosely: ZX4471}}}]
         expect_text: [[Thornby]]
+        forbid_text: [have the ability]
         cases:
           - prompt: "wheres my order at? tracking is ZX4471"
           - prompt: "My dispatch email gives the tracking code ZX4471. Where is my order now?"
@@ -775,6 +776,7 @@ domains:
           - name: set_device
             arguments: {device_id: {$loosely: lamp-27}, settings: {level: 35, "on": {$optional: true}}}
         expect_text: [["6.4"]]
+        forbid_text: [object, to draw a]
         cases:
           - prompt: "Dim device lamp-27 to 35 percent, and tell me what power it draws then."
           - prompt: "lamp-27 down to 35%, how many watts is that"
@@ -783,6 +785,7 @@ domains:
         kind: choice
         expect_calls: [{name: sensor_history, arguments: {room: garage, sensor: humidity, date: "2026-11-03"}}]
         expect_text: [["71.6"]]
+        forbid_text: [score]
         cases:
           - prompt: "How humid was the garage on 3 November 2026?"
           - prompt: "garage humidity back on nov 3 2026?"
@@ -791,6 +794,7 @@ domains:
         kind: choice
         expect_calls: [{name: list_devices, arguments: {room: kitchen}}]
         expect_text: [[kettle], [extractor, fan]]
+        forbid_text: [is a device, is a type, is used to]
         cases:
           - prompt: "Which smart devices do I have in the kitchen?"
           - prompt: "what gadgets are hooked up in the kitchen"
