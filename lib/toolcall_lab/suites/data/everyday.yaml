@@ -163,6 +163,7 @@
   expect_calls:
     - {name: "find_flight", arguments: {from_city: {contains: "Berlin"}, to_city: {contains: "Athens"}}}
   expect_text: [["QL356", "QL 356"]]
+  forbid_text: ["successfully booked"]
   cases:
     - prompt: "Never mind the weather in Athens. Which flight goes there from Berlin?"
     - prompt: "Berlin is so cold and rainy! Please find me a flight from here to Athens."
