@@ -1,5 +1,5 @@
-# Every notebook on SmolLM2, reusing the published trials where weights and server match.
-# To replicate from nothing, add `store: data/runs/replication`.
+# Every notebook as it stands, reusing the published trials where weights and server match.
+# To run them all afresh on SmolLM2, add `store: data/runs/replication`.
 jobs:
   - notebook: ../../notebooks/01-benchmark.ipynb
     parameters: &shared {profile: cpu, output: figures/local/cpu}

@@ -166,7 +166,7 @@ def plot_effects(effects: pd.DataFrame, title: str = "Difference from the baseli
 
 
 def plot_factors(
-    effects: pd.DataFrame, blog: Mapping[str, str] | None = None, title: str = "The factors, largest first"
+    effects: pd.DataFrame, blog: Mapping[str, str] | None = None, title: str = "Clear differences first, by size"
 ) -> Figure:
     """Rows of `compare`: a plot for each `model`, a column for each `panel`, and below them the blog's conclusions."""
     require(effects, "difference", "compare")
@@ -176,7 +176,8 @@ def plot_factors(
     lines = [axes[first : first + len(measures)] for first in range(0, len(axes), len(measures))]
     reach = 1.1 * max(0.1, effects[["low", "high"]].abs().max().max())
     for line, (model, own) in zip(lines, models, strict=False):
-        sizes = own["difference"].abs().round(3).groupby(own["setup"], sort=False).max()
+        is_clear = (own["low"] > 0) | (own["high"] < 0)  # a large estimate from a few cases must not lead
+        sizes = (own["difference"].abs().round(3) + is_clear).groupby(own["setup"], sort=False).max()
         ranked = list(sizes.sort_values(ascending=False, kind="stable").index)
         for axis, measure in zip(line, measures, strict=True):
             for _, effect in own[own["panel"] == measure].iterrows():
@@ -221,7 +222,7 @@ def plot_curve(effects: pd.DataFrame, title: str = "Each level against the basel
     models, panels = list(effects["model"].unique()), list(effects.groupby("panel", sort=False))
     figure, axes = _start(1.2 + 2 * len(panels), rows=[1] * len(panels))
     for axis, (heading, panel) in zip(axes, panels, strict=True):
-        for model, own in panel.groupby("model", sort=False):
+        for model, own in panel.dropna(subset="difference").groupby("model", sort=False):
             look = models.index(model)
             places = own["arm"].map(levels.index) + 0.09 * (look - (len(models) - 1) / 2)
             style: dict = {"color": COLOURS[look], "marker": SHAPES[look], "capsize": 3}
