@@ -21,6 +21,8 @@ cases:
   medium: {tool_sets: [read_sensor, current_weather, get_order]}
   large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
   all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
+  all-calls: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info],
+              needs_call: true}
 
 changes:
   f16: {level: f16}
@@ -98,20 +100,27 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
      evidence: probe, cases: all, looks: 2}  # first `medium`
 
   # What the sentences of chatml add to its layout.
-  - {factor: wording, models: [SmolLM2], arms: [chatml-wordless], evidence: conversation, cases: small}
+  - {factor: wording, models: [SmolLM2], arms: [chatml-wordless],
+     evidence: conversation, cases: large, looks: 2}  # first `small`
 
   - {factor: template, models: [SmolLM3, Granite], arms: [repaired], against: published, evidence: probe, cases: small}
   - {factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: probe, cases: large, looks: 2}  # first `small`
   - {factor: template, arms: ["Environment: ipython"], evidence: probe, cases: small}
   # The probe declines a reply that opens with white space.
-  - {factor: template, arms: [extra newline], evidence: opening, cases: small}
-  - {factor: template, arms: [wrong end token, no call marker], evidence: conversation, cases: small-calls}
+  - {factor: template, arms: [extra newline], evidence: opening, cases: all, looks: 2}  # first `small`
+  - {factor: template, arms: [wrong end token, no call marker],
+     evidence: conversation, cases: all-calls, looks: 2}  # first `small-calls`
   # In a Go template the marker also chooses Ollama's parser. The raw style leaves only the prompt's part.
   - {factor: template, models: [SmolLM2], arms: [raw + no call marker], against: raw,
-     evidence: conversation, cases: small-calls}
+     evidence: conversation, cases: all-calls, looks: 2}  # first `small-calls`
 
-  - {factor: quantization, arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16, evidence: probe, cases: small}
+  - {factor: quantization, models: [SmolLM3], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
+     evidence: probe, cases: small}
+  - {factor: quantization, models: [Granite], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
+     evidence: probe, cases: large, looks: 2}  # first `small`
+  - {factor: quantization, models: [SmolLM2], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
+     evidence: probe, cases: small}
   # The probe cannot see a call that falls apart after its first token.
   - {factor: quantization, models: [SmolLM2], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
      evidence: conversation, cases: small}
