@@ -17,7 +17,6 @@ models:  # each one's baseline
 cases:
   pilot: {tool_sets: [read_sensor], one_per_family: true}
   small: {tool_sets: [read_sensor, current_weather]}
-  small-calls: {tool_sets: [read_sensor, current_weather], needs_call: true}
   medium: {tool_sets: [read_sensor, current_weather, get_order]}
   large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
   all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
@@ -110,10 +109,10 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   # The probe declines a reply that opens with white space.
   - {factor: template, arms: [extra newline], evidence: opening, cases: all, looks: 2}  # first `small`
   - {factor: template, arms: [wrong end token, no call marker],
-     evidence: conversation, cases: all-calls, looks: 2}  # first `small-calls`
+     evidence: conversation, cases: all-calls, looks: 2}  # first those of `small`
   # In a Go template the marker also chooses Ollama's parser. The raw style leaves only the prompt's part.
   - {factor: template, models: [SmolLM2], arms: [raw + no call marker], against: raw,
-     evidence: conversation, cases: all-calls, looks: 2}  # first `small-calls`
+     evidence: conversation, cases: all-calls, looks: 2}  # first those of `small`
 
   - {factor: quantization, models: [SmolLM3], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
      evidence: probe, cases: small}

@@ -38,12 +38,12 @@ def test_only_the_published_run_must_support_the_text():
         published.check({"It rains.": True, "It snows.": False})
 
 
-def test_another_notebooks_table_is_the_published_one_unless_the_experiment_is_changed():
+def test_another_notebooks_table_is_read_from_the_same_output_only():
     lab.save(pd.DataFrame({"run": ["published"]}), "02-effects")
     study = lab.Study(output="mine")
-    assert study.saved("02-effects", changed=True).empty
+    assert study.saved("02-effects").empty
     study.save(pd.DataFrame({"run": ["mine"]}), "02-effects")
-    assert [study.saved("02-effects", changed=changed).run[0] for changed in (False, True)] == ["published", "mine"]
+    assert study.saved("02-effects").run[0] == "mine"
 
 
 def test_a_study_takes_a_users_suite_tools_and_system_prompt(server):

@@ -199,13 +199,12 @@ class Study:
             return result.brief()
         return readable(result) if isinstance(result, pd.DataFrame) else result
 
-    def saved(self, name: str, *, changed: object = False) -> pd.DataFrame:
-        """A table that another notebook saved: the published one, unless the experiment is changed."""
-        folder = self.output if self._is_changed or changed else self._root / "figures"
-        if not (path := folder / f"{name}.csv").exists():
+    def saved(self, name: str) -> pd.DataFrame:
+        """A table that another notebook saved to the same `output`."""
+        if not (path := self.output / f"{name}.csv").exists():
             self.say(f"The table {name} is left out. Run notebook {name[:2]} first, with the same parameters.")
             return pd.DataFrame()
-        self.say(f"The table {name} is read from {self._shown(folder)}.")
+        self.say(f"The table {name} is read from {self._shown(self.output)}.")
         return pd.read_csv(path)
 
     @staticmethod

@@ -19,7 +19,7 @@ from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
 
 OPENING = {"max_steps": 1, "options": {"num_predict": 8}}  # enough to show whether a reply begins a call
-MEASURES = {  # a heading, and the verdicts for higher and for lower
+_MEASURES = {  # a heading, and the verdicts for higher and for lower
     "passes": ("Whole conversations that pass", ("better", "worse")),
     "decides rightly": ("First decisions that are right", ("better", "worse")),
     "calls": ("First decisions to call", ("more", "fewer")),
@@ -147,7 +147,7 @@ class Plan:
         tables = []
         for model, comparison, trials in self.results(**chosen):
             for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
-                heading, verdicts = MEASURES[measure]
+                heading, verdicts = _MEASURES[measure]
                 table = pd.DataFrame({"verdict": ["not run"] * len(comparison.arms)})
                 if trials is not None:
                     against, alpha = f"{model}, {comparison.against}", 0.05 / comparison.looks
@@ -157,4 +157,4 @@ class Plan:
                 about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary", "looks"})
                 tables.append(table.assign(**names, model=model, measure=measure, panel=heading, **about))
         effects = pd.concat(tables).reindex(columns=_COLUMNS).astype({"n": "Int64"})
-        return pd.concat([effects[effects["measure"] == measure] for measure in MEASURES], ignore_index=True)
+        return pd.concat([effects[effects["measure"] == measure] for measure in _MEASURES], ignore_index=True)
