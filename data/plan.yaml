@@ -17,6 +17,7 @@ models:  # each one's baseline
 cases:
   pilot: {tool_sets: [read_sensor], one_per_family: true}
   small: {tool_sets: [read_sensor, current_weather]}
+  small-calls: {tool_sets: [read_sensor, current_weather], needs_call: true}
   medium: {tool_sets: [read_sensor, current_weather, get_order]}
   large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
   all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
@@ -87,7 +88,7 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {primary: true, factor: template, models: [SmolLM3], arms: [repaired], against: published,
      evidence: conversation, cases: medium}
   - {primary: true, factor: template, models: [Granite], arms: [repaired], against: published,
-     evidence: conversation, cases: all, looks: 2}  # first `large`
+     evidence: conversation, cases: all, first: large}
   - {primary: true, factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
      evidence: conversation, cases: large}
   - {primary: true, factor: wording, models: [SmolLM3], arms: [relevant-only], against: always-call,
@@ -96,28 +97,28 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
      evidence: conversation, cases: all}
 
   - {factor: wording, arms: [call-or-refuse, relevant-only], against: always-call,
-     evidence: probe, cases: all, looks: 2}  # first `medium`
+     evidence: probe, cases: all, first: medium}
 
   # What the sentences of chatml add to its layout.
   - {factor: wording, models: [SmolLM2], arms: [chatml-wordless],
-     evidence: conversation, cases: large, looks: 2}  # first `small`
+     evidence: conversation, cases: large, first: small}
 
   - {factor: template, models: [SmolLM3, Granite], arms: [repaired], against: published, evidence: probe, cases: small}
   - {factor: template, models: [SmolLM2], arms: [hermes-wordless], against: chatml-wordless,
-     evidence: probe, cases: large, looks: 2}  # first `small`
+     evidence: probe, cases: large, first: small}
   - {factor: template, arms: ["Environment: ipython"], evidence: probe, cases: small}
   # The probe declines a reply that opens with white space.
-  - {factor: template, arms: [extra newline], evidence: opening, cases: all, looks: 2}  # first `small`
+  - {factor: template, arms: [extra newline], evidence: opening, cases: all, first: small}
   - {factor: template, arms: [wrong end token, no call marker],
-     evidence: conversation, cases: all-calls, looks: 2}  # first those of `small`
+     evidence: conversation, cases: all-calls, first: small-calls}
   # In a Go template the marker also chooses Ollama's parser. The raw style leaves only the prompt's part.
   - {factor: template, models: [SmolLM2], arms: [raw + no call marker], against: raw,
-     evidence: conversation, cases: all-calls, looks: 2}  # first those of `small`
+     evidence: conversation, cases: all-calls, first: small-calls}
 
   - {factor: quantization, models: [SmolLM3], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
      evidence: probe, cases: small}
   - {factor: quantization, models: [Granite], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
-     evidence: probe, cases: large, looks: 2}  # first `small`
+     evidence: probe, cases: large, first: small}
   - {factor: quantization, models: [SmolLM2], arms: [q8_0, q4_K_M, q3_K_M, q2_K], against: f16,
      evidence: probe, cases: small}
   # The probe cannot see a call that falls apart after its first token.

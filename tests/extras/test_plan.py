@@ -36,7 +36,7 @@ def write_plan(comparisons):
     plan = {
         "options": {"temperature": 0.0},
         "models": {"M": {"weights": "mod", "baseline": {"level": "el", "template": None}}},
-        "cases": {"few": {"tool_sets": ["current_weather"]}},
+        "cases": {"few": {"tool_sets": ["current_weather"]}, "more": {"tool_sets": ["current_weather", "team_info"]}},
         "changes": {"hot": {"options": {"temperature": 1.0}}},
     }
     Path("plan.yaml").write_text(yaml.dump(plan | {"comparisons": comparisons}))
@@ -56,8 +56,13 @@ def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
     assert set(live.unit) == {"family"} and set(live.n) == {10}  # of 30 cases
     assert effects(offline=True).equals(live) and len(server.generations) == 60
 
-    write_plan([comparison | {"looks": 2}])
-    assert effects(offline=True).low["calls"] < live.low["calls"]
+    write_plan([comparison | {"cases": "more", "first": "few"}])
+    assert effects(offline=True).equals(live.assign(planned="more"))  # until all of the larger sample has run
+    enlarged = effects()
+    assert set(enlarged.n) == {20} and set(enlarged.cases) == {"more"} and set(enlarged.looks) == {2}
+
+    write_plan([comparison | {"cases": "more"}])
+    assert effects(offline=True).low["calls"] > enlarged.low["calls"]  # a second look costs a wider interval
 
 
 def test_the_primary_comparisons_can_be_read_alone(shipped):

@@ -26,7 +26,7 @@ _MEASURES = {  # a heading, and the verdicts for higher and for lower
 }
 _COLUMNS = [
     *("setup", "panel", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit"),
-    *("note", "factor", "model", "arm", "against", "measure", "evidence", "cases", "primary", "looks"),
+    *("note", "factor", "model", "arm", "against", "measure", "evidence", "cases", "planned", "primary", "looks"),
 ]
 
 
@@ -38,7 +38,11 @@ class Comparison(Record):
     against: str = "baseline"
     models: tuple[str, ...] = ()
     primary: bool = False
-    looks: int = 1  # 2 if it was enlarged after its result was seen
+    first: str = ""  # the cases that it had, if it was enlarged after its result was seen
+
+    @property
+    def looks(self) -> list["Comparison"]:
+        return [self.model_copy(update={"cases": self.first, "first": ""}), self] if self.first else [self]
 
 
 class Run(NamedTuple):
@@ -126,35 +130,40 @@ class Plan:
         calls = trials["p_model" if comparison.evidence == "probe" else "attempted"].astype(float)
         return trials.assign(**{"decides rightly": calls.where(trials["needs_call"], 1 - calls), "calls": calls})
 
-    def results(self, **chosen: object) -> Iterator[tuple[str, Comparison, pd.DataFrame | None]]:
-        """The comparisons whose fields have these values, with their trials. Offline, None while some are missing."""
-        for model, comparison in self.comparisons:
-            if all(getattr(comparison, field) == value for field, value in chosen.items()):
-                try:
-                    yield model, comparison, self.measured(model, comparison)
-                except LabError:
-                    if not self.place.offline:
-                        raise
-                    yield model, comparison, None
+    def _chosen(self, chosen: Json) -> list[tuple[str, Comparison]]:
+        return [pair for pair in self.comparisons if all(getattr(pair[1], key) == chosen[key] for key in chosen)]
+
+    def _last_look(self, model: str, comparison: Comparison) -> tuple[Comparison, pd.DataFrame | None]:
+        """Offline, the last whose trials are all there: part of an enlargement would be a look that nobody planned."""
+        for look in reversed(comparison.looks):
+            try:
+                return look, self.measured(model, look)
+            except LabError:
+                if not self.place.offline:
+                    raise
+        return comparison, None
 
     def arms(self, **chosen: object) -> pd.DataFrame:
-        """The trials of `results` in one table, each once. `panel` names the model."""
-        tables = [trials.assign(panel=model) for model, _, trials in self.results(**chosen) if trials is not None]
+        """The trials of the comparisons whose fields have these values, each once. `panel` names the model."""
+        found = [(pair[0], self._last_look(*pair)[1]) for pair in self._chosen(chosen)]
+        tables = [trials.assign(panel=model) for model, trials in found if trials is not None]
         return pd.concat(tables).drop_duplicates(["setup", "case"], ignore_index=True)
 
     def effects(self, **chosen: object) -> pd.DataFrame:
-        """A row for each planned arm and measure of `results`, run or not, ready for `plot_effects`."""
+        """A row for each planned arm and measure of those comparisons, run or not, ready for `plot_effects`."""
         tables = []
-        for model, comparison, trials in self.results(**chosen):
+        for model, planned in self._chosen(chosen):
+            comparison, trials = self._last_look(model, planned)
             for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
                 heading, verdicts = _MEASURES[measure]
                 table = pd.DataFrame({"verdict": ["not run"] * len(comparison.arms)})
                 if trials is not None:
-                    against, alpha = f"{model}, {comparison.against}", 0.05 / comparison.looks
+                    against, alpha = f"{model}, {comparison.against}", 0.05 / len(comparison.looks)
                     table = compare(trials, against, value=measure, by="family", alpha=alpha, verdicts=verdicts)
                 versus = "" if comparison.against == "baseline" else f" against {comparison.against}"
                 names = {"setup": [f"{model}, {arm}{versus}" for arm in comparison.arms], "arm": comparison.arms}
-                about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary", "looks"})
+                about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
+                about |= {"planned": planned.cases, "looks": len(comparison.looks)}
                 tables.append(table.assign(**names, model=model, measure=measure, panel=heading, **about))
         effects = pd.concat(tables).reindex(columns=_COLUMNS).astype({"n": "Int64"})
         return pd.concat([effects[effects["measure"] == measure] for measure in _MEASURES], ignore_index=True)
