@@ -145,7 +145,7 @@ if __name__ == "__main__":
     action = arguments.action
     plan = Plan(PLAN, Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
     if action == "status":
-        shown = ["setup", "evidence", "measure", "difference", "low", "high", "n", "verdict", "primary", "cases", "planned"]
+        shown = [*plan.SHOWN, "planned", "primary"]
         print(lab.readable(plan.effects()[shown]).to_string(index=False))
     elif action == "sizes":
         print(markdown_table(sizes(plan)))

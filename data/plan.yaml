@@ -1,15 +1,18 @@
-# The experiments on three model families, fixed before they run. docs/plan.md explains the fields and the sizes.
+# The experiments on three model families, each written down before it ran. docs/plan.md explains the fields and the sizes.
 
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
 models:  # each one's baseline
   SmolLM3:
+    name: SmolLM3-3B
     weights: "hf:HuggingFaceTB/SmolLM3-3B:"
     baseline: {level: q4_K_M, template: repaired, options: {think: false}}
   Granite:
+    name: Granite 3.3 2B
     weights: "hf:ibm-granite/granite-3.3-2b-instruct:"
     baseline: {level: q4_K_M, template: repaired}
   SmolLM2:  # its published template has no place for tools
+    name: SmolLM2-1.7B
     weights: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-"
     baseline: {level: q4_K_M, template: chatml, wording: relevant-only}
 

@@ -191,13 +191,15 @@ class Study:
             raise LabError(f"data/reference/{name}.csv was not found. Run the notebook inside the repository.")
         return pd.read_csv(path)
 
-    def save(self, result: Figure | pd.DataFrame, name: str) -> Figure | pd.DataFrame:
+    def save(self, result: Figure | pd.DataFrame, name: str, shown: Sequence[str] = ()) -> Figure | pd.DataFrame:
         """Write it out, and return it in the form to show."""
-        paths = save(result, name, self.output)
+        paths = save(result, name, self.output, shown=shown)
         print(f"Saved {self._shown(self.output) / name} as {', '.join(path.suffix for path in paths)}")
-        if isinstance(result, Summary):
-            return result.brief()
-        return readable(result) if isinstance(result, pd.DataFrame) else result
+        if not isinstance(result, pd.DataFrame):
+            return result
+        if shown:
+            return readable(result[list(shown)])
+        return result.brief() if isinstance(result, Summary) else readable(result)
 
     def saved(self, name: str) -> pd.DataFrame:
         """A table that another notebook saved to the same `output`."""

@@ -24,6 +24,14 @@ def test_tables_keep_text_as_text():
     assert r"\$x\_\$ \textbackslash{}input\{a\} 50\%" in latex and "<" not in latex
 
 
+def test_only_the_csv_keeps_the_columns_that_are_not_shown():
+    table = pd.DataFrame({"setup": ["a"], "unit": ["family"], "n": [3]})
+    markdown, comma_separated, latex = (path.read_text() for path in lab.save(table, "table", shown=["n", "setup"]))
+    assert "| 3 | a |" in markdown and "3 & a " in latex and "a,family,3" in comma_separated
+    with pytest.raises(lab.LabError, match="no column 'rate'"):
+        lab.save(table, "table", shown=["rate"])
+
+
 def test_figures_take_any_label_and_redraw_identically(server):
     trials = lab.run([lab.Setup("model", label=HOSTILE), lab.Setup("absent")], repeats=2, host=server.url)
     effects = lab.compare(trials, HOSTILE)

@@ -1,7 +1,7 @@
 """Write figures and tables for a write-up. Text from users and models stays text in every format."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +94,13 @@ def _csv(table: pd.DataFrame) -> str:
     return cells.to_csv(index=False, lineterminator="\n")
 
 
-def save(result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures") -> list[Path]:
-    """A figure as PNG and SVG, or a table as Markdown, CSV and LaTeX. Returns the paths."""
+def save(
+    result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures", *, shown: Sequence[str] = ()
+) -> list[Path]:
+    """A figure as PNG and SVG, or a table as Markdown, CSV and LaTeX. Returns the paths.
+
+    `shown` chooses the columns of Markdown and LaTeX. The CSV has them all.
+    """
     if not isinstance(result, Figure | pd.DataFrame):
         raise LabError(f"Only a figure or a DataFrame can be saved, not a {type(result).__name__}.")
     suffixes = ["png", "svg"] if isinstance(result, Figure) else ["md", "csv", "tex"]
@@ -108,6 +113,9 @@ def save(result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures
         return paths
     is_labelled = any(result.index.names) or not pd.api.types.is_integer_dtype(result.index)
     table = result.reset_index() if is_labelled else result
-    for path, content in zip(paths, [markdown_table(table), _csv(table), _latex(_rows(table))], strict=True):
+    if absent := [column for column in shown if column not in table]:
+        raise LabError(f"The table {name} has no column {absent[0]!r} to show.")
+    narrow = table[list(shown)] if shown else table
+    for path, content in zip(paths, [markdown_table(narrow), _csv(table), _latex(_rows(narrow))], strict=True):
         path.write_text(content, encoding="utf-8")
     return paths

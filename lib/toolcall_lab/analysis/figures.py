@@ -56,12 +56,23 @@ def plot_classic(
     for axis, (column, heading) in zip(axes, _QUESTIONS.items(), strict=True):
         for row, (entry, from_blog) in enumerate(rows):
             value = entry[column]
+            if column == "total" and pd.notna(value):
+                axis.text(1.05, row, f"{value:.2f}", transform=axis.get_yaxis_transform(), va="center", fontsize=9)
             if not from_blog:
                 dot(axis, row, value, entry[f"{column}_low"], entry[f"{column}_high"], label="measured here")
                 continue
             # The blog gives rates and n, which is enough for a question's interval but not the total's.
             ends = (value, value) if column == "total" else wilson(value, entry["n"])[1:]
-            dot(axis, row, value, *ends, color=GREY, marker="s", mfc="white", label="as published in the blog")
+            dot(
+                axis,
+                row,
+                value,
+                *ends,
+                color=GREY,
+                marker="s",
+                mfc="white",
+                label="as published in Edward Schwartz's blog",
+            )
         top = 4 if column == "total" else 1
         axis.set(xlim=(-0.08 * top, 1.08 * top), xticks=[0, top])
         axis.set_title(heading, fontsize=9)

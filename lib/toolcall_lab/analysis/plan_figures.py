@@ -15,6 +15,7 @@ _UNCLEAR: dict[str, dict] = {
     "equivalent": {"color": COLOURS[2], "marker": "s", "mfc": "white", "label": "equivalent, within ±0.1"},
     "inconclusive": {"color": GREY, "marker": "x", "label": "inconclusive"},
 }
+_OVER_LINES = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
 def plot_factors(
@@ -38,13 +39,15 @@ def plot_factors(
                 dot(axis, row, effect["difference"], effect["low"], effect["high"], **look)
                 if pd.notna(effect["difference"]):
                     note = f"{effect['difference']:+z.2f}, n={effect['n']}"
-                    axis.text(0.5, row - 0.25, note, transform=axis.get_yaxis_transform(), ha="center", fontsize=7)
+                    inside = max(-0.45 * reach, min(0.45 * reach, effect["difference"]))
+                    axis.text(inside, row - 0.25, note, ha="center", fontsize=7, bbox=_OVER_LINES)
             axis.axvline(0, color=GREY, linewidth=0.6)
             axis.set_xlim(-reach, reach)
             axis.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5], symmetric=True))
             axis.set_title(textwrap.fill(measure, 20) if line is lines[0] else "", fontsize=9)
         name_rows(line[0], [name.removeprefix(f"{model}, ") for name in ranked])
         _head_rows(line[0], str(model))
+    lines[len(models) - 1][len(measures) // 2].set_xlabel("Difference in the share", fontsize=9)
     if blog:
         _quote(lines[-1], blog)
     legend_below(figure)
@@ -56,8 +59,8 @@ def _quote(line: Sequence[Axes], blog: Mapping[str, str]) -> None:
         axis.grid(visible=False)
         axis.set_frame_on(False)
         axis.tick_params(length=0, labelbottom=False)
-    name_rows(line[0], list(blog))
-    _head_rows(line[0], "The blog, on Llama 3.2")
+    name_rows(line[0], [f"{factor}:" for factor in blog])
+    _head_rows(line[0], "Schwartz's blog, on Llama 3.2")
     for row, words in enumerate(blog.values()):
         line[0].text(0, row, words, transform=line[0].get_yaxis_transform(), va="center", fontsize=9, in_layout=False)
 

@@ -53,6 +53,11 @@ class Run(NamedTuple):
 
 
 class Plan:
+    SHOWN = (  # of `effects`, in a write-up
+        *("model", "arm", "against", "measure", "baseline_rate", "rate"),
+        *("difference", "low", "high", "verdict", "n", "cases"),
+    )
+
     def __init__(self, path: Path, place: Place) -> None:
         self.place, self._data = place, parse_yaml(read_text(path), path)
         self._measured: dict[tuple[str, Comparison], pd.DataFrame] = {}
@@ -61,6 +66,11 @@ class Plan:
             for comparison in map(Comparison.model_validate, self._data["comparisons"])
             for model in comparison.models or self._data["models"]
         ]
+
+    @property
+    def about(self) -> str:
+        """The models' full names, for a caption."""
+        return ", ".join(entry.get("name", model) for model, entry in self._data["models"].items())
 
     @cached_property
     def _dev(self) -> list[Suite]:
@@ -166,4 +176,5 @@ class Plan:
                 about |= {"planned": planned.cases, "looks": len(comparison.looks)}
                 tables.append(table.assign(**names, model=model, measure=measure, panel=heading, **about))
         effects = pd.concat(tables).reindex(columns=_COLUMNS).astype({"n": "Int64"})
-        return pd.concat([effects[effects["measure"] == measure] for measure in _MEASURES], ignore_index=True)
+        order = [*self._data["models"], *_MEASURES]
+        return effects.sort_values(["model", "measure"], key=lambda names: names.map(order.index), ignore_index=True)
