@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -156,6 +157,7 @@ class Search:
             start = settings_of(guarded.guard or DEFAULT)
             fitted: Json = {"arguments": guard_fitting.argument_kinds(self.dev.cases) | start.arguments}
             if STYLES[candidates[0].stack.agent].raw:  # or else it has no threshold
+                self.bar.set_description_str("Fitting the guard's threshold")
                 trials = self._run("probe", guarded, self._screening_cases, GUARD_SHARE)
                 chances = [(probe.read(trial).p_model, trial.case.needs_call) for trial in trials]
                 read = [(chance, needs) for chance, needs in chances if not math.isnan(chance)]
@@ -172,6 +174,7 @@ class Search:
 
     def _confirm(self, setup: Setup, about: str, deadline: float = 1) -> Candidate:
         cases = _in_screening_order(_stratified(_one_per_family_and_kind(self.dev), MAX_CONFIRMED))
+        self.bar.set_description_str(f"Conversations: {textwrap.shorten(about, 40, placeholder='...')}")
         began = self.spent  # one that would not end in time is not begun
         trials = self._run("sample", setup, cases, min(deadline, 1 - self._last_cost / self.seconds))
         rates = _rates(cases, [judge(trial).reason is None for trial in trials])
@@ -190,7 +193,8 @@ class Search:
             seen = cases[: max(math.ceil(share * len(cases)), min(BATCH, len(cases)))]
             scores: dict[Recipe, float] = {}
             try:
-                for recipe in recipes:
+                for place, recipe in enumerate(recipes, 1):
+                    self.bar.set_description_str(f"Round {number}: recipe {place} of {len(recipes)}")
                     rates = self._decisions(setup := self.space.setup(recipe), seen, deadline)
                     scores[recipe] = harmonic_mean(*rates)
                     self._note(f"round {number}", setup, recipe.about, len(seen), *rates)
@@ -211,7 +215,6 @@ class Search:
         return _rates(cases, [judge(trial).attempted == trial.case.needs_call for trial in trials])
 
     def _run(self, kind: Kind, setup: Setup, cases: list[Case], deadline: float) -> list[Trial]:
-        self.bar.set_description_str(f"Trying {setup.label}")
         trials: list[Trial] = []
         cost = 0.0
         for start in range(0, len(cases), BATCH):
