@@ -67,6 +67,28 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
     assert "guard: a call has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
 
 
+def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(server, capsys):
+    def script(body):
+        if "prompt" in body:
+            return eager(body)
+        return Reply("Calm seas today.") if body["messages"][-1]["role"] == "tool" else call("tide", port="Port0")
+
+    server.script = script
+    Path("tools.json").write_text(json.dumps([TIDE]))
+    Path("cases.json").write_text(json.dumps([CASES[0] | {"id": "tide"}, {"id": "hi", "prompt": "Morning, Port0!"}]))
+    Path("shy.yaml").write_text("threshold: 1")
+    flags = ["--model", "model", "--host", server.url, "--tools", "tools.json", "--suite", "cases.json"]
+    assert main(["run", *flags, "--guard", "none", "shy.yaml", "--repeats", "2"]) == 0
+    helped, hurt = re.findall(r"The guard h.*(?:\n  .*)+", capsys.readouterr().out)
+    assert helped.splitlines() == [
+        "The guard helped most on hi, where passes went from 0 of 2 to 2 of 2 (guard=shy)",
+        "  prompt    Morning, Port0!",
+        '  unguarded tide {"port": "Port0"}; then Calm seas today.',
+        "  guarded   Calm seas today.",
+    ]
+    assert hurt.startswith("The guard hurt most on tide, where passes went from 2 of 2 to 0 of 2")
+
+
 def test_the_setups_own_options_and_wording_come_first(server):
     setup = lab.Setup("model", template="chatml", wording="always-call", options={"temperature": 0.5}, guard="default")
     agent = lab.Agent(setup, [TIDE], host=server.url)

@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
         print(json.dumps(answer), file=out)
     else:
         parts = [*_tables(trials, summary, classic), "Brackets hold 95% intervals."]
-        parts += [*["Commonest failures"] * bool(failures), *map(str, failures)]
+        parts += [*["Commonest failures"] * bool(failures), *map(str, failures), *ending.guard_changes(trials)]
         parts.append(f"{reused} of {len(trials)} trials were reused." + " --fresh runs them again." * bool(reused))
         print("", *(f"{part}\n" for part in parts), *checks, sep="\n", file=out)
     if arguments.output:

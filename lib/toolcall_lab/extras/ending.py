@@ -1,9 +1,10 @@
-"""What a run ends with: its commonest failures, each with the command that looks into it."""
+"""What a run ends with: its commonest failures, each with the command that looks into it, and what a guard changed."""
 
 import json
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +36,13 @@ class Failure(NamedTuple):
 
     def __str__(self) -> str:
         lines = [f"{self.reason}: {self.case}, in {self.times} of {self.trials} trials of {self.setup}"]
-        for name in ("prompt", "expected", "came"):
-            text = " ".join(getattr(self, name).split())
-            lines.append(f"{name:<9} {text[:WIDTH]}{'...' * (len(text) > WIDTH)}")
+        lines += [_line(name, getattr(self, name)) for name in ("prompt", "expected", "came")]
         return "\n  ".join(filter(None, [*lines, self.diagnose]))
+
+
+def _line(name: str, text: str) -> str:
+    text = " ".join(text.split())
+    return f"{name:<9} {text[:WIDTH]}{'...' * (len(text) > WIDTH)}"
 
 
 def commonest_failures(
@@ -58,11 +62,37 @@ def commonest_failures(
     kinds = kinds.sort_values(["rank", "total"])
     failures = []
     for setup, case, reason, times, trial, *_ in kinds.head(FAILURES_SHOWN).itertuples(index=False):
-        asked = [message for message in trial.case.messages if message.role == "user"] or trial.case.messages
-        shown = asked[-1].content, dict(turns(trial))["expected"], _what_came(trial)
+        shown = _asked(trial.case), dict(turns(trial))["expected"], _what_came(trial)
         command = _command(trial, flags[setup], tools_files, folder) if trial.case.tools else None
         failures.append(Failure(setup, case, reason, int(times), int(sizes[setup, case]), *shown, command))
     return failures
+
+
+def guard_changes(trials: pd.DataFrame) -> list[str]:
+    """For each setup that ran with a guard and without: the case that it helped most, and the one that it hurt most."""
+    scored = trials[trials["error"].isna() & ~trials["control"]]
+    arms = dict(list(scored.groupby("setup", sort=False)))
+    setups = {label: arm["trial"].iloc[0].setup for label, arm in arms.items()}
+    changes = []
+    for (bare, without), (guarded, within) in permutations(setups.items(), 2):
+        if within.guard is None or within.but(guard=None).factors_digest != without.factors_digest:
+            continue
+        before, after = (arms[label].groupby("case", sort=False)["passed"].mean() for label in (bare, guarded))
+        for verb, gains in {"helped": after - before, "hurt": before - after}.items():
+            if (gains := gains[gains > 0]).empty:
+                continue
+            old, new = (arms[label][arms[label]["case"] == gains.idxmax()] for label in (bare, guarded))
+            counts = " to ".join(f"{arm['passed'].sum()} of {len(arm)}" for arm in (old, new))
+            lines = [f"The guard {verb} most on {gains.idxmax()}, where passes went from {counts} ({guarded})"]
+            lines.append(_line("prompt", _asked(old["trial"].iloc[0].case)))
+            for name, arm, passed in [("unguarded", old, verb == "hurt"), ("guarded", new, verb == "helped")]:
+                lines.append(_line(name, _what_came(arm[arm["passed"] == passed]["trial"].iloc[0])))
+            changes.append("\n  ".join(lines))
+    return changes
+
+
+def _asked(case: Case) -> str:
+    return ([message for message in case.messages if message.role == "user"] or case.messages)[-1].content
 
 
 def _what_came(trial: Trial) -> str:
