@@ -42,7 +42,7 @@ def finish(figure: Plot, title: str) -> Plot:
     """A title's first line is the finding. Any others say what it rests on."""
     finding, _, basis = title.partition("\n")
     top, height = 0.08, figure.get_figheight()  # in inches
-    for words, width, size, weight in [(finding, 72, 11, "bold"), (basis, 105, 9, "normal")]:
+    for words, width, size, weight in [(finding, 72, 11, "bold"), (basis, 98, 9, "normal")]:
         lines = textwrap.wrap(printable(words), width)
         figure.text(0.01, 1 - top / height, "\n".join(lines), va="top", fontsize=size, fontweight=weight)
         top += len(lines) * size * 1.3 / 72
