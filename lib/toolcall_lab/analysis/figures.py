@@ -10,6 +10,7 @@ from toolcall_lab.analysis.rates import require, wilson
 from toolcall_lab.analysis.separation import roc_curves, separation
 
 _PASS_RATES = {"call_pass": "Passes if a\ncall is needed", "no_call_pass": "Passes if\nnone is"}
+_FROM_BLOG: dict = {"color": GREY, "marker": "s", "mfc": "white", "label": "as published in Edward Schwartz's blog"}
 _QUESTIONS = {
     "q1": "Q1\nuses\nthe tool",
     "q2": "Q2\nno needless\ncall",
@@ -63,16 +64,7 @@ def plot_classic(
                 continue
             # The blog gives rates and n, which is enough for a question's interval but not the total's.
             ends = (value, value) if column == "total" else wilson(value, entry["n"])[1:]
-            dot(
-                axis,
-                row,
-                value,
-                *ends,
-                color=GREY,
-                marker="s",
-                mfc="white",
-                label="as published in Edward Schwartz's blog",
-            )
+            dot(axis, row, value, *ends, **_FROM_BLOG)
         top = 4 if column == "total" else 1
         axis.set(xlim=(-0.08 * top, 1.08 * top), xticks=[0, top])
         axis.set_title(heading, fontsize=9)

@@ -69,6 +69,11 @@ def families(trials: pd.DataFrame) -> pd.Series:
     return named.mask(named == "", trials["case"].astype(str)).rename("family")
 
 
+def scorable(trials: pd.DataFrame) -> pd.DataFrame:
+    """Without errors, and without the cases that are only controls."""
+    return trials[trials["error"].isna() & ~trials["control"]]
+
+
 def harmonic_mean(a: float, b: float) -> float:
     return 2 * a * b / (a + b) if a + b else 0.0
 
@@ -119,7 +124,7 @@ def tool_errors(trials: Iterable[Trial]) -> list[str]:
 def failures(trials: pd.DataFrame) -> pd.DataFrame:
     """How often each setup failed for each named reason."""
     require(trials, "reason", "run")
-    scored = trials[trials["error"].isna() & ~trials["control"]]
+    scored = scorable(trials)
     counts = pd.crosstab(scored["setup"], scored["reason"])
     counts = counts.reindex(index=trials["setup"].unique(), fill_value=0)
     counts.insert(0, "scored", scored["setup"].value_counts().reindex(counts.index, fill_value=0))
@@ -131,7 +136,7 @@ def stages(trials: pd.DataFrame) -> pd.DataFrame:
     require(trials, "reason", "run")
     rows = []
     for setup, arm in trials.reset_index(drop=True).groupby("setup", sort=False):
-        left = arm[arm["error"].isna() & ~arm["control"]]
+        left = scorable(arm)
         left = left[left["reason"] != Reason.TRUNCATED_PROMPT]  # the model was not given the whole request
         row = {"setup": setup}
         for stage in (Stage.DECISION, Stage.TOOL, Stage.ARGUMENTS, Stage.REPLY):

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from toolcall_lab.analysis.rates import scorable
 from toolcall_lab.analysis.views import turns
 from toolcall_lab.extras.diagnose.losses import unsent_paths
 from toolcall_lab.extras.diagnose.request import CHECKS, NO_CALL
@@ -52,7 +53,7 @@ def commonest_failures(
 
     `flags` state each setup on a command line, and `tools_files` has the schemas in each file of the user's.
     """
-    scored = trials[trials["error"].isna() & ~trials["control"]]
+    scored = scorable(trials)
     sizes = scored.groupby(["setup", "case"]).size()
     kinds = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(["size", "first"]).reset_index()
     kinds = kinds.sort_values("size", ascending=False, kind="stable")
@@ -70,25 +71,28 @@ def commonest_failures(
 
 def guard_changes(trials: pd.DataFrame) -> list[str]:
     """For each setup that ran with a guard and without: the case that it helped most, and the one that it hurt most."""
-    scored = trials[trials["error"].isna() & ~trials["control"]]
-    arms = dict(list(scored.groupby("setup", sort=False)))
-    setups = {label: arm["trial"].iloc[0].setup for label, arm in arms.items()}
-    changes = []
-    for (bare, without), (guarded, within) in permutations(setups.items(), 2):
-        if within.guard is None or within.but(guard=None).factors_digest != without.factors_digest:
+    arms = [(arm["trial"].iloc[0].setup, arm) for _, arm in scorable(trials).groupby("setup", sort=False)]
+    return [
+        change
+        for (bare, before), (guarded, after) in permutations(arms, 2)
+        if guarded.guard is not None and guarded.but(guard=None).factors_digest == bare.factors_digest
+        for change in _largest_changes(before, after)
+    ]
+
+
+def _largest_changes(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+    change = after.groupby("case", sort=False)["passed"].mean() - before.groupby("case", sort=False)["passed"].mean()
+    for verb, gains in {"helped": change, "hurt": -change}.items():
+        if (gains := gains[gains > 0]).empty:
             continue
-        before, after = (arms[label].groupby("case", sort=False)["passed"].mean() for label in (bare, guarded))
-        for verb, gains in {"helped": after - before, "hurt": before - after}.items():
-            if (gains := gains[gains > 0]).empty:
-                continue
-            old, new = (arms[label][arms[label]["case"] == gains.idxmax()] for label in (bare, guarded))
-            counts = " to ".join(f"{arm['passed'].sum()} of {len(arm)}" for arm in (old, new))
-            lines = [f"The guard {verb} most on {gains.idxmax()}, where passes went from {counts} ({guarded})"]
-            lines.append(_line("prompt", _asked(old["trial"].iloc[0].case)))
-            for name, arm, passed in [("unguarded", old, verb == "hurt"), ("guarded", new, verb == "helped")]:
-                lines.append(_line(name, _what_came(arm[arm["passed"] == passed]["trial"].iloc[0])))
-            changes.append("\n  ".join(lines))
-    return changes
+        case, label = gains.idxmax(), after["setup"].iloc[0]
+        old, new = (arm[arm["case"] == case] for arm in (before, after))
+        counts = " to ".join(f"{arm['passed'].sum()} of {len(arm)}" for arm in (old, new))
+        lines = [f"The guard {verb} most on {case}, where passes went from {counts} ({label})"]
+        lines.append(_line("prompt", _asked(old["trial"].iloc[0].case)))
+        for name, arm, passed in [("unguarded", old, verb == "hurt"), ("guarded", new, verb == "helped")]:
+            lines.append(_line(name, _what_came(arm[arm["passed"] == passed]["trial"].iloc[0])))
+        yield "\n  ".join(lines)
 
 
 def _asked(case: Case) -> str:

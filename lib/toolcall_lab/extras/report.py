@@ -9,7 +9,7 @@ import pandas as pd
 
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import printable, readable
-from toolcall_lab.analysis.rates import failures, require, summary
+from toolcall_lab.analysis.rates import failures, require, scorable, summary
 from toolcall_lab.analysis.views import turns
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
@@ -51,7 +51,7 @@ def report(trials: pd.DataFrame, path: str | Path) -> Path:
 
 def _effects(trials: pd.DataFrame) -> pd.DataFrame:
     """Against the first setup, by the score where both kinds of case give one."""
-    scored = trials[trials["error"].isna() & ~trials["control"]]
+    scored = scorable(trials)
     if scored["setup"].nunique() < 2:
         return pd.DataFrame()
     baseline, by_score = scored["setup"].iloc[0], scored["needs_call"].nunique() == 2
