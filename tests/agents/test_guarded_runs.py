@@ -46,13 +46,14 @@ def eager(body):
     """It would call on anything, but is surer where it should."""
     if "prompt" not in body:
         return Reply(calls=[("tide", {"port": "Nowhere"})], top={"<": 0})
-    said, port = re.findall(r"(Tide at|Morning,) (Port\d+)", body["prompt"])[-1]
+    prompt = body["prompt"]
+    said, port = re.findall(r"(Tide at|Morning,) (Port\d+)", prompt)[-1]
     if body.get("format"):
-        return Reply(json.dumps({"name": "tide", "arguments": {"port": port}}))
+        return Reply(json.dumps({"port": port}))
     if body["options"]["num_predict"] == 1:
-        chance = 0.01 if '"name": "tide", "arguments"' in body["prompt"] else 0.99 if said == "Tide at" else 0.9
-        return Reply("<", top={"<": math.log(chance)})
-    return Reply("" if body["options"]["num_predict"] == 2 else "Calm seas today.")
+        chance = 0.01 if "Call: tide" in prompt else 0.99 if said == "Tide at" else 0.9
+        return Reply("Task", top={"Task" if "Functions:" in prompt else "Sorry": math.log(chance)})
+    return Reply(" tide" if prompt.endswith(("Task:", "Call:")) else "Calm seas today.")
 
 
 def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
@@ -93,12 +94,12 @@ def test_the_setups_own_options_and_wording_come_first(server):
     setup = lab.Setup("model", template="chatml", wording="always-call", options={"temperature": 0.5}, guard="default")
     agent = lab.Agent(setup, [TIDE], host=server.url)
     assert (agent.stack.options["temperature"], agent.stack.options["repeat_penalty"]) == (0.5, 1)
-    assert agent.stack.wording == "always-call" and "find_book" not in agent.prompt("Hi")
+    assert agent.stack.wording == "always-call" and lab.wording("always-call").instruction in agent.prompt("Hi")
 
 
 def test_a_familys_settings_lie_between_the_built_in_ones_and_the_users():
-    family = FAMILIES["smollm3"]
-    assert settings_of("default").examples and not settings_of("default", family).examples
+    family = FAMILIES["smollm3"].model_copy(update={"guard": {"instruction": "Theirs."}})
+    assert settings_of("default").instruction != settings_of("default", family).instruction == "Theirs."
     assert settings_of({"instruction": "Mine."}, family).instruction == "Mine."
     assert all(each.guard.keys() <= vars(settings_of("default", each)).keys() for each in FAMILIES.values())
 
@@ -123,7 +124,8 @@ def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off
         ("threshold: 50", "from 0 to 1"),
         ("check: maybe", "guard's check"),
         ("- 1", "settings by name"),
-        ("examples: [{role: me}]", "guard's role"),
+        ("examples: [{tools: [], messages: [{role: me}]}]", "guard's role"),
+        ("examples: [{role: user}]", "guard's tools"),
     ],
 )
 def test_wrong_settings_are_refused_before_any_run(server, capsys, content, message):
@@ -166,7 +168,9 @@ print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 
 @pytest.mark.ollama
 def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
-    settings = {"threshold": 0, "check": False, "again": False, "examples": [], "reply_examples": []}
+    shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": CASES[0]["expect_calls"]}] * 2
+    settings = {"threshold": 0, "threshold_sure": 0, "check": False, "again": False, "turns": shown}
+    settings |= {"examples": [], "reply_examples": []}
     after = lab.Setup(lab.SMALL_MODEL, guard=settings, options={"num_predict": 30}, label="after")
     port = {"type": "object", "properties": {"port": {"enum": ["Alder", "Birch"]}}, "required": ["port"]}
     tools = [{"type": "function", "function": {"name": "tide", "description": "Get the tide.", "parameters": port}}]
@@ -176,7 +180,7 @@ def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     )
     trials = lab.run([lab.Setup(lab.SMALL_MODEL, options={"num_predict": 1}, label="before"), after], suite, 1)
     measured = trials.trial.iloc[2].steps[0]
-    assert measured.calls[0].name == "tide" and measured.earlier[-1].logprobs
+    assert measured.calls[0].name == "tide" and any(each.logprobs for each in measured.earlier)
     trials["passed"] = trials.setup == "after"  # the 135M cannot be fixed, and only a fix is written
     Path("out").mkdir()
     folder.write(
@@ -191,7 +195,7 @@ def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     )
     uses = f"""
 model.server.options |= {{"num_predict": 30, "num_thread": 1}}
-prompt = model.guard.prompt(model.server, [dict(role="user", content="Birch?")], {tools})
+prompt = model.guard.prompt([dict(role="user", content="Birch?")], {tools})
 print(json.dumps([prompt, model.bind_tools({tools}).invoke("Birch?").tool_calls]))
 """
     prompt, calls = json.loads(

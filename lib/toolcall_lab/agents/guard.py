@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -30,8 +30,12 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json_schema import dereference_refs
 
-REVISION = 3  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 4  # in the key of a trial: raise it with any change to what the guard does
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
+MOST_CALLS, MOST_TASKS = 8, 256  # in one step; that are remembered
+TASK, CALL, ANSWER = "Task", "Call", "Answer"  # what a line of the assistant's opens with
+IDENTIFIERS = {"id", "ids", "number", "code", "sku", "username", "email", "phone", "url", "path"}  # ends of names
+_FETCHING = re.compile(r"get the [^,]*, then (.+)")
 Json = dict[str, Any]
 Messages = Sequence[Json]  # each with a role, and content or calls; a call has a name and arguments
 
@@ -45,39 +49,34 @@ class Settings:
     again: bool  # off: a result is always followed by the reply
     threshold: float  # on the probability of a call
     threshold_again: float  # after a result
-    threshold_ask: float  # from here on a missing value is asked for, and below it the request is just answered
+    threshold_sure: float  # below it, a request that the model would answer without tools is just answered
+    threshold_decline: float  # on the probability that it would decline without tools
     threshold_other: float  # on the name of a second choice of tool
     threshold_derived: float  # on a value that is not in the conversation
     arguments: dict[str, Literal["copied", "derived"]]  # by "tool.argument", where the schema does not tell
     instruction: str
+    convention: str  # follows it where the guard writes the prompt itself
     turns: list[Json]  # come before the user's
-    example_tools: list[Json]
-    examples: list[Json]  # a conversation of its own, before the real one
+    examples: list[Json]  # conversations of their own, before the real one: each has tools and messages
     reply_instruction: str
     reply_examples: list[Json]
     results_instruction: str  # in place of `reply_instruction`, after a result
     results: str  # with RESULTS
     question: str  # with NAMES
+    refusal: str  # with TASK
 
 
-@dataclass(frozen=True)
-class Syntax:
-    """How a model writes calls as JSON."""
+class Layout(NamedTuple):
+    """How a model's turns are marked. The default is plain text, which any model can read."""
 
-    marker: str
-    before: str
-    between: str
-    after: str
-    arguments: str  # their key
-    user_turn: str  # what opens one; empty if unknown
+    opens: str = "### ROLE\n"
+    closes: str = "\n"
 
-    @property
-    def is_list(self) -> bool:
-        return self.before.endswith("[")
+    def write(self, messages: Messages) -> str:
+        return "".join(self.opening(each["role"]) + each["content"] + self.closes for each in messages)
 
-    def write(self, calls: Iterable[Json]) -> str:
-        objects = ({"name": call["name"], self.arguments: call["arguments"]} for call in calls)
-        return self.before + self.between.join(json.dumps(each, ensure_ascii=False) for each in objects) + self.after
+    def opening(self, role: str) -> str:
+        return self.opens.replace("ROLE", role)
 
 
 class Completion(NamedTuple):
@@ -88,10 +87,12 @@ class Completion(NamedTuple):
 
 
 class Server(Protocol):
-    """Without a syntax, the guard uses `chat` alone."""
+    """Without a layout, the guard uses `chat` alone."""
 
-    def render(self, messages: Messages, tools: Sequence[Json]) -> str: ...
-    def complete(self, prompt: str, limit: int | None = None, schema: Json | None = None) -> Completion: ...
+    def render(self, messages: Messages) -> str: ...
+    def complete(
+        self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None
+    ) -> Completion: ...
     def write(self, prompt: str) -> Iterable[str]: ...
     def chat(self, messages: Messages, tools: Sequence[Json], must_call: bool = False) -> Completion: ...
 
@@ -104,15 +105,48 @@ class Decision(NamedTuple):
 @dataclass
 class Guard:
     settings: Settings
-    syntax: Syntax | None
-    last_used: list[float] = field(default_factory=lambda: [-math.inf])
+    layout: Layout | None
+    last_used: float = -math.inf
+    # A message has no place for the task that led to its calls, and a chain goes on by it.
+    tasks: dict[str, str] = field(default_factory=dict)
 
     def step(self, server: Server, messages: Messages, tools: Sequence[Json], notes: list[str]) -> Decision:
         """One turn of the assistant. What the guard did about it is added to `notes`."""
-        return _Step(self, self.settings, server, messages, tools, notes).decide()
+        offered = {tool["function"]["name"]: tool["function"] for tool in tools}
+        return _Step(self, self.settings, server, messages, offered, notes).decide()
 
-    def prompt(self, server: Server, messages: Messages, tools: Sequence[Json]) -> str:
-        return _Step(self, self.settings, server, messages, tools, []).prompt
+    def prompt(self, messages: Messages, tools: Sequence[Json]) -> str:
+        """For the decision. A task in its own words helps a small model to choose a tool, or none."""
+        assert self.layout
+        examples = [self._log(each["messages"], each["tools"]) for each in self.settings.examples]
+        real = self._log(_briefed(messages, "", self.settings.turns), [tool["function"] for tool in tools])
+        return "".join(map(self.layout.write, [*examples, real])) + self.layout.opening("assistant")
+
+    def _log(self, messages: Messages, functions: Sequence[Json]) -> list[Json]:
+        listed = [
+            f"- {(each.get('description') or _in_words(each['name'])).strip().rstrip('.')}: "
+            f"{each['name']}({_signature(_parameters(each))})"
+            for each in functions
+        ]
+        system = [f"{self.settings.instruction} {self.settings.convention}", "Functions:", *listed]
+        lines = [("system", line) for line in system + [m["content"] for m in messages if m["role"] == "system"]]
+        for number, each in enumerate(messages):
+            if calls := each.get("calls"):
+                named = " and ".join(dict.fromkeys(_in_words(call["name"]) for call in calls))
+                task = each.get("task") or self.tasks.get(_key(messages[:number], calls), named)
+                lines += [("assistant", line) for line in [f"{TASK}: {task}", *map(_written, calls)]]
+            elif each["role"] == "assistant":
+                lines.append(("assistant", f"{ANSWER}: {each['content']}"))
+            elif each["role"] != "system":
+                lines.append(("user", "Result: " * (each["role"] == "tool") + each["content"]))
+        turns = groupby(lines, key=lambda line: line[0])
+        return [{"role": role, "content": "\n".join(text for _, text in group)} for role, group in turns]
+
+
+class _Draft(NamedTuple):
+    task: str
+    calls: Sequence[Json]  # to offered tools only
+    tokens: Sequence[tuple[str, float]] = ()  # of their arguments
 
 
 @dataclass
@@ -121,137 +155,162 @@ class _Step:
     settings: Settings
     server: Server
     messages: Messages
-    tools: Sequence[Json]
+    offered: dict[str, Json]
     notes: list[str]
 
+    @property
+    def is_after_result(self) -> bool:
+        return self.messages[-1]["role"] == "tool"
+
     def decide(self) -> Decision:
-        syntax, is_after_result = self.guard.syntax, self.messages[-1]["role"] == "tool"
-        if is_after_result and not self.settings.again:
+        if self.is_after_result and not self.settings.again:
             return self._reply()
-        chance = self._chance(syntax) if syntax else 1.0
-        if chance < (self.settings.threshold_again if is_after_result else self.settings.threshold):
-            return self._reply()
-        offered = {tool["function"]["name"]: tool for tool in self.tools}
-        missing: list[str] = []
-        for is_first in (True, False):
-            written = self._write_calls(syntax, offered) if syntax else self._chat(offered)
-            if written.calls is None and self.settings.constrain:
-                written = self._chat(offered, must_call=True)
-            elif is_first and not written.calls and written.text.strip() and not (syntax and self.settings.constrain):
+        if not self.guard.layout:
+            written = self._chat()
+            if not written.calls and written.text.strip():
                 return Decision(text=[written.text])
-            calls, lacking, is_likely = self._checked(written, offered)
-            if is_first:
-                missing = lacking if chance * is_likely >= self.settings.threshold_ask else []
-            elif is_likely < self.settings.threshold_other:
-                break
-            if calls:
-                return Decision(calls)
-            for call in written.calls or ():
-                offered.pop(call["name"], None)
-            if not (lacking and offered) or is_after_result:
-                break
-        if missing and not is_after_result:
+            draft = _Draft("", [call for call in written.calls or () if call["name"] in self.offered])
+        elif (pending := self._pending_task()) or self._wants_a_call():
+            draft = self._draft(pending or self._line(f"{self.prompt}{TASK}:"))
+        else:
+            return self._reply()
+        calls, missing = self._checked(draft)
+        if not calls and self.guard.layout and not self.is_after_result and (other := self._other(draft, missing)):
+            calls, _ = self._checked(draft := other)
+        if calls:
+            self.guard.tasks = dict([*self.guard.tasks.items(), (_key(self.messages, calls), draft.task)][-MOST_TASKS:])
+            return Decision(calls)
+        if missing and not self.is_after_result:
             self.notes.append("asked the user")
             return Decision(text=[self.settings.question.replace("NAMES", " and ".join(map(_in_words, missing)))])
+        if draft.task and not self.is_after_result and self._is_beyond_words:
+            task = draft.task[0].lower() + draft.task[1:].rstrip(".")
+            return Decision(text=[self.settings.refusal.replace("TASK", task)])
         return self._reply()
 
     @cached_property
     def prompt(self) -> str:
-        settings = self.settings
-        examples = self._apart(settings.instruction, settings.examples, settings.example_tools)
-        return examples + self._render(_briefed(self.messages, settings.instruction, settings.turns), self.tools)
-
-    def _apart(self, instruction: str, examples: Messages, tools: Sequence[Json]) -> str:
-        """The examples as a finished conversation, so that none is taken for the user's own."""
-        if not (examples and self.guard.syntax and (opening := self.guard.syntax.user_turn)):
-            return ""
-        rendered = self._render(_briefed([*examples, {"role": "user", "content": "."}], instruction), tools)
-        return rendered.rpartition(opening)[0]
-
-    def _render(self, messages: Messages, tools: Sequence[Json]) -> str:
-        """Calls go in as text, since many templates leave them out, and the model then makes them again."""
-        if syntax := self.guard.syntax:
-            messages = [
-                {"role": "assistant", "content": syntax.write(each["calls"])} if each.get("calls") else each
-                for each in messages
-            ]
-        return self.server.render(messages, tools)
+        return self.guard.prompt(self.messages, [{"function": each} for each in self.offered.values()])
 
     def _fill_slots(self) -> None:
         """Two requests at once land in two cache slots. From then on, a reply does not evict the tools' prompt."""
         with ThreadPoolExecutor(2) as pool:
             # Ollama would finish a request for one token before it admits the other.
-            list(pool.map(lambda prompt: self.server.complete(prompt, 4), [self.prompt, self._reply_prompt()]))
+            list(pool.map(lambda prompt: self.server.complete(prompt, 4), [self.prompt, self._reply_prompt]))
 
-    def _chance(self, syntax: Syntax) -> float:
-        if self.settings.reply and time.monotonic() - self.guard.last_used[0] > IDLE_SECONDS:
+    def _pending_task(self) -> str:
+        """What the last call only fetched a value for. Left to itself, a model often reports that as done."""
+        last = max((n for n, each in enumerate(self.messages) if each.get("calls")), default=None)
+        if last is None or not self.is_after_result:
+            return ""
+        found = _FETCHING.match(self.guard.tasks.get(_key(self.messages[:last], self.messages[last]["calls"]), ""))
+        return found[1] if found else ""
+
+    def _wants_a_call(self) -> bool:
+        settings = self.settings
+        if settings.reply and time.monotonic() - self.guard.last_used > IDLE_SECONDS:
             self._fill_slots()
-        self.guard.last_used[0], prompt = time.monotonic(), self.prompt
-        first = self.server.complete(prompt, 1).first
-        if first and (space := first[0][0]).isspace():
-            first = self.server.complete(prompt + space, 1).first
-        opening = [math.exp(logprob) * _opens_call(token, syntax.marker) for token, logprob in first]
-        self.notes.append(f"a call has probability {sum(opening):.3f}")
-        return sum(opening) if self.settings.decide else float(any(opening[:1]))
+        self.guard.last_used = time.monotonic()
+        self.notes.append(f"a call has probability {(chance := _share(self._first, TASK)):.3f}")
+        if not settings.decide:
+            return _share(self._first[:1], TASK) > 0
+        if self.is_after_result:
+            return chance >= settings.threshold_again
+        return chance >= settings.threshold and self._is_beyond_words
 
-    def _write_calls(self, syntax: Syntax, offered: dict[str, Json]) -> Completion:
-        if not self.settings.constrain:
-            written = self.server.complete(self.prompt)
-            return written._replace(calls=_calls_in(written.text, syntax))
-        one = {"anyOf": [_call_schema(tool["function"], syntax.arguments) for tool in offered.values()]}
-        schema = {"type": "array", "items": one} if syntax.is_list else one  # an empty list is a way to say no
-        text, tokens = syntax.before.removesuffix("["), list[tuple[str, float]]()
-        while True:
-            written = self.server.complete(self.prompt + text, schema=schema)
-            text, tokens = text + written.text.strip(), [*tokens, *written.tokens]
-            calls = _calls_in(text, syntax)
-            is_stuck = not _calls_in(written.text, syntax) or calls[-1] in calls[:-1] or len(calls) >= 8
-            if is_stuck or syntax.is_list or syntax.marker not in syntax.between:
-                break
-            if not _opens_call(self.server.complete(self.prompt + text + syntax.after, 2).text, syntax.marker):
-                break
-            text += syntax.between
-        return Completion(text, tokens=tokens, calls=calls)
+    @cached_property
+    def _first(self) -> Sequence[tuple[str, float]]:
+        return self.server.complete(self.prompt, 1).first
 
-    def _chat(self, offered: dict[str, Json], must_call: bool = False) -> Completion:
+    @cached_property
+    def _is_beyond_words(self) -> bool:
+        """Whether a reply alone will not do. In doubt the model is asked again, where no tool's name can sway it."""
+        if _share(self._first, TASK) >= self.settings.threshold_sure:
+            return True
+        chance = _share(self.server.complete(self._reply_prompt, 1).first, self.settings.refusal)
+        self.notes.append(f"without tools, declining has probability {chance:.3f}")
+        return chance >= self.settings.threshold_decline
+
+    def _line(self, prompt: str) -> str:
+        return self.server.complete(prompt, 40, ["\n"]).text.partition("\n")[0].strip()
+
+    def _draft(self, task: str, name: str = "", most: int = MOST_CALLS) -> _Draft:
+        """The calls for a task. The model's choice of name is free, since an unknown one means that no tool fits."""
+        text, calls, tokens = f"{self.prompt}{TASK}: {task}\n", list[Json](), list[tuple[str, float]]()
+        name = name or _name_in(self._line(f"{text}{CALL}:"))
+        self.notes.append(f"the task is: {task}" + ("" if name in self.offered else "; no tool fits"))
+        while name in self.offered:
+            text, schema = f"{text}{CALL}: {name}\n", _arguments_schema(self.offered[name])
+            written = self.server.complete(text, schema=schema if self.settings.constrain else None)
+            try:
+                arguments, end = json.JSONDecoder().raw_decode(whole := written.text.lstrip())
+                calls.append({"name": name, "arguments": dict(arguments)})
+            except (ValueError, TypeError):  # cut off at the token cap, or not constrained
+                break
+            tokens += written.tokens
+            if len(calls) == most or calls[-1] in calls[:-1] or "\n" not in whole[end:]:
+                break
+            label, _, rest = self._line(text := f"{text}{whole[:end]}\n").partition(":")
+            name = _name_in(rest) if label == CALL else ""
+        return _Draft(task, calls, tokens)
+
+    def _other(self, draft: _Draft, missing: Sequence[str]) -> _Draft | None:
+        """For calls that lack a value: a tool that gives it, or else the model's second choice."""
+        if not missing:
+            return None
+        if source := _source_of(missing[0], self.offered):
+            return self._draft(f"get the {_in_words(missing[0])}, then {draft.task}", source, most=1)
+        first = self.server.complete(f"{self.prompt}{TASK}: {draft.task}\n{CALL}:", 1).first
+        others = [each for each in first if not f" {draft.calls[0]['name']}".startswith(each[0])]
+        name = max(self.offered, key=lambda name: _share(others, f" {name}"))
+        return self._draft(draft.task, name) if _share(others, f" {name}") > self.settings.threshold_other else None
+
+    def _chat(self) -> Completion:
         messages = _briefed(self.messages, self.settings.instruction, self.settings.turns)
-        return self.server.chat(messages, list(offered.values()), must_call)
+        tools = [{"type": "function", "function": each} for each in self.offered.values()]
+        written = self.server.chat(messages, tools)
+        return self.server.chat(messages, tools, True) if written.calls is None and self.settings.constrain else written
 
-    def _checked(self, written: Completion, offered: dict[str, Json]) -> tuple[list[Json], list[str], float]:
-        """The calls that may be made, what the first of the others lacks, and how likely the first tool was."""
+    def _checked(self, draft: _Draft) -> tuple[list[Json], list[str]]:
+        """The calls that may be made, and what the first of the others lacks."""
         start = max((n for n, each in enumerate(self.messages) if each["role"] == "user"), default=0)
         made = [call for each in self.messages[start:] for call in each.get("calls", ())]
         said = [each.get("content") or json.dumps(each.get("calls"), ensure_ascii=False) for each in self.messages]
-        check = _Check(self.settings, "\n".join(said), written.tokens, self.notes)
-        calls, lacking, likelihoods = list[Json](), list[list[str]](), list[float]()
-        for call in (call for call in written.calls or () if call["name"] in offered):
-            likelihoods.append(check.likelihood("name") if written.tokens else 1)
+        check = _Check(self.settings, "\n".join(said), draft.tokens, self.notes)
+        calls, lacking = list[Json](), list[str]()
+        for call in draft.calls:
             if self.settings.check:
-                schema = _parameters(offered[call["name"]]["function"])
-                arguments, missing = check.fields(call["arguments"], schema, call["name"])
+                arguments, missing = check.fields(
+                    call["arguments"], _parameters(self.offered[call["name"]]), call["name"]
+                )
                 if missing:
                     self.notes.append(f"held back {call['name']}: nobody gave its {' or '.join(missing)}")
-                    lacking.append(missing)
+                    lacking = lacking or missing
                     continue
                 call = {"name": call["name"], "arguments": arguments}
-            if call in [*made, *calls]:
+            if any((call["name"], call["arguments"]) == (each["name"], each["arguments"]) for each in [*made, *calls]):
                 self.notes.append(f"did not repeat {call['name']}")
             else:
                 calls.append(call)
-        return calls, next(iter(lacking), []), next(iter(likelihoods), 0)
+        return calls, lacking
 
     def _reply(self) -> Decision:
-        if self.guard.syntax:
-            return Decision(text=self.server.write(self._reply_prompt() if self.settings.reply else self.prompt))
-        return Decision(text=[self.server.chat(self._without_calls(), []).text])
+        if not self.guard.layout:
+            return Decision(text=[self.server.chat(self._without_calls(), []).text])
+        if self.settings.reply and not self.is_after_result:
+            return Decision(text=self.server.write(self._reply_prompt))
+        return Decision(text=_without_opening_space(self.server.write(f"{self.prompt}{ANSWER}:")))
 
+    @cached_property
     def _reply_prompt(self) -> str:
-        examples = self._apart(self.settings.reply_instruction, self._told(self.settings.reply_examples), [])
-        return examples + self.server.render(self._without_calls(), [])
+        """The examples are a finished conversation, so that none is taken for the user's own."""
+        assert self.guard.layout
+        examples = self._told(self.settings.reply_examples)
+        before = self.guard.layout.write(_briefed(examples, self.settings.reply_instruction)) if examples else ""
+        return before + self.server.render(self._without_calls())
 
     def _without_calls(self) -> Messages:
-        is_after_result = self.messages[-1]["role"] == "tool"
-        instruction = self.settings.results_instruction if is_after_result else self.settings.reply_instruction
+        instruction = self.settings.results_instruction if self.is_after_result else self.settings.reply_instruction
         return _briefed(self._told(self.messages), instruction)
 
     def _told(self, messages: Messages) -> list[Json]:
@@ -279,34 +338,63 @@ def _briefed(messages: Messages, instruction: str, turns: Messages = ()) -> list
     return [*opening, *turns, *(each for each in messages if each["role"] != "system")]
 
 
-def _opens_call(text: str, marker: str) -> bool:
-    """Models also leave the marker out."""
-    text = text.lstrip()
-    return bool(text) and (marker.startswith(text) or text.startswith((marker, "{", "[{")))
+def _source_of(argument: str, offered: dict[str, Json]) -> str | None:
+    """A tool whose description names this value, and which does not take it."""
+    words = _in_words(argument).split()
+    for name, function in offered.items() if words and words[-1] in IDENTIFIERS else ():
+        about = _in_words(f"{name} {function.get('description')}")
+        is_named = all(re.search(rf"\b{re.escape(word)}s?\b", about) for word in words)
+        if is_named and argument not in _parameters(function).get("properties", ()):
+            return name
+    return None
 
 
-def _calls_in(text: str, syntax: Syntax) -> list[Json]:
-    """The whole ones."""
-    calls, end = [], 0
-    for opening in re.finditer(r'\{\s*"name"', text):
-        if opening.start() >= end:
-            try:
-                value, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
-            except (ValueError, RecursionError):
-                break
-            if isinstance(value["name"], str) and isinstance(value.get(syntax.arguments), dict):
-                calls.append({"name": value["name"], "arguments": value[syntax.arguments]})
-    return calls
+def _without_opening_space(pieces: Iterable[str]) -> Iterator[str]:
+    pieces = iter(pieces)
+    yield next(pieces, "").lstrip()
+    yield from pieces
+
+
+def _name_in(line: str) -> str:
+    return re.split(r"[\s({]", line.strip())[0]
+
+
+def _key(before: Messages, calls: Sequence[Json]) -> str:
+    return "\n".join([*(each["content"] for each in before[-1:]), *map(_written, calls)])
+
+
+def _written(call: Json) -> str:
+    given = "" if call.get("arguments") is None else "\n" + json.dumps(call["arguments"], ensure_ascii=False)
+    return f"{CALL}: {call['name']}{given}"
+
+
+def _share(first: Sequence[tuple[str, float]], opening: str) -> float:
+    """The probability of those first tokens that begin these words."""
+    return sum(math.exp(logprob) for token, logprob in first if len(token) > 1 and opening.startswith(token))
 
 
 def _parameters(function: Json) -> Json:
     return dereference_refs(function.get("parameters") or {})
 
 
-def _call_schema(function: Json, key: str) -> Json:
-    arguments = {"type": "object", "properties": {}} | _for_grammar(_parameters(function))
-    properties = {"name": {"const": function["name"]}, key: {"additionalProperties": False} | arguments}
-    return {"type": "object", "properties": properties, "required": ["name", key], "additionalProperties": False}
+def _signature(schema: Json) -> str:
+    """Half as long as the JSON schema."""
+
+    def shape(part: Any) -> str:
+        part = part if isinstance(part, dict) else {}
+        if part.get("properties"):
+            return f"{{{_signature(part)}}}"
+        kinds = [json.dumps(each, ensure_ascii=False) for each in part.get("enum", ())]
+        kinds = kinds or list(map(shape, part.get("anyOf") or part.get("oneOf") or ()))
+        kind = "|".join(kinds) or (f"[{shape(part['items'])}]" if "items" in part else part.get("type", "any"))
+        return f"{kind} ({part['description']})" if part.get("description") else str(kind)
+
+    fields = (schema.get("properties") or {}).items()
+    return ", ".join(f"{name}{'?' * (name not in schema.get('required', ()))}: {shape(part)}" for name, part in fields)
+
+
+def _arguments_schema(function: Json) -> Json:
+    return {"type": "object", "properties": {}, "additionalProperties": False} | _for_grammar(_parameters(function))
 
 
 def _for_grammar(schema: Any) -> Json:
@@ -368,8 +456,8 @@ class _Check:
             part = (schema.get("properties") or {}).get(name)
             part = part if isinstance(part, dict) else {}
             if isinstance(value, dict) and value:
-                value, lacking = self.fields(value, part, f"{path}.{name}")
-                lacking = lacking or [name] * (not value)
+                written, (value, lacking) = list(value), self.fields(value, part, f"{path}.{name}")
+                lacking = lacking or written * (not value)
             else:
                 lacking = [name] * (not self._stands(name, value, part, f"{path}.{name}", name in required))
             if not lacking:
@@ -382,13 +470,17 @@ class _Check:
 
     def _stands(self, name: str, value: Any, schema: Json, path: str, is_required: bool) -> bool:
         likelihood = self.likelihood(name, with_key=not is_required) if self.tokens else None
-        is_identifier = _in_words(name).rpartition(" ")[2] in ("id", "ids", "number", "email", "phone", "url", "path")
+        is_identifier = _in_words(name).rpartition(" ")[2] in IDENTIFIERS
         kind = self.settings.arguments.get(path, "copied" if is_identifier and "enum" not in schema else "")
         if value is None or value in ("", [], {}):
             return is_required and (value != "" and (value is not None or "null" in str(schema)))
         is_free = not is_identifier and not isinstance(value, list)
-        if kind == "derived" or is_said(self.said, name, value, is_free):
+        if kind == "derived":
             return True
+        if is_said(self.said, name, value, is_free):
+            # A thing's name is not its identifier, though the user said it.
+            is_word = is_identifier and not re.search(r"[\d@/]", str(value))
+            return not is_word or likelihood is None or likelihood >= self.settings.threshold_derived
         if kind == "copied":
             return False
         if likelihood is not None:
@@ -433,8 +525,8 @@ class Ollama:
     def _tls(self) -> Any:
         return httpx.create_ssl_context()
 
-    def render(self, messages: Messages, tools: Sequence[Json]) -> str:
-        body: Json = {"messages": _on_the_wire(messages), "tools": list(tools) or None}
+    def render(self, messages: Messages) -> str:
+        body: Json = {"messages": _on_the_wire(messages)}
         if self.template:
             prompt = self._jinja.render(**body, add_generation_prompt=True, **self.variables)
         else:
@@ -454,12 +546,14 @@ class Ollama:
         source = re.sub(r"(\{%[-+]?\s*)generation\b", r"\1if true", self.template or "")
         return jinja.from_string(re.sub(r"(\{%[-+]?\s*)endgeneration\b", r"\1endif", source))
 
-    def complete(self, prompt: str, limit: int | None = None, schema: Json | None = None) -> Completion:
-        options = self.options | ({"num_predict": limit} if limit else {})
-        body: Json = {"prompt": prompt, "raw": True, "format": schema, "logprobs": True, "top_logprobs": 20}
+    def complete(self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None) -> Completion:
+        options = self.options | (Json(num_predict=limit) if limit else {})
+        options |= {"stop": [*self.options.get("stop", ()), *stop]} if stop else {}
+        body: Json = {"prompt": prompt, "raw": True, "format": schema, "logprobs": not stop}
+        body |= {"top_logprobs": 20} if limit == 1 else {}
         chunks = list(self._post("generate", **body, options=options))
         tokens = [token for chunk in chunks for token in chunk.get("logprobs") or ()]
-        first = [(each["token"], each["logprob"]) for token in tokens[:1] for each in token["top_logprobs"]]
+        first = [(each["token"], each["logprob"]) for token in tokens[:1] for each in token.get("top_logprobs", ())]
         text = "".join(chunk["response"] for chunk in chunks)
         return Completion(text, first, [(token["token"], token["logprob"]) for token in tokens])
 
@@ -502,10 +596,10 @@ class GuardedChat(BaseChatModel):
         settings = json.loads(Path(path or Path(__file__).with_name("guard.json")).read_bytes())
         installed = settings.pop("installed")
         settings |= installed.pop("settings")
-        syntax, host = installed.pop("syntax"), base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
+        layout, host = installed.pop("layout"), base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
         host = host if "://" in host else f"http://{host}{'' if ':' in host else ':11434'}"
         server = Ollama(host.rstrip("/"), **installed | ({"model": model} if model else {}))
-        return cls(guard=Guard(Settings(**settings), syntax and Syntax(**syntax)), server=server)
+        return cls(guard=Guard(Settings(**settings), layout and Layout(*layout)), server=server)
 
     @property
     def _llm_type(self) -> str:
@@ -525,7 +619,7 @@ class GuardedChat(BaseChatModel):
         if tools := bound.get("tools"):
             decision = self.guard.step(server, turns, tools, notes)
         else:
-            decision = Decision(text=server.write(server.render(turns, [])))
+            decision = Decision(text=server.write(server.render(turns)))
         for text in decision.text:
             yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         calls: list[Any] = [

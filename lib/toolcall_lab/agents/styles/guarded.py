@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from toolcall_lab.agents import guard
-from toolcall_lab.agents.guard import Completion, Guard, Messages, Settings, Syntax
+from toolcall_lab.agents.guard import Completion, Guard, Layout, Messages, Settings
 from toolcall_lab.agents.styles.base import Style
 from toolcall_lab.agents.styles.chat import Chat
 from toolcall_lab.agents.styles.raw import Raw
@@ -18,15 +18,20 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import Family, recognise
 from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in
 from toolcall_lab.files import parse_yaml, read_text
-from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.prompts.prompter import reasons, stand_in
-from toolcall_lab.records import Call, Json, Message, Setup, Step, Wording, digest
+from toolcall_lab.prompts import catalog
+from toolcall_lab.prompts.prompter import reasons
+from toolcall_lab.records import Call, Json, Message, Setup, Step, digest
 
 DEFAULT = "default"
 OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "think": False}
 _BUILT_IN = Path(guard.__file__).with_suffix(".yaml")
 _GUARDABLE: dict[str, type[Style]] = {"chat": Chat, "raw": Raw}
 _NEEDED = {Ability.COMPLETE, Ability.LOGPROBS, Ability.CONSTRAIN}
+
+
+class _Example(BaseModel):
+    tools: list[Json]
+    messages: list[Json]
 
 
 def stated_settings(given: str | Json) -> Json:
@@ -46,8 +51,9 @@ def settings_of(given: str | Json, family: Family | None = None) -> Settings:
         raise LabError(f"The guard has no setting {min(map(str, unknown))!r}. It has: {', '.join(built_in)}.")
     try:
         settings = TypeAdapter(Settings).validate_python(built_in | (family.guard if family else {}) | stated)
-        for turn in [*settings.turns, *settings.examples, *settings.reply_examples]:
-            Message.model_validate(turn)
+        shown = [turn for each in settings.examples for turn in _Example.model_validate(each).messages]
+        for turn in [*settings.turns, *shown, *settings.reply_examples]:
+            Message.model_validate({name: value for name, value in turn.items() if name != "task"})
     except ValidationError as error:
         first = error.errors()[0]
         raise LabError(f"The guard's {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
@@ -68,51 +74,36 @@ class Guarded(Style):
         style.check(setup, backend)
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
-        settings, model = settings_of(setup.guard or DEFAULT), backend.describe()
         self.raw = backend.abilities >= _NEEDED  # type: ignore[misc]
         tuned = catalog.wording(setup.wording) if setup.wording else None
         brought = OPTIONS | (tuned.options if tuned else {})
         changes: Json = {
             "options": {name: brought[name] for name in brought if name in backend.option_types} | setup.options
         }
-        if not (setup.template or model.has_tools or (tuned and tuned.template)):
-            # A layout's own words, such as "Now answer the user", would end every chain.
-            wordless = f"{stand_in(model)}-wordless"
-            if wordless in catalog.TEMPLATES and Ability.SET_TEMPLATE in backend.abilities:
-                changes["template"] = wordless
-        chosen = changes.get("template") or setup.template
-        if not tuned and chosen and go_source.SLOT.search(catalog.template(chosen, backend.host).source):
-            changes["wording"] = Wording(name="the guard's", instruction=settings.instruction)
         super().__init__(setup.model_copy(update=changes), backend)
         family = recognise(self.prompter.template.source) if self.prompter.template else None
         self.settings = settings = settings_of(setup.guard or DEFAULT, family)
         if tuned:
             turns = [turn.as_json() for turn in tuned.examples]
-            settings = replace(settings, instruction=tuned.instruction, turns=turns, examples=[], example_tools=[])
-        settings = replace(settings, instruction="") if self.prompter.in_template else settings
-        self.guard = Guard(settings, self._json_syntax(family))
-        identity = digest([guard.REVISION, asdict(settings), self.guard.syntax and asdict(self.guard.syntax)])
-        agent = "raw" if self.guard.syntax else "chat"
-        self.stack = self.stack.model_copy(update={"agent": agent, "guard_digest": identity})
+            settings = replace(settings, instruction=tuned.instruction, turns=turns)
+        self.guard = Guard(settings, self._layout(family))
+        resolved = {"guard_digest": digest([guard.REVISION, asdict(settings), self.guard.layout]), "agent": "chat"}
+        if self.guard.layout:
+            resolved |= {"agent": "raw", "marker": guard.TASK}
+        self.stack = self.stack.model_copy(update=resolved)
 
-    def _json_syntax(self, family: Family | None) -> Syntax | None:
-        """None where the guard cannot write the start of a call itself."""
-        template, model = self.prompter.template, self.backend.describe()
-        if not (family and self.raw) or family.calls.form or family.calls.format == "pythonic":
+    def _layout(self, family: Family | None) -> Layout | None:
+        """None where the guard cannot write the start of a turn itself."""
+        model = self.backend.describe()
+        if not self.raw or model.rendered_by_code or reasons(model, self.stack.options, self.prompter.template):
             return None
-        if model.rendered_by_code or reasons(model, self.stack.options, template):
-            return None
-        user_turn = family.turn.opens.replace("ROLE", "user") if family.turn else ""
-        fields = family.calls.model_dump(include={"marker", "before", "between", "after", "arguments"})
-        return Syntax(**fields, user_turn=user_turn)
+        return Layout(family.turn.opens, family.turn.closes) if family and family.turn else Layout()
 
     def confirm(self) -> None:
-        if not self.guard.syntax:
+        if not self.guard.layout:
             if not self.backend.describe().serves_template:
-                raise LabError(
-                    f"The guard needs {self.setup.model} to call in JSON without reasoning. Set think=false."
-                )
-            cause = "it reasons first, or its calls are not JSON" if self.raw else "its server takes no raw prompt"
+                raise LabError(f"The guard needs {self.setup.model} to answer without reasoning. Set think=false.")
+            cause = "it reasons first, or has no template" if self.raw else "its server takes no raw prompt"
             remedy = "A malformed call is asked for again with tool_choice. " * self.has_tool_choice
             warnings.warn(
                 f"The guard's threshold and constrained calls are off for {self.setup.model}: "
@@ -127,29 +118,32 @@ class Guarded(Style):
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         server, turns = _Recorded(self, options, on_text), self._turns(messages)
-        if "top_logprobs" in options and self.guard.syntax:  # a probe
+        if "top_logprobs" in options and self.guard.layout:  # a probe
             return self.backend.complete(self.render(messages, tools), options, on_text)
         notes: list[str] = []
         if tools:
             decision = self.guard.step(server, turns, tools, notes)
-        elif self.guard.syntax:
-            decision = guard.Decision(text=server.write(server.render(turns, [])))
+        elif self.guard.layout:
+            decision = guard.Decision(text=server.write(server.render(turns)))
         else:
             decision = guard.Decision(text=[server.chat(turns, []).text])
         text, requests = "".join(decision.text), server.requests
         if not (decision.calls or server.has_streamed):
             on_text(text)
-        if decision.calls or text != requests[-1].content or requests[-1].calls:  # no one request settled it
+        is_last_reply = text.strip() == requests[-1].content.strip() and not requests[-1].calls
+        if decision.calls or not is_last_reply:  # no one request settled it
             calls = tuple(map(Call.model_validate, decision.calls))
             step = Step(request={}, prompt=requests[-1].prompt, content=text, calls=calls)
         else:
             *requests, step = requests
         truncated = any(request.truncated for request in server.requests)
-        return step.model_copy(update={"earlier": tuple(requests), "guard": tuple(notes), "truncated": truncated})
+        update = {"content": text, "earlier": tuple(requests), "guard": tuple(notes), "truncated": truncated}
+        return step.model_copy(update=update)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
-        server, turns = _Recorded(self, self.stack.options, print), self._turns(messages)
-        return self.guard.prompt(server, turns, tools) if tools else server.render(turns, tools)
+        if tools and self.guard.layout:
+            return self.guard.prompt(self._turns(messages), tools)
+        return self._as_text(self._worded(messages, tools), tools)
 
     def _turns(self, messages: Sequence[Message]) -> list[Json]:
         return [message.model_dump(mode="json") for message in self.setup.briefed(messages)]
@@ -167,12 +161,14 @@ class _Recorded:
         self.requests.append(step := apart_from_reasoning(step))
         return step
 
-    def render(self, messages: Messages, tools: Sequence[Json]) -> str:
-        return self.style._as_text(list(map(Message.model_validate, messages)), tools)
+    def render(self, messages: Messages) -> str:
+        return self.style._as_text(list(map(Message.model_validate, messages)), [])
 
-    def complete(self, prompt: str, limit: int | None = None, schema: Json | None = None) -> Completion:
-        options = self.options | {"top_logprobs": 20, "num_predict": limit or self.options["num_predict"]}
-        step = self._keep(self.style.backend.complete(prompt, options | ({"format": schema} if schema else {}), _quiet))
+    def complete(self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None) -> Completion:
+        asked = {"num_predict": limit, "stop": stop and [*self.options.get("stop", ()), *stop], "format": schema}
+        asked["top_logprobs"] = 0 if stop else 20 if limit == 1 else 1
+        options = self.options | {name: value for name, value in asked.items() if value}
+        step = self._keep(self.style.backend.complete(prompt, options, _quiet))
         return Completion(step.content, step.top_logprobs, step.logprobs)
 
     def write(self, prompt: str) -> Iterable[str]:

@@ -78,7 +78,7 @@ def _guard_files(setup: Setup, model: Backend | None, weights: str) -> dict[str,
 
 def _installed(style: Guarded, stated: Json) -> Json:
     """What `GuardedChat.load` needs to ask as the kit did."""
-    options, template, syntax = dict(style.stack.options), style.prompter.template, style.guard.syntax
+    options, template = dict(style.stack.options), style.prompter.template
     think, tokens = options.pop("think", None), style.backend.special_tokens()
     options["num_predict"] = max(options["num_predict"], TOKEN_CAP)
     installed = {
@@ -86,7 +86,7 @@ def _installed(style: Guarded, stated: Json) -> Json:
         "options": {name: value for name, value in options.items() if name not in ("seed", "kv_cache", "format")},
         "think": think,
         "added_bos": style.added_bos,
-        "syntax": syntax and asdict(syntax),
+        "layout": style.guard.layout,
         "settings": {name: value for name, value in asdict(style.guard.settings).items() if value != stated[name]},
     }
     if template and template.language == "jinja":

@@ -6,8 +6,6 @@ ends: ["<|end_of_text|>"]
 calls: {format: json, marker: "<|tool_call|>", before: "<|tool_call|>[", between: ", ", after: "]"}
 results: {role: tool, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: thinking, reply: ["<response>", "</response>"]}
-# Its template leaves out how to call once there is a system message.
-guard: {instruction: "", examples: [], example_tools: []}
 imports:
   GraniteForCausalLM:
     architecture: granite

@@ -12,7 +12,6 @@ calls:
   after: "\n</tool_call>"
 results: {role: user, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}
-# A second system turn confuses it, and an instruction to refuse makes it shy.
-guard: {instruction: "", examples: [], example_tools: []}
+guard: {threshold_sure: 0.97}  # it is all but certain where a call is needed
 imports:
   SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: llama-bpe, steps: [Split, ByteLevel]}
