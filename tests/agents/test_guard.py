@@ -142,6 +142,7 @@ def test_a_missing_identifier_is_fetched_by_the_tool_that_names_it_and_the_task_
     so_far, freeing = [said, *called("find_berth", "B7", boat="Petrel")], [call("free_berth", berth_id="B7")]
     assert step(model := Model(0.01, freeing), *so_far, by=kept) == freeing
     assert "Task: get the berth id, then Do the chore." in model.prompts[0]
+    assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply."
     assert step(Model(0.01, freeing), *so_far, *called("free_berth", "Done", berth_id="B7"), by=kept) == "A reply."
 
 

@@ -108,7 +108,7 @@ class Guard:
     layout: Layout | None
     last_used: float = -math.inf
     # A message has no place for the task that led to its calls, and a chain goes on by it.
-    tasks: dict[str, str] = field(default_factory=dict)
+    tasks: dict[int, str] = field(default_factory=dict)
 
     def step(self, server: Server, messages: Messages, tools: Sequence[Json], notes: list[str]) -> Decision:
         """One turn of the assistant. What the guard did about it is added to `notes`."""
@@ -119,10 +119,10 @@ class Guard:
         """For the decision. A task in its own words helps a small model to choose a tool, or none."""
         assert self.layout
         examples = [self._log(each["messages"], each["tools"]) for each in self.settings.examples]
-        real = self._log(_briefed(messages, "", self.settings.turns), [tool["function"] for tool in tools])
+        real = self._log(messages, [tool["function"] for tool in tools], self.settings.turns)
         return "".join(map(self.layout.write, [*examples, real])) + self.layout.opening("assistant")
 
-    def _log(self, messages: Messages, functions: Sequence[Json]) -> list[Json]:
+    def _log(self, messages: Messages, functions: Sequence[Json], turns: Messages = ()) -> list[Json]:
         listed = [
             f"- {(each.get('description') or _in_words(each['name'])).strip().rstrip('.')}: "
             f"{each['name']}({_signature(_parameters(each))})"
@@ -130,7 +130,7 @@ class Guard:
         ]
         system = [f"{self.settings.instruction} {self.settings.convention}", "Functions:", *listed]
         lines = [("system", line) for line in system + [m["content"] for m in messages if m["role"] == "system"]]
-        for number, each in enumerate(messages):
+        for number, each in enumerate([*turns, *messages], -len(turns)):
             if calls := each.get("calls"):
                 named = " and ".join(dict.fromkeys(_in_words(call["name"]) for call in calls))
                 task = each.get("task") or self.tasks.get(_key(messages[:number], calls), named)
@@ -139,8 +139,8 @@ class Guard:
                 lines.append(("assistant", f"{ANSWER}: {each['content']}"))
             elif each["role"] != "system":
                 lines.append(("user", "Result: " * (each["role"] == "tool") + each["content"]))
-        turns = groupby(lines, key=lambda line: line[0])
-        return [{"role": role, "content": "\n".join(text for _, text in group)} for role, group in turns]
+        by_role = groupby(lines, key=lambda line: line[0])
+        return [{"role": role, "content": "\n".join(text for _, text in group)} for role, group in by_role]
 
 
 class _Draft(NamedTuple):
@@ -359,8 +359,9 @@ def _name_in(line: str) -> str:
     return re.split(r"[\s({]", line.strip())[0]
 
 
-def _key(before: Messages, calls: Sequence[Json]) -> str:
-    return "\n".join([*(each["content"] for each in before[-1:]), *map(_written, calls)])
+def _key(before: Messages, calls: Sequence[Json]) -> int:
+    """Of all that the user and the tools said, so that no other conversation is shown this one's task."""
+    return hash((*(each["content"] for each in before if each["role"] in ("user", "tool")), *map(_written, calls)))
 
 
 def _written(call: Json) -> str:
