@@ -93,10 +93,9 @@ def test_a_result_is_reported_where_the_call_was_made_and_later_shown_as_plain_t
     assert "Call:" not in model.replied_to
 
 
-def test_a_request_that_it_would_answer_without_tools_gets_a_call_only_if_it_is_sure():
+def test_a_tool_that_fits_is_called_though_the_model_would_answer_from_memory():
     tide = [call("tide", port="Alder")]
-    assert step(Model(0.9, tide, declines=0.01), "Alder?", threshold_sure=0.95) == "A reply."
-    assert step(Model(0.96, tide, declines=0.01), "Alder?", threshold_sure=0.95) == tide
+    assert step(Model(0.6, tide, declines=0.001), "Alder?") == tide
 
 
 def test_a_call_is_begun_for_the_model_and_held_to_the_tools_schema():
@@ -109,7 +108,8 @@ def test_a_call_is_begun_for_the_model_and_held_to_the_tools_schema():
 @pytest.mark.parametrize("name", ["none", "hail_taxi", "find_book"])
 def test_a_task_that_no_tool_fits_is_declined_unless_the_model_can_answer_it(name):
     assert step(Model(0.99, [call(name)], declines=0.01), "A taxi!") == "Sorry, I can't do the chore."
-    assert step(Model(0.6, [call(name)], declines=0.01), "Who was Nelson?", decide=False) == "A reply."
+    assert step(Model(0.6, [call(name)], declines=0.01), "Who was Nelson?") == "A reply."
+    assert step(Model(0.6, [call(name)], declines=0.5), "A taxi!") == "Sorry, I can't do the chore."
 
 
 def test_a_new_line_after_a_call_leads_to_the_next():

@@ -169,7 +169,7 @@ print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 @pytest.mark.ollama
 def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": CASES[0]["expect_calls"]}] * 2
-    settings = {"threshold": 0, "threshold_sure": 0, "check": False, "again": False, "turns": shown}
+    settings = {"threshold": 0, "check": False, "again": False, "turns": shown}
     settings |= {"examples": [], "reply_examples": []}
     after = lab.Setup(lab.SMALL_MODEL, guard=settings, options={"num_predict": 30}, label="after")
     port = {"type": "object", "properties": {"port": {"enum": ["Alder", "Birch"]}}, "required": ["port"]}

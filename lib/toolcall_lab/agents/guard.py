@@ -49,8 +49,8 @@ class Settings:
     again: bool  # off: a result is always followed by the reply
     threshold: float  # on the probability of a call
     threshold_again: float  # after a result
-    threshold_sure: float  # below it, a request that the model would answer without tools is just answered
-    threshold_decline: float  # on the probability that it would decline without tools
+    threshold_sure: float  # from here on, a task that no tool fits is declined
+    threshold_decline: float  # below that, on the probability that it would decline without tools
     threshold_other: float  # on the name of a second choice of tool
     threshold_derived: float  # on a value that is not in the conversation
     arguments: dict[str, Literal["copied", "derived"]]  # by "tool.argument", where the schema does not tell
@@ -183,7 +183,7 @@ class _Step:
         if missing and not self.is_after_result:
             self.notes.append("asked the user")
             return Decision(text=[self.settings.question.replace("NAMES", " and ".join(map(_in_words, missing)))])
-        if draft.task and not self.is_after_result and self._is_beyond_words:
+        if draft.task and not self.is_after_result and self._is_beyond_words():
             task = draft.task[0].lower() + draft.task[1:].rstrip(".")
             return Decision(text=[self.settings.refusal.replace("TASK", task)])
         return self._reply()
@@ -214,17 +214,14 @@ class _Step:
         self.notes.append(f"a call has probability {(chance := _share(self._first, TASK)):.3f}")
         if not settings.decide:
             return _share(self._first[:1], TASK) > 0
-        if self.is_after_result:
-            return chance >= settings.threshold_again
-        return chance >= settings.threshold and self._is_beyond_words
+        return chance >= (settings.threshold_again if self.is_after_result else settings.threshold)
 
     @cached_property
     def _first(self) -> Sequence[tuple[str, float]]:
         return self.server.complete(self.prompt, 1).first
 
-    @cached_property
     def _is_beyond_words(self) -> bool:
-        """Whether a reply alone will not do. In doubt the model is asked again, where no tool's name can sway it."""
+        """For a task that no tool fits. As a veto on calls, this would have lookups answered from memory."""
         if _share(self._first, TASK) >= self.settings.threshold_sure:
             return True
         chance = _share(self.server.complete(self._reply_prompt, 1).first, self.settings.refusal)

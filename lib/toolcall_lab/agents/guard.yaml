@@ -7,7 +7,7 @@ again: true
 
 threshold: 0.4
 threshold_again: 0.3
-threshold_sure: 0.8
+threshold_sure: 0.95
 threshold_decline: 0.05
 threshold_other: 0.15
 threshold_derived: 0.35

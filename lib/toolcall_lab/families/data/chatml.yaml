@@ -11,6 +11,5 @@ layouts: [chatml, hermes]
 calls: {format: hermes, marker: "<tool_call>", before: "<tool_call>[", between: ", ", after: "]</tool_call>"}
 results: {role: user, form: "<tool_response>\nRESULT\n</tool_response>", trained: false}
 pretokenizers: {smollm: [Digits, ByteLevel]}
-guard: {threshold_sure: 0.95}  # SmolLM2 leans to a call on questions that it can answer
 imports:
   LlamaForCausalLM: {architecture: llama, pretokenizer: smollm, steps: [Digits, ByteLevel]}

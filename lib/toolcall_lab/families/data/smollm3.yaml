@@ -12,6 +12,5 @@ calls:
   after: "\n</tool_call>"
 results: {role: user, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}
-guard: {threshold_sure: 0.97}  # it is all but certain where a call is needed
 imports:
   SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: llama-bpe, steps: [Split, ByteLevel]}
