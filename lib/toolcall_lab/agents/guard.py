@@ -30,7 +30,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json_schema import dereference_refs
 
-REVISION = 4  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 5  # in the key of a trial: raise it with any change to what the guard does
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 MOST_CALLS, MOST_TASKS = 8, 256  # in one step; that are remembered
 TASK, CALL, ANSWER = "Task", "Call", "Answer"  # what a line of the assistant's opens with
