@@ -112,8 +112,7 @@ class Guard:
 
     def step(self, server: Server, messages: Messages, tools: Sequence[Json], notes: list[str]) -> Decision:
         """One turn of the assistant. What the guard did about it is added to `notes`."""
-        offered = {tool["function"]["name"]: tool["function"] for tool in tools}
-        return _Step(self, self.settings, server, messages, offered, notes).decide()
+        return _Step(self, self.settings, server, messages, tools, notes).decide()
 
     def prompt(self, messages: Messages, tools: Sequence[Json]) -> str:
         """For the decision. A task in its own words helps a small model to choose a tool, or none."""
@@ -155,8 +154,12 @@ class _Step:
     settings: Settings
     server: Server
     messages: Messages
-    offered: dict[str, Json]
+    tools: Sequence[Json]
     notes: list[str]
+
+    @cached_property
+    def offered(self) -> dict[str, Json]:
+        return {tool["function"]["name"]: tool["function"] for tool in self.tools}
 
     @property
     def is_after_result(self) -> bool:
@@ -190,7 +193,7 @@ class _Step:
 
     @cached_property
     def prompt(self) -> str:
-        return self.guard.prompt(self.messages, [{"function": each} for each in self.offered.values()])
+        return self.guard.prompt(self.messages, self.tools)
 
     def _fill_slots(self) -> None:
         """Two requests at once land in two cache slots. From then on, a reply does not evict the tools' prompt."""
@@ -264,9 +267,10 @@ class _Step:
 
     def _chat(self) -> Completion:
         messages = _briefed(self.messages, self.settings.instruction, self.settings.turns)
-        tools = [{"type": "function", "function": each} for each in self.offered.values()]
-        written = self.server.chat(messages, tools)
-        return self.server.chat(messages, tools, True) if written.calls is None and self.settings.constrain else written
+        written = self.server.chat(messages, self.tools)
+        if written.calls is None and self.settings.constrain:
+            return self.server.chat(messages, self.tools, must_call=True)
+        return written
 
     def _checked(self, draft: _Draft) -> tuple[list[Json], list[str]]:
         """The calls that may be made, and what the first of the others lacks."""
@@ -376,7 +380,7 @@ def _parameters(function: Json) -> Json:
 
 
 def _signature(schema: Json) -> str:
-    """Half as long as the JSON schema."""
+    """Shorter than the JSON schema."""
 
     def shape(part: Any) -> str:
         part = part if isinstance(part, dict) else {}
@@ -454,7 +458,8 @@ class _Check:
             part = (schema.get("properties") or {}).get(name)
             part = part if isinstance(part, dict) else {}
             if isinstance(value, dict) and value:
-                written, (value, lacking) = list(value), self.fields(value, part, f"{path}.{name}")
+                written = list(value)
+                value, lacking = self.fields(value, part, f"{path}.{name}")
                 lacking = lacking or written * (not value)
             else:
                 lacking = [name] * (not self._stands(name, value, part, f"{path}.{name}", name in required))
