@@ -10,8 +10,11 @@ import pytest
 
 import toolcall_lab as lab
 from toolcall_lab.agents import guard
-from toolcall_lab.agents.guard import Completion, Guard, Layout
+from toolcall_lab.agents.guard.parts import Completion, Layout
+from toolcall_lab.agents.guard.step import Guard
+from toolcall_lab.agents.guard.words import date_in, spelled_out
 from toolcall_lab.agents.styles.guarded import settings_of
+from toolcall_lab.extras.fix.folder import guard_source
 
 LAYOUT = Layout("<ROLE>", "")
 TEXT, UNIT = {"type": "string"}, {"type": "string", "enum": ["metres", "feet"]}
@@ -37,39 +40,42 @@ def call(name, **arguments):
 class Model:
     """Writes its drafts in turn, each a list of calls. Every token is certain, unless it is among the `unsure`."""
 
-    def __init__(self, chance, *drafts, unsure=(), declines=0.5, second=()):
-        self.chance, self.drafts, self.unsure, self.declines = chance, list(map(list, drafts)), unsure, declines
-        self.second, self.schemas, self.prompts, self.replied_to = second, [], [], None
+    def __init__(self, chance, *drafts, unsure=(), kind="chat", task="Do the taxi chore at a port or berth.", **more):
+        self.chance, self.drafts, self.unsure, self.task = chance, list(map(list, drafts)), unsure, task
+        self.kind, self.schemas, self.prompts, self.replied_to = kind, [], [], None
+        self.would_call, self.goes_on = more.get("would_call", chance), more.get("goes_on", True)
+        self.reply = more.get("reply", "A reply.")
 
     def render(self, messages):
         return "".join(f"<{each['role']}>{each['content']}" for each in messages) + "<assistant>"
 
     def complete(self, prompt, limit=0, stop=(), schema=None):
         if limit == 1:
-            first = {"Task": self.chance, "Answer": 1 - self.chance}
-            first = first if "Functions:" in prompt else {"Sorry": self.declines}
-            first = dict(self.second) if prompt.endswith("Call:") else first
+            first = {"Task": self.would_call, "Answer": 1 - self.would_call}
+            first = {" request": self.chance, f" {self.kind}": 1 - self.chance} if prompt.endswith("Kind:") else first
+            first = {"Call": 1} if prompt.endswith("}\n") else first
             return Completion("", [(each, math.log(first[each])) for each in sorted(first, key=first.get)[::-1]])
         if prompt.endswith("Task:"):
-            return Completion(" Do the chore.\nCall: unread")
+            return Completion(f" {self.task}\nCall: unread")
         if limit:
-            name = self.drafts[0][0]["name"] if self.drafts else "none"
-            return Completion(f" {name}" if prompt.endswith("Call:") else f"Call: {name}")
+            is_spent = prompt.endswith("}\nCall:") and not self.has_more
+            return Completion(" none" if is_spent or not self.drafts else f" {self.drafts[0][0]['name']}")
         self.schemas.append(schema)
         self.prompts.append(prompt)
         given = self.drafts[0].pop(0)["arguments"]
-        text = given.get("text") or json.dumps(given) + "\n" * bool(self.drafts[0])
+        self.has_more = bool(self.drafts[0])
+        text = given.get("text") or json.dumps(given) + "\n" * (self.has_more and self.goes_on)
         self.drafts = list(filter(None, self.drafts))
         return Completion(text, tokens=[(each, -5.0 * (each in self.unsure)) for each in re.findall(r"\w+|\W", text)])
 
-    def write(self, prompt):
+    def write(self, prompt, stop=()):
         self.replied_to = prompt
-        return ["A reply."]
+        return [self.reply]
 
 
-def step(model, *said, by=None, **settings):
+def step(model, *said, by=None, tools=TOOLS, **settings):
     messages = [{"role": "user", "content": each} if isinstance(each, str) else each for each in said]
-    decision = (by or Guard(settings_of(settings), LAYOUT)).step(model, messages, TOOLS, [])
+    decision = (by or Guard(settings_of(settings), LAYOUT)).step(model, messages, tools, [])
     return list(decision.calls) or "".join(decision.text)
 
 
@@ -93,30 +99,64 @@ def test_a_result_is_reported_where_the_call_was_made_and_later_shown_as_plain_t
     assert "Call:" not in model.replied_to
 
 
-def test_a_tool_that_fits_is_called_though_the_model_would_answer_from_memory():
-    tide = [call("tide", port="Alder")]
-    assert step(Model(0.6, tide, declines=0.001), "Alder?") == tide
+def test_a_sum_goes_to_a_tool_only_where_one_is_made_for_sums():
+    adder, adding = tool("add", "a", "Add two numbers.", a={"type": "integer"}), [call("add", a=34)]
+    assert step(Model(0.01, adding, kind="maths", would_call=0.9), "34 + 34?", tools=[adder]) == adding
+    assert step(Model(0.01, adding, kind="chat", would_call=0.9), "I am 34!", tools=[adder]) == "A reply."
+    assert step(Model(0.01, [call("tide", port="34")], kind="maths", would_call=0.9), "34 + 34?") == "A reply."
+
+
+def test_what_looks_like_recall_is_called_only_for_something_new():
+    so_far = ["Alder?", *called("tide", "3.7 m", port="Alder"), {"role": "assistant", "content": "High."}]
+    alder, birch = [call("tide", port="Alder")], [call("tide", port="Birch")]
+    assert step(Model(0.01, birch, kind="recall"), *so_far, "And Birch?") == birch
+    assert step(model := Model(0.3, alder, kind="recall"), *so_far, "What did it say?") == "A reply."
+    assert "Result: 3.7 m" in model.replied_to
+    assert step(Model(0.9, alder, kind="recall"), *so_far, "Check it again.") == alder
 
 
 def test_a_call_is_begun_for_the_model_and_held_to_the_tools_schema():
-    step(model := Model(0.9, [call("tide", port="Alder")]), "Alder?")
-    assert model.prompts[0].endswith("<user>Alder?<assistant>Task: Do the chore.\nCall: tide\n")
-    assert '- tide: tide(port: string, unit?: "metres"|"feet", date?: string)' in model.prompts[0]
-    assert model.schemas == [TOOLS[0]["function"]["parameters"] | {"additionalProperties": False}]
+    step(model := Model(0.9, [call("tide", port="Alder")], task="Do it."), "Tide at Alder?")
+    signature = 'tide(port: string, unit?: "metres"|"feet", date?: string)'
+    assert model.prompts[0].endswith(f"Alder?<assistant>Task: Do it.\nCall: {signature}\n")
+    assert model.schemas[0]["properties"] == {"port": {"anyOf": [TEXT, {"type": "null"}]}, "unit": UNIT, "date": TEXT}
+    assert "port" in step(Model(0.9, [call("tide", port=None)]), "The tide?")
 
 
-@pytest.mark.parametrize("name", ["none", "hail_taxi", "find_book"])
-def test_a_task_that_no_tool_fits_is_declined_unless_the_model_can_answer_it(name):
-    assert step(Model(0.99, [call(name)], declines=0.01), "A taxi!") == "Sorry, I can't do the chore."
-    assert step(Model(0.6, [call(name)], declines=0.01), "Who was Nelson?") == "A reply."
-    assert step(Model(0.6, [call(name)], declines=0.5), "A taxi!") == "Sorry, I can't do the chore."
+def test_a_task_in_a_tools_own_words_chooses_that_tool():
+    model = Model(0.9, [call("look_for_berth", boat="Petrel")], task="get a berth's id")
+    assert step(model, "Petrel?", tools=TOOLS[:2]) == [call("find_berth", boat="Petrel")]
 
 
-def test_a_new_line_after_a_call_leads_to_the_next():
+@pytest.mark.parametrize("draft", [call("none"), call("hail_taxi"), call("find_book"), call("tide", port="taxi")])
+def test_a_request_that_no_tool_fits_is_declined(draft):
+    assert step(Model(0.99, [draft], task="Hail a taxi."), "A taxi!") == "Sorry, I can't hail a taxi."
+    assert step(Model(0.3, [draft], task="Explain taxis", kind="trivia"), "What is a taxi?") == "A reply."
+
+
+def test_further_calls_are_made_as_far_as_the_user_asked_for_them():
     calls = [call("tide", port="Alder"), call("tide", port="Birch")]
-    assert step(model := Model(0.9, calls), "Alder and Birch?") == calls
-    assert model.prompts[1].endswith('{"port": "Alder"}\nCall: tide\n')
-    assert step(Model(0.9, calls[:1] * 20), "Alder?") == calls[:1]
+    assert step(Model(0.9, calls), "Alder. Birch?") == calls
+    assert step(Model(0.9, calls, goes_on=False), "Alder and Birch?") == calls
+    assert step(Model(0.9, calls, goes_on=False), "Alder, and Birch if it is low?") == calls[:1]
+    assert step(Model(0.9, calls), "Alder?") == step(Model(0.9, calls[:1] * 20), "Alder?") == calls[:1]
+    same_value = [call("tide", port="Alder"), call("find_berth", boat="Alder")]
+    assert step(Model(0.9, same_value), "The tide and the berth for Alder?") == same_value
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("tomorrow at 4.30pm", "tomorrow is 2027-03-10, 4.30pm is 16:30"),
+        ("Tuesday or weds", "tuesday is 2027-03-16"),
+        ("last Tuesday, last mon", "last tuesday is 2027-03-02, last mon is 2027-03-08"),
+        ("fri, the 3rd of April", "fri is 2027-03-12, 3rd of April is 2027-04-03"),
+        ("decrease 10 markets on 31 June or 2 May 2020", ""),
+    ],
+)
+def test_days_and_hours_are_spelled_out(said, meant):
+    today = date_in("Founded 1999-01-01. Today is Tuesday 2027-03-09.")
+    assert spelled_out(said, today) == said + f" ({meant})" * bool(meant)
 
 
 @pytest.mark.parametrize(
@@ -141,17 +181,47 @@ def test_a_missing_identifier_is_fetched_by_the_tool_that_names_it_and_the_task_
     assert step(Model(0.9, named, search, unsure=["Petrel"]), said, by=kept) == search
     so_far, freeing = [said, *called("find_berth", "B7", boat="Petrel")], [call("free_berth", berth_id="B7")]
     assert step(model := Model(0.01, freeing), *so_far, by=kept) == freeing
-    assert "Task: get the berth id, then Do the chore." in model.prompts[0]
-    assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply."
+    assert "Task: get the berth id, then free berth" in model.prompts[0]
+    assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply. (B7)"
     assert step(Model(0.01, freeing), *so_far, *called("free_berth", "Done", berth_id="B7"), by=kept) == "A reply."
 
 
-def test_an_invented_required_value_leads_to_a_likely_second_choice_or_else_to_a_question():
-    invented, search = [call("tide", port="Elm")], [call("find_berth", boat="Petrel")]
-    assert step(Model(0.9, invented, search, unsure=["Elm"], second={" tide": 0.6, " find": 0.3}), "Petrel?") == search
-    assert "port" in step(Model(0.9, invented, search, unsure=["Elm"], second={" tide": 0.9, " find": 0.1}), "Petrel?")
-    guessed = [call("free_berth", berth_id="B12")]
+def test_an_invented_required_value_leads_to_a_like_lookup_or_a_question_and_never_to_an_action():
+    def trying(about):
+        tools = [tool("tide_then", "port date", "Get a past tide.", port=TEXT, date=TEXT)]
+        drafts = [call("tide_then", port="Alder", date="2020-01-01")], [call("tide_now", port="Alder")]
+        return step(Model(0.9, *drafts, unsure=["2020"]), "Alder?", tools=[*tools, tool("tide_now", "port", about)])
+
+    assert trying("Get the tide.") == [call("tide_now", port="Alder")]
+    assert "which date" in trying("Cancel the tide.")
+    guessed, search = [call("free_berth", berth_id="B12")], [call("find_berth", boat="Petrel")]
     assert "berth id" in step(Model(0.9, guessed, search, unsure=["Petrel"]), "Free my berth.")
+
+
+def test_the_number_of_another_thing_and_a_name_for_an_address_are_looked_up():
+    freeing, search = [call("free_berth", berth_id="71")], [call("find_berth", boat="71")]
+    assert step(Model(0.9, freeing, search), "Free the berth of boat 71.") == search
+    assert step(Model(0.9, freeing, search), "Free berth 71.") == freeing
+    tools = [tool("mail", "email", email=TEXT), tool("crew", "who", "Get a sailor's email.", who=TEXT)]
+    drafts = [call("mail", email="ann.elm@example.com")], [call("crew", who="Ann Elm")]
+    assert step(Model(0.9, *drafts), "Mail Ann Elm.", tools=tools) == drafts[1]
+    assert step(Model(0.9, *drafts), "Mail ann.elm@example.com.", tools=tools) == drafts[0]
+
+
+def test_what_an_error_offers_is_tried_only_if_the_user_allowed_it():
+    failed, retry = called("free_berth", "Error: It is now B9.", berth_id="B7"), [call("free_berth", berth_id="B9")]
+    assert step(Model(0.01, retry), "Free B7, or its successor.", *failed) == retry
+    assert step(Model(0.01, retry, reply="Now B9."), "Free B7.", *failed) == "Now B9."
+
+
+def test_a_short_result_that_the_reply_leaves_out_is_added():
+    def reply(said, result, **settings):
+        return step(Model(0.01, reply=said), "Alder 12?", *called("tide", result, port="Alder"), **settings)
+
+    assert reply("Done.", '{"slip": "T-88"}') == "Done. (slip: T-88)"
+    assert reply("No.", "Error: Only the pilot, Ann Elm, may.") == "No. (Error: Only the pilot, Ann Elm, may.)"
+    assert reply("It is 1,370.", "1370 mm at 12") == "It is 1,370."
+    assert reply("Done.", "Set 12") == reply("Done.", "8 " * 200) == reply("Done.", "T-88", report=False) == "Done."
 
 
 def test_nested_values_are_checked_one_by_one():
@@ -175,16 +245,15 @@ def test_after_a_result_it_goes_on_with_a_chain_but_repeats_nothing():
         [call("free_berth", berth_id=7)],
     )
     assert step(model := Model(0.9, freeing), *so_far) == freeing
-    assert 'Call: find_berth\n{"boat": "Petrel"}<user>Result: Berth 7' in model.prompts[0]
-    assert step(model := Model(0.9, [call("find_berth", boat="Petrel")]), *so_far) == "A reply."
-    assert "Berth 7" in model.replied_to
-    assert step(Model(0.9, freeing), *so_far, again=False) == "A reply."
+    assert 'Call: find_berth(boat: string)\n{"boat": "Petrel"}<user>Result: Berth 7' in model.prompts[0]
+    assert step(Model(0.9, [call("find_berth", boat="Petrel")]), *so_far) == "A reply. (Berth 7)"
+    assert step(Model(0.9, freeing), *so_far, again=False) == "A reply. (Berth 7)"
 
 
 def test_a_call_that_was_cut_off_is_left_out():
     whole, cut = call("tide", port="Alder"), call("tide", text='{"port": "Bi')
     assert step(Model(0.9, [whole, cut]), "Alder?") == [whole]
-    assert step(Model(0.9, [cut]), "Alder?") == "Sorry, I can't do the chore."
+    assert step(Model(0.9, [cut], task="get the tide"), "Alder's tide?") == "Sorry, I can't get the tide."
 
 
 def test_each_part_can_be_switched_off():
@@ -196,10 +265,12 @@ def test_each_part_can_be_switched_off():
 
 
 def test_the_guard_imports_nothing_of_the_kit_and_names_nothing_of_its_suites():
-    source = Path(guard.__file__).read_text()
+    source = guard_source()
     imported = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imported and "toolcall_lab" not in "".join(map(ast.unparse, imported))
-    words = (source + Path(guard.__file__).with_suffix(".yaml").read_text()).casefold()
+    defined = [node.name for node in ast.parse(source).body if hasattr(node, "name")]
+    assert len(defined) == len(set(defined))  # its modules share one namespace
+    words = (source + Path(guard.__file__).with_name("settings.yaml").read_text()).casefold()
     for suite in map(lab.suite, ("everyday", "classic", "agents")):
         texts = [*suite.tools, *(case.prompt for case in suite if case.prompt)]
         assert sum(text.casefold() in words for text in texts) == 0  # a count, since part of `agents` is sealed

@@ -51,8 +51,8 @@ def eager(body):
     if body.get("format"):
         return Reply(json.dumps({"port": port}))
     if body["options"]["num_predict"] == 1:
-        chance = 0.01 if "Call: tide" in prompt else 0.99 if said == "Tide at" else 0.9
-        return Reply("Task", top={"Task" if "Functions:" in prompt else "Sorry": math.log(chance)})
+        chance = 0.99 if said == "Tide at" else 0.9
+        return Reply("Task", top={" request": math.log(chance)} if prompt.endswith("Kind:") else {"Answer": 0})
     return Reply(" tide" if prompt.endswith(("Task:", "Call:")) else "Calm seas today.")
 
 
@@ -64,8 +64,9 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
     steps = [step for trial in lab.load().trial for step in trial.steps]
     recorded = [each.request for step in steps for each in (*step.earlier, step) if each.request]
     assert sorted(map(json.dumps, recorded)) == sorted(map(json.dumps, server.generations))
-    assert all("Be salty." in body["prompt"] and body["options"]["temperature"] == 0 for body in server.generations)
-    assert "guard: a call has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
+    assert all("Be salty." in body["prompt"] or body["prompt"].endswith("Kind:") for body in server.generations)
+    assert {body["options"]["temperature"] for body in server.generations} == {0}
+    assert "guard: a request has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
 
 
 def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(server, capsys):
@@ -163,14 +164,14 @@ said = [each.content for each in graph.invoke({"messages": ["Tide at Port3?"]})[
 print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 """
     printed = subprocess.check_output([sys.executable, "-c", AGENT + uses, server.url], cwd="out")
-    assert json.loads(printed) == [["Tide at Port3?", "", "3.7", "Calm seas today."], ["Calm", " seas", " today."]]
+    assert json.loads(printed) == [["Tide at Port3?", "", "3.7", "Calm seas today. (3.7)"], ["Calm", " seas", " today."]]
 
 
 @pytest.mark.ollama
 def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": CASES[0]["expect_calls"]}] * 2
     settings = {"threshold": 0, "check": False, "again": False, "turns": shown}
-    settings |= {"examples": [], "reply_examples": []}
+    settings |= {"triage": "", "examples": [], "reply_examples": []}
     after = lab.Setup(lab.SMALL_MODEL, guard=settings, options={"num_predict": 30}, label="after")
     port = {"type": "object", "properties": {"port": {"enum": ["Alder", "Birch"]}}, "required": ["port"]}
     tools = [{"type": "function", "function": {"name": "tide", "description": "Get the tide.", "parameters": port}}]
@@ -201,4 +202,7 @@ print(json.dumps([prompt, model.bind_tools({tools}).invoke("Birch?").tool_calls]
     prompt, calls = json.loads(
         subprocess.check_output([sys.executable, "-c", AGENT + uses, small.server.url], cwd="out")
     )
-    assert measured.prompt.startswith(prompt) and calls[0]["args"] == measured.calls[0].arguments
+    assert (
+        any(each.prompt.startswith(prompt) for each in measured.earlier)
+        and calls[0]["args"] == measured.calls[0].arguments
+    )

@@ -9,7 +9,9 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from toolcall_lab.agents import guard
-from toolcall_lab.agents.guard import Completion, Guard, Layout, Messages, Settings
+from toolcall_lab.agents.guard.parts import REQUEST, Completion, Decision, Layout, Messages, Settings
+from toolcall_lab.agents.guard.prompts import triage_prompt
+from toolcall_lab.agents.guard.step import Guard
 from toolcall_lab.agents.styles.base import Style
 from toolcall_lab.agents.styles.chat import Chat
 from toolcall_lab.agents.styles.raw import Raw
@@ -24,7 +26,7 @@ from toolcall_lab.records import Call, Json, Message, Setup, Step, digest
 
 DEFAULT = "default"
 OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "think": False}
-_BUILT_IN = Path(guard.__file__).with_suffix(".yaml")
+_BUILT_IN = Path(guard.__file__).with_name("settings.yaml")
 _GUARDABLE: dict[str, type[Style]] = {"chat": Chat, "raw": Raw}
 _NEEDED = {Ability.COMPLETE, Ability.LOGPROBS, Ability.CONSTRAIN}
 
@@ -89,7 +91,7 @@ class Guarded(Style):
         self.guard = Guard(settings, self._layout(family))
         resolved = {"guard_digest": digest([guard.REVISION, asdict(settings), self.guard.layout]), "agent": "chat"}
         if self.guard.layout:
-            resolved |= {"agent": "raw", "marker": guard.TASK}
+            resolved |= {"agent": "raw", "marker": REQUEST.strip()}
         self.stack = self.stack.model_copy(update=resolved)
 
     def _layout(self, family: Family | None) -> Layout | None:
@@ -119,18 +121,21 @@ class Guarded(Style):
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         server, turns = _Recorded(self, options, on_text), self._turns(messages)
         if "top_logprobs" in options and self.guard.layout:  # a probe
-            return self.backend.complete(self.render(messages, tools), options, on_text)
+            if messages[-1].role == "tool":  # triage reads the user's messages alone
+                return Step(request={}, content="")
+            return self.backend.complete(triage_prompt(self.guard.settings, turns), options, on_text)
         notes: list[str] = []
         if tools:
             decision = self.guard.step(server, turns, tools, notes)
         elif self.guard.layout:
-            decision = guard.Decision(text=server.write(server.render(turns)))
+            decision = Decision(text=server.write(server.render(turns)))
         else:
-            decision = guard.Decision(text=[server.chat(turns, []).text])
+            decision = Decision(text=[server.chat(turns, []).text])
         text, requests = "".join(decision.text), server.requests
-        if not (decision.calls or server.has_streamed):
-            on_text(text)
-        is_last_reply = text.strip() == requests[-1].content.strip() and not requests[-1].calls
+        if not decision.calls:
+            on_text(text.lstrip().removeprefix(server.streamed.lstrip()))
+        is_last_reply = text.strip().startswith(requests[-1].content.strip()) and bool(server.streamed)
+        is_last_reply |= text.strip() == requests[-1].content.strip() and not requests[-1].calls
         if decision.calls or not is_last_reply:  # no one request settled it
             calls = tuple(map(Call.model_validate, decision.calls))
             step = Step(request={}, prompt=requests[-1].prompt, content=text, calls=calls)
@@ -155,7 +160,7 @@ class _Recorded:
     options: Json
     on_text: OnText
     requests: list[Step] = field(default_factory=list)
-    has_streamed: bool = False
+    streamed: str = ""
 
     def _keep(self, step: Step) -> Step:
         self.requests.append(step := apart_from_reasoning(step))
@@ -165,15 +170,18 @@ class _Recorded:
         return self.style._as_text(list(map(Message.model_validate, messages)), [])
 
     def complete(self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None) -> Completion:
-        asked = {"num_predict": limit, "stop": stop and [*self.options.get("stop", ()), *stop], "format": schema}
-        asked["top_logprobs"] = 0 if stop else 20 if limit == 1 else 1
-        options = self.options | {name: value for name, value in asked.items() if value}
+        asked = {"num_predict": limit, "format": schema, "top_logprobs": 0 if stop else 20 if limit == 1 else 1}
+        options = self._stopping_at(stop) | {name: value for name, value in asked.items() if value}
         step = self._keep(self.style.backend.complete(prompt, options, _quiet))
         return Completion(step.content, step.top_logprobs, step.logprobs)
 
-    def write(self, prompt: str) -> Iterable[str]:
-        self.has_streamed = True
-        return [self._keep(self.style.backend.complete(prompt, self.options, self.on_text)).content]
+    def write(self, prompt: str, stop: Sequence[str] = ()) -> Iterable[str]:
+        step = self._keep(self.style.backend.complete(prompt, self._stopping_at(stop), self.on_text))
+        self.streamed = step.content
+        return [step.content]
+
+    def _stopping_at(self, stop: Sequence[str]) -> Json:
+        return self.options | ({"stop": [*self.options.get("stop", ()), *stop]} if stop else {})
 
     def chat(self, messages: Messages, tools: Sequence[Json], must_call: bool = False) -> Completion:
         options = self.options | ({"tool_choice": "required"} if must_call and self.style.has_tool_choice else {})

@@ -79,7 +79,7 @@ class PrivateOllama:
             settings |= {"OLLAMA_KV_CACHE_TYPE": kv_cache, "OLLAMA_FLASH_ATTENTION": "1"}
         # On a CPU, flash attention slows generation after a long prompt.
         defaults = {} if _may_have_gpu() else {"OLLAMA_FLASH_ATTENTION": "0"}
-        defaults["OLLAMA_NUM_PARALLEL"] = "2"  # the guard has two prompts, and each needs a cache slot
+        defaults["OLLAMA_NUM_PARALLEL"] = "3"  # the guard has three prompts, and each needs a cache slot
         self.log = log = cache_folder() / log_name
         with log.open("w") as output:
             self._watchdog = subprocess.Popen(

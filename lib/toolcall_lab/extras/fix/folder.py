@@ -1,5 +1,6 @@
 """Write a fix into a folder: the guard, a Modelfile for Ollama, a wording for the kit, and the card."""
 
+import ast
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +19,12 @@ from toolcall_lab.prompts import catalog, jinja
 from toolcall_lab.records import Json, Setup, Template
 
 WEIGHTS = "weights.gguf"
+_GUARD_HEADING = '''"""A guard around a small model's decision to call a tool, written by toolcall-lab's `fix`.
+
+    from guard import GuardedChat
+
+    model = GuardedChat.load("guard.json")  # in place of ChatOllama(...)
+"""'''
 _FILES = ["Modelfile", "fixed.yaml", "fixed.gotmpl", "guard.py", "guard.json", "guard.Modelfile", WEIGHTS]
 
 
@@ -71,9 +78,22 @@ def _guard_files(setup: Setup, model: Backend | None, weights: str) -> dict[str,
         settings, template = asdict(style.settings), style.prompter.template
         is_written = template and template.language == "go" and style.backend is not model
         files["guard.Modelfile"] = modelfile.for_guard(weights, template.source if template and is_written else "")
-        files["guard.py"] = Path(guard.__file__).read_text(encoding="utf-8")
+        files["guard.py"] = guard_source()
         settings["installed"] = _installed(style, settings)
     return files | {"guard.json": json.dumps(settings, indent=1, ensure_ascii=False) + "\n"}
+
+
+def guard_source() -> str:
+    """The guard's modules as one file."""
+    imports, bodies = set[str](), []
+    for name in guard.MODULES:
+        source = Path(guard.__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+        module = ast.parse(source)
+        own = [node for node in module.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        imports |= {line for line in map(ast.unparse, own) if guard.__name__ not in line}
+        body = "\n".join(source.splitlines()[own[-1].end_lineno :]).strip()
+        bodies.append(f"# --- {ast.get_docstring(module)}\n\n{body}\n")
+    return "\n\n".join([_GUARD_HEADING, "\n".join(sorted(imports, reverse=True)), *bodies])
 
 
 def _installed(style: Guarded, stated: Json) -> Json:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from toolcall_lab.agents.guard import is_said
+from toolcall_lab.agents.guard.words import is_said
 from toolcall_lab.analysis.rates import harmonic_mean
 from toolcall_lab.records import Case
 
@@ -28,7 +28,7 @@ def argument_kinds(cases: Sequence[Case]) -> dict[str, str]:
     for case in (case for case in cases if len(case.expect_calls) == 1):  # a later call may copy from a result
         said, [call] = "\n".join(message.content for message in case.messages), case.expect_calls
         for name, value in call.arguments.items():
-            if isinstance(value, str | int | float):  # the rest may be patterns
-                seen[f"{call.name}.{name}"].append(is_said(said, name, value))
+            if type(value) in (str, int, float):  # the rest may be patterns
+                seen[f"{call.name}.{name}"].append(is_said(said, value))
     agreed = {path: found[0] for path, found in seen.items() if len(found) >= FEWEST_EXAMPLES and len(set(found)) == 1}
     return {path: "copied" if is_found else "derived" for path, is_found in agreed.items()}

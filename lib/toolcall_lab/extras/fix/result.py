@@ -34,8 +34,8 @@ from guard import GuardedChat
 model = GuardedChat.load()
 ```
 
-Start Ollama with `OLLAMA_NUM_PARALLEL=2`. With one cache slot it reads the tools again after every reply, which is
-several times slower on a CPU."""
+Start Ollama with `OLLAMA_NUM_PARALLEL=3`, a cache slot for each of the guard's prompts. With fewer it reads
+them again for every message, which is many times slower on a CPU."""
 _COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
 
 

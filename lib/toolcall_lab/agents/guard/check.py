@@ -1,0 +1,113 @@
+"""Whether a call's values come from the conversation."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from toolcall_lab.agents.guard.parts import Json, Settings
+from toolcall_lab.agents.guard.scene import Scene, calls_in
+from toolcall_lab.agents.guard.schemas import required_by, source_of
+from toolcall_lab.agents.guard.words import in_words, is_said, leaves
+
+IDENTIFIERS = {"id", "ids", "number", "code", "sku", "username", "email", "phone", "url", "path"}  # ends of names
+
+
+@dataclass
+class Check:
+    """A value must be in the conversation, or be one that the model is sure of, as it is of a date worked out."""
+
+    settings: Settings
+    scene: Scene
+    tokens: Sequence[tuple[str, float]]
+    notes: list[str]
+    _read_to: int = 0
+    _refused: list[tuple[str, Any]] = field(default_factory=list)  # a later call is sure of what it copies
+
+    def fields(self, given: Json, schema: Json, path: str) -> tuple[Json, list[str]]:
+        """Those that stand, and the names of the required ones that do not."""
+        schema = next((each for each in [schema, *schema.get("anyOf", ())] if "properties" in each), schema)
+        required = schema.get("required") or ()
+        kept, missing = {}, [name for name in required if name not in given]
+        for name, value in given.items():
+            part = (schema.get("properties") or {}).get(name)
+            part, lacking = part if isinstance(part, dict) else {}, list[str]()
+            if isinstance(value, dict) and value:
+                written = list(value)
+                value, lacking = self.fields(value, part, f"{path}.{name}")
+                lacking = lacking or written * (not value)
+            elif self._is_person_for_address(name, value, part):
+                missing.append("email")
+                continue
+            elif not self._stands(name, value, part, f"{path}.{name}", name in required):
+                self._refused.append((name, value))
+                lacking = [name]
+            if not lacking:
+                kept[name] = value
+            elif name in required:
+                missing += lacking
+            else:
+                self.notes.append(f"dropped {name}: nobody gave it")
+        return kept, missing
+
+    @property
+    def _said(self) -> str:
+        earlier = json.dumps(calls_in(self.scene.given), ensure_ascii=False)
+        return f"{self.scene.said('system', 'user', 'assistant', 'tool')}\n{earlier}"
+
+    def _stands(self, name: str, value: Any, schema: Json, path: str, is_required: bool) -> bool:
+        likelihood = self._likelihood(name, with_key=not is_required) if self.tokens else None
+        is_identifier = in_words(name).rpartition(" ")[2] in IDENTIFIERS and "enum" not in schema
+        kind = self.settings.arguments.get(path, "copied" if is_identifier else "")
+        if value is None or value in ("", [], {}):
+            return is_required and (value != "" and (value is not None or "null" in str(schema)))
+        if kind == "derived":
+            return True
+        signs = [in_words(name), *["off"] * (not value)] if isinstance(value, bool) else [value]
+        if any(is_said(self._said, sign, not (is_identifier or isinstance(value, list))) for sign in signs):
+            return not is_identifier or self._identifies(name, str(value), likelihood)
+        is_example = is_required and re.search(r"\d", str(value)) and is_said(schema.get("description", ""), str(value))
+        if kind == "copied" or is_example or (name, value) in self._refused:
+            return False
+        if likelihood is not None:
+            is_choice = "enum" in schema or value in (True, False)
+            return likelihood >= (self.settings.threshold_choice if is_choice else self.settings.threshold_derived)
+        is_date = bool(re.fullmatch(r"\d+[-:/]\d[\d\-:/TZ+. ]*", str(value)))
+        return is_date or (is_required and ("enum" in schema or not isinstance(value, str | list)))
+
+    def _identifies(self, name: str, value: str, likelihood: float | None) -> bool:
+        """Though the user said it, a thing's name is not its identifier, and nor is the number of another thing."""
+        if is_said(self.scene.said("tool"), value):
+            return True
+        source = source_of(name, self.scene.offered)
+        is_likely = likelihood is None or likelihood >= self.settings.threshold_derived
+        if not re.search(r"[\d@/]", value):
+            return is_likely and (not source or (name.endswith("name") and " " not in value))
+        others = {in_words(each).partition(" ")[0] for each in required_by(self.scene.offered.get(source or "", {}))}
+        labels = set(re.findall(rf"(\w+) #?{re.escape(value.lower())}\b", self.scene.said("user").lower()))
+        return (is_likely or " " not in value) and not labels & (others - set(in_words(name).split()))
+
+    def _is_person_for_address(self, name: str, value: Any, schema: Json) -> bool:
+        """The user named somebody, and the model wrote that name, or an address made from it."""
+        if not re.search(r"\bemails?$|\bemail address", in_words(f"{schema.get('description', '')} {name}")):
+            return False
+        texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and leaf]
+        people = [text.partition("@")[0] for text in texts if "@" not in text or not is_said(self._said, text)]
+        return any(is_said(self.scene.said("user"), person, is_free=True) for person in people)
+
+    def _likelihood(self, key: str, with_key: bool = False) -> float:
+        """Of the next value under this key, as the model saw it before any constraint."""
+        text = "".join(token for token, _ in self.tokens)
+        found = re.compile(rf'"{re.escape(key)}"\s*:\s*("?)').search(text, self._read_to)
+        try:
+            assert found
+            self._read_to = json.JSONDecoder(strict=False).raw_decode(text, found.start(1))[1]
+        except (AssertionError, ValueError):  # a character split over tokens
+            return 0
+        start, end = found.start() - 2 if with_key else found.end(), self._read_to - len(found[1])
+        ends = accumulate(len(token) for token, _ in self.tokens)
+        inside = (lp for (token, lp), to in zip(self.tokens, ends, strict=True) if to > start and to - len(token) < end)
+        return math.exp(sum(inside))

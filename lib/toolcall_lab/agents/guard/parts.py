@@ -1,0 +1,79 @@
+"""The guard's settings, and what it needs of a server."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+TASK, CALL, ANSWER = "Task", "Call", "Answer"  # what a line of the assistant's opens with
+REQUEST, RECALL = " request", " recall"  # kinds of message
+Json = dict[str, Any]
+Messages = Sequence[Json]  # each with a role, and content or calls; a call has a name and arguments
+
+
+@dataclass(frozen=True)
+class Settings:
+    decide: bool  # off: no triage, and the likeliest first token decides
+    constrain: bool
+    check: bool
+    reply: bool  # off: the reply is written with the tools in view
+    again: bool  # off: a result is always followed by the reply
+    report: bool  # off: a reply may leave out what a tool returned
+    threshold: float  # on the probability that a message is a request
+    threshold_again: float  # on that of a call, with the tools in view
+    threshold_derived: float  # on a value that is not in the conversation
+    threshold_choice: float  # on such a value where there are few to guess from
+    arguments: dict[str, Literal["copied", "derived"]]  # by "tool.argument", where the schema does not tell
+    triage: str  # examples of each kind of message
+    covering: dict[str, list[str]]  # by kind, the words that mark a tool made for such messages
+    instruction: str
+    convention: str  # follows it where the guard writes the prompt itself
+    turns: list[Json]  # come before the user's
+    examples: list[Json]  # conversations of their own, before the real one: each has tools and messages
+    reply_instruction: str
+    reply_examples: list[Json]
+    results_instruction: str  # in place of `reply_instruction`, after a result
+    results: str  # with RESULTS
+    question: str  # with NAMES
+    refusal: str  # with TASK
+
+
+class Layout(NamedTuple):
+    """How a model's turns are marked. The default is plain text, which any model can read."""
+
+    opens: str = "### ROLE\n"
+    closes: str = "\n"
+
+    def write(self, messages: Messages) -> str:
+        return "".join(self.opening(each["role"]) + each["content"] + self.closes for each in messages)
+
+    def opening(self, role: str) -> str:
+        return self.opens.replace("ROLE", role)
+
+
+class Completion(NamedTuple):
+    text: str
+    first: Sequence[tuple[str, float]] = ()  # the first token's alternatives, with their log-probabilities
+    tokens: Sequence[tuple[str, float]] = ()
+    calls: Sequence[Json] | None = ()  # of a chat reply; None if it began one that cannot be read
+
+
+class Server(Protocol):
+    """Without a layout, the guard uses `chat` alone."""
+
+    def render(self, messages: Messages) -> str: ...
+    def complete(
+        self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None
+    ) -> Completion: ...
+    def write(self, prompt: str, stop: Sequence[str] = ()) -> Iterable[str]: ...
+    def chat(self, messages: Messages, tools: Sequence[Json], must_call: bool = False) -> Completion: ...
+
+
+class Decision(NamedTuple):
+    calls: Sequence[Json] = ()
+    text: Iterable[str] = ()  # may still be on its way
+
+
+def share(first: Sequence[tuple[str, float]], opening: str) -> float:
+    """The probability of those first tokens that begin these words."""
+    return sum(math.exp(logprob) for token, logprob in first if len(token) > 1 and opening.startswith(token))

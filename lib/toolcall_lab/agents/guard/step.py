@@ -1,0 +1,238 @@
+"""One turn of the assistant: whether to call, which calls stand, and what to say."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from toolcall_lab.agents.guard.check import Check
+from toolcall_lab.agents.guard.drafts import Draft, Drafter
+from toolcall_lab.agents.guard.parts import (
+    ANSWER,
+    RECALL,
+    REQUEST,
+    TASK,
+    Decision,
+    Json,
+    Layout,
+    Messages,
+    Server,
+    Settings,
+    share,
+)
+from toolcall_lab.agents.guard.prompts import SHORT, briefed, calls_prompt, task_key, triage_prompt, without_calls
+from toolcall_lab.agents.guard.scene import Scene, calls_in
+from toolcall_lab.agents.guard.schemas import about, described, is_lookup, parameters_of, required_by, source_of
+from toolcall_lab.agents.guard.words import CONDITION, brings, in_words, leaves, passes_over, stems
+
+IDLE_SECONDS = 240  # Ollama unloads a model after 300
+MOST_TASKS = 256  # that are remembered
+FEWEST_SHARED = 4  # words of a message in a tool's description, from which the tool seems made for it
+_FETCHING = re.compile(r"get the [^,]*, then (.+)")
+
+
+@dataclass
+class Guard:
+    settings: Settings
+    layout: Layout | None
+    last_used: float = -math.inf
+    # A message has no place for the task that led to its calls, and a chain goes on by it.
+    tasks: dict[int, str] = field(default_factory=dict)
+
+    def step(self, server: Server, messages: Messages, tools: Sequence[Json], notes: list[str]) -> Decision:
+        """What the guard did about it is added to `notes`."""
+        return _Step(self, self.settings, server, Scene(messages, tools), notes).decide()
+
+    def prompt(self, messages: Messages, tools: Sequence[Json]) -> str:
+        assert self.layout
+        return calls_prompt(self.settings, self.layout, Scene(messages, tools), self.tasks)
+
+
+@dataclass
+class _Step:
+    guard: Guard
+    settings: Settings
+    server: Server
+    scene: Scene
+    notes: list[str]
+
+    def decide(self) -> Decision:
+        scene = self.scene
+        if scene.is_after_result and not self.settings.again:
+            return self._reply()
+        if self.guard.layout:
+            draft = self._next_draft() if scene.is_after_result else self._first_draft()
+        else:
+            messages = briefed(scene.given, self.settings.instruction, self.settings.turns)
+            written = self.server.chat(messages, scene.tools)
+            if written.calls is None and self.settings.constrain:
+                written = self.server.chat(messages, scene.tools, must_call=True)
+            if not written.calls and written.text.strip():
+                return Decision(text=[written.text])
+            draft = Draft(calls=[call for call in written.calls or () if call["name"] in scene.offered])
+        calls, held, missing = self._checked(draft)
+        if missing and not calls and draft.task and not scene.is_after_result:
+            draft, calls = self._instead(draft, held, missing[0])
+        earlier = calls_in(scene.given)
+        calls = [call for call in calls if call not in earlier] or calls
+        if draft.doubt and not (calls and brings(calls[0], draft.doubt, earlier)):
+            return self._reply(from_results=True)
+        if not calls:
+            return self._reply() if scene.is_after_result else self._unable(draft.task, missing)
+        self.guard.tasks = dict([*self.guard.tasks.items(), (task_key(scene.given, calls), draft.task)][-MOST_TASKS:])
+        return Decision(calls)
+
+    @cached_property
+    def _drafter(self) -> Drafter:
+        prompt = self.guard.prompt(self.scene.given, self.scene.tools)
+        return Drafter(self.settings, self.server, self.scene, prompt, self.notes)
+
+    @cached_property
+    def _kinds(self) -> Sequence[tuple[str, float]]:
+        return self.server.complete(triage_prompt(self.settings, self.scene.given), 1).first
+
+    def _first_draft(self) -> Draft:
+        if time.monotonic() - self.guard.last_used > IDLE_SECONDS:
+            self._fill_slots()
+        self.guard.last_used = time.monotonic()
+        if not self.settings.decide:
+            return self._drafter.draft() if self._would_call() else Draft()
+        self.notes.append(f"a request has probability {(chance := share(self._kinds, REQUEST)):.3f}")
+        # Many a follow-up looks like a question about the last result. Only the follow-up has something new.
+        if share(self._kinds[:1], RECALL) and self.scene.said("tool"):
+            offer = self.scene.given[-2]["content"]
+            return self._drafter.draft()._replace(doubt=self.scene.request + f" {offer}" * offer.endswith("?"))
+        is_request = chance >= self.settings.threshold or (self._is_covered() and self._would_call())
+        return self._drafter.draft() if is_request else Draft()
+
+    def _fill_slots(self) -> None:
+        """Requests made at once land in a cache slot each. From then on, no prompt evicts another."""
+        prompts = [triage_prompt(self.settings, self.scene.given)] * self.settings.decide
+        prompts += [self._drafter.prompt, *[self._reply_prompt] * self.settings.reply]
+        with ThreadPoolExecutor(len(prompts)) as pool:
+            # Ollama would finish a request for one token before it admits the next.
+            list(pool.map(lambda prompt: self.server.complete(prompt, 4), prompts))
+
+    def _is_covered(self) -> bool:
+        """Whether a tool seems made for what is otherwise answered from memory, as a calculator is for a sum."""
+        covering, request = self.settings.covering, self.scene.request
+        marks = next((covering[kind] for kind in covering if share(self._kinds[:1], f" {kind}")), None)
+        has_identifier = bool(re.search(r"[a-z]-?\d\d", request, re.I))
+        return marks is not None and any(
+            has_identifier or any(mark in text for mark in marks) or len(stems(text) & stems(request)) >= FEWEST_SHARED
+            for text in map(described, self.scene.offered.values())
+        )
+
+    def _would_call(self) -> bool:
+        first = self.server.complete(self._drafter.prompt, 1).first
+        self.notes.append(f"a call has probability {(chance := share(first, TASK)):.3f}")
+        return chance >= self.settings.threshold_again if self.settings.decide else share(first[:1], TASK) > 0
+
+    def _next_draft(self) -> Draft:
+        if pending := self._pending_task():
+            return self._drafter.draft(pending)
+        last = "".join(call["name"] for call in calls_in(self.scene.turn)[-1:])
+        request, result = self.scene.request, self.scene.given[-1]["content"]
+        if self._would_call():
+            draft = self._drafter.draft()
+            # Or it may go on to act on everything that a look-up listed.
+            is_again = draft.calls and draft.calls[0]["name"] == last and not is_lookup(self.scene.offered[last])
+            return draft._replace(doubt=f"{request} {result}") if is_again else draft
+        if last and CONDITION.search(request) and re.match(r"\W*error\D*\d", result, re.I):
+            return self._drafter.draft("try what the error offers", last, most=1)._replace(doubt=result)
+        return Draft()
+
+    def _pending_task(self) -> str:
+        """What the last call only fetched a value for. Left to itself, a model often reports that as done."""
+        given = self.scene.given
+        last = max((n for n, each in enumerate(given) if each.get("calls")), default=0)
+        found = _FETCHING.match(self.guard.tasks.get(task_key(given[:last], given[last].get("calls", ())), ""))
+        return found[1] if found and not CONDITION.search(found[1]) else ""
+
+    def _checked(self, draft: Draft) -> tuple[list[Json], Json, list[str]]:
+        """The calls that may be made; what stands of the first of the others, and what that one lacks."""
+        check, made = Check(self.settings, self.scene, draft.tokens, self.notes), calls_in(self.scene.turn)
+        calls, held = list[Json](), list[tuple[Json, list[str]]]()
+        for name, arguments in ((call["name"], call["arguments"]) for call in draft.calls):
+            missing = list[str]()
+            if self.settings.check:
+                arguments, missing = check.fields(arguments, parameters_of(self.scene.offered[name]), name)
+            call = {"name": name, "arguments": arguments}
+            if missing:
+                self.notes.append(f"held back {name}: nobody gave its {' or '.join(missing)}")
+                held.append((call, missing))
+            elif call in [*made, *calls]:
+                self.notes.append(f"did not repeat {name}")
+            else:
+                calls.append(call)
+        return calls, *(held[0] if held else ({}, []))
+
+    def _instead(self, draft: Draft, held: Json, missing: str) -> tuple[Draft, list[Json]]:
+        """For a call that lacks a value: a like look-up that does without it, or one that gives it.
+
+        Never an action, or an update that lacks its new value could become a cancellation.
+        """
+        offered, given = self.scene.offered, held["arguments"]
+        for name, function in offered.items() if given and is_lookup(offered[held["name"]]) else ():
+            if is_lookup(function) and required_by(function) == given.keys() and stems(name) & stems(held["name"]):
+                other = self._drafter.draft(about(function), name)._replace(doubt=draft.doubt)
+                return other, self._checked(other)[0]
+        if source := source_of(missing, offered):
+            then = [about(offered[held["name"]]).partition(".")[0]]
+            then += [f"{in_words(name)} {value}" for name, value in given.items() if leaves(value) == [value]]
+            other = self._drafter.draft(f"get the {in_words(missing)}, then {', '.join(then)}", source, most=1)
+            if (calls := self._checked(other)[0]) and brings(calls[0], self.scene.request, [held]):
+                # Any other value was said of the held call.
+                needed = {k: v for k, v in calls[0]["arguments"].items() if k in required_by(offered[source])}
+                return other._replace(doubt=draft.doubt), [calls[0] | {"arguments": needed or calls[0]["arguments"]}]
+        return draft, []
+
+    def _unable(self, task: str, missing: Sequence[str]) -> Decision:
+        if missing:
+            self.notes.append("asked the user")
+            return Decision(text=[self.settings.question.replace("NAMES", " and ".join(map(in_words, missing)))])
+        if stems(task) & stems(self.scene.request) and (not self.settings.decide or share(self._kinds[:1], REQUEST)):
+            return Decision(text=[self.settings.refusal.replace("TASK", task[0].lower() + task[1:].rstrip("."))])
+        return self._reply()
+
+    def _reply(self, from_results: bool = False) -> Decision:
+        text: Iterable[str]
+        if not self.guard.layout:
+            text = [self.server.chat(without_calls(self.settings, self.scene), []).text]
+        elif self.settings.reply and not (from_results or self.scene.is_after_result):
+            text = self.server.write(self._reply_prompt)
+        else:
+            stop = [Layout().opening("user")] * (self.guard.layout == Layout())  # plain text has no end token
+            text = _without_opening_space(self.server.write(f"{self._drafter.prompt}{ANSWER}:", stop))
+        return Decision(text=self._reporting(text) if self.scene.is_after_result and self.settings.report else text)
+
+    @cached_property
+    def _reply_prompt(self) -> str:
+        """The examples are a finished conversation, so that none is taken for the user's own."""
+        assert self.guard.layout
+        examples = self.settings.reply_examples
+        before = self.guard.layout.write(briefed(examples, self.settings.reply_instruction)) if examples else ""
+        return before + self.server.render(without_calls(self.settings, self.scene))
+
+    def _reporting(self, pieces: Iterable[str]) -> Iterator[str]:
+        """The reply, and then each short result that it passed over."""
+        reply, given = "", self.scene.given
+        for piece in pieces:
+            reply += piece
+            yield piece
+        start = max((n for n, each in enumerate(given) if each["role"] != "tool"), default=-1) + 1
+        known = json.dumps([calls_in(given), *(each["content"] for each in given[:start])], ensure_ascii=False)
+        for result in (each["content"] for each in given[start:]):
+            if len(result) <= SHORT and passes_over(reply, result, known):
+                self.notes.append("added a result that the reply left out")
+                yield " (" + re.sub(r'[{}"]', "", result) + ")"
+
+
+def _without_opening_space(pieces: Iterable[str]) -> Iterator[str]:
+    pieces = iter(pieces)
+    yield next(pieces, "").lstrip()
+    yield from pieces
