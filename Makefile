@@ -3,10 +3,10 @@ MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
 DO ?= run
 GRID ?= data/batches/cpu.yaml
-# SmolLM2's published template has no place for tools. Any other model is also measured as it is.
-AS_IT_IS := $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),,none)
-# smollm2-tuned is written in SmolLM2's special tokens.
-WORDINGS ?= $(AS_IT_IS) always-call $(if $(findstring SmolLM2,$(MODEL))$(findstring smollm2,$(MODEL)),smollm2-tuned,relevant-only)
+# Wordings that are given are compared with one another, unguarded.
+GUARDS ?= none $(if $(filter file,$(origin WORDINGS)),default)
+# SmolLM2's published template has no place for tools. Any other model is measured as it is.
+WORDINGS ?= $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),always-call,none)
 export MODEL
 BIN := .venv/bin
 READY := .venv/.ready
@@ -15,7 +15,7 @@ READY := .venv/.ready
 
 help:
 	@echo "make setup     build the Python environment in .venv"
-	@echo "make run       run the four-question benchmark (MODEL=llama3.2 REPEATS=10 ARGS='--host URL')"
+	@echo "make run       run the four questions without the guard and with it (MODEL=llama3.2 REPEATS=10 ARGS='--host URL')"
 	@echo "make lab       open the notebooks in JupyterLab"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
@@ -38,7 +38,7 @@ $(READY): pyproject.toml requirements.lock
 	@touch $@
 
 run: $(READY)
-	@$(BIN)/toolcall-lab run --model "$$MODEL" --wording $(WORDINGS) --repeats $(REPEATS) \
+	@$(BIN)/toolcall-lab run --model "$$MODEL" --wording $(WORDINGS) --guard $(GUARDS) --repeats $(REPEATS) \
 		--output figures/local $(ARGS)
 
 lab: $(READY)

@@ -1,4 +1,4 @@
-"""Run data/plan.yaml, show its verdicts so far, or size it from the pilot. See docs/plan.md."""
+"""Run a plan, show its verdicts so far, or size it from the pilot. See docs/plan.md."""
 
 import argparse
 import gzip
@@ -141,9 +141,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["run", "status", "sizes", "agreement", "publish"])
     parser.add_argument("--at-once", type=int, default=1, help="conversations; more pays where the server batches well")
+    parser.add_argument("--plan", type=Path, default=PLAN)
     arguments = parser.parse_args()
     action = arguments.action
-    plan = Plan(PLAN, Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
+    plan = Plan(arguments.plan, Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
     if action == "status":
         shown = [*plan.SHOWN, "planned", "primary"]
         print(lab.readable(plan.effects()[shown]).to_string(index=False))
@@ -152,7 +153,7 @@ if __name__ == "__main__":
     elif action == "agreement":
         print(agreement(plan))
     elif action == "run":
-        os.environ.setdefault("OLLAMA_NUM_PARALLEL", str(arguments.at_once))
+        os.environ.setdefault("OLLAMA_NUM_PARALLEL", str(max(3, arguments.at_once)))  # the guard needs three
         run(plan, arguments.at_once)
     else:
         publish()

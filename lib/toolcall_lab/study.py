@@ -136,13 +136,7 @@ class Study:
         return own, own.one_per_family()
 
     def bfcl(self, category: str, size: int) -> Suite:
-        """A seeded sample. Offline it is drawn from the stored cases, which needs no download."""
-        name = f"bfcl:{category}"
-        stored = {trial.case.id: trial.case for trial in self.store if trial.case.suite == name}
-        if self.offline and len(stored) < size:
-            raise LabError(f"The store has {len(stored)} cases of {name}, not {size}. Run it once without `offline`.")
-        drawn = (Suite(stored.values(), name=name) if self.offline else suite_sources.suite(name)).sample(size)
-        return drawn.having(sorted(drawn, key=lambda case: case.id))
+        return suite_sources.bfcl_sample(f"bfcl:{category}", size, Place(self.store, offline=self.offline))
 
     def ollama(self, *arguments: str) -> str:
         """Run the plain `ollama` command on this study's server, and return that server's address."""

@@ -164,7 +164,10 @@ said = [each.content for each in graph.invoke({"messages": ["Tide at Port3?"]})[
 print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 """
     printed = subprocess.check_output([sys.executable, "-c", AGENT + uses, server.url], cwd="out")
-    assert json.loads(printed) == [["Tide at Port3?", "", "3.7", "Calm seas today. (3.7)"], ["Calm", " seas", " today."]]
+    assert json.loads(printed) == [
+        ["Tide at Port3?", "", "3.7", "Calm seas today. (3.7)"],
+        ["Calm", " seas", " today."],
+    ]
 
 
 @pytest.mark.ollama

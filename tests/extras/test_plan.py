@@ -18,9 +18,11 @@ def shipped():
     return Plan(ROOT / "data/plan.yaml", Place(Store(ROOT / "data/published/experiments"), offline=True))
 
 
-def test_every_planned_arm_differs_from_what_it_is_compared_with(shipped):
-    for model, comparison in shipped.comparisons:
-        setups = [shipped.setup(model, arm) for arm in (comparison.against, *comparison.arms)]
+@pytest.mark.parametrize("name", ["plan", "guard-plan"])
+def test_every_planned_arm_differs_from_what_it_is_compared_with(shipped, name):
+    plan = Plan(ROOT / f"data/{name}.yaml", shipped.place)
+    for model, comparison in plan.comparisons:
+        setups = [plan.setup(model, arm) for arm in (comparison.against, *comparison.arms)]
         assert len({setup.factors_digest for setup in setups}) == len(setups), comparison
 
 
@@ -80,3 +82,11 @@ def test_the_plans_runner_makes_each_trial_once_however_many_run_at_a_time(serve
     assert len(server.generations) == 60 + 2  # and one request for each setup, to fill the server's cache
     experiments.collect(plan.place, runs, probed=set(), at_once=4)
     assert plan.effects().n.tolist() == [10, 10] and len(server.generations) == 62
+
+
+def test_a_comparison_by_score_gives_nothing_for_never_calling(server):
+    write_plan([{"factor": "sampler", "arms": ["hot"], "evidence": "conversation", "measure": "score", "cases": "few"}])
+    server.script = lambda body: Reply("Hello! How can I help you today?")
+    with pytest.warns(UserWarning, match="floor"):
+        [row] = Plan(Path("plan.yaml"), Place(Store("store"), server.url)).effects().itertuples()
+    assert (row.measure, row.rate, row.baseline_rate, row.n) == ("score", 0, 0, 10)

@@ -11,6 +11,7 @@ from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.lint.repair import repair_template
+from toolcall_lab.extras.suite_sources import bfcl_sample
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Kind, Record, Setup, Template
@@ -21,6 +22,7 @@ from toolcall_lab.trials.place import Place
 OPENING = {"max_steps": 1, "options": {"num_predict": 8}}  # enough to show whether a reply begins a call
 _MEASURES = {  # a heading, and the verdicts for higher and for lower
     "passes": ("Whole conversations that pass", ("better", "worse")),
+    "score": ("Score", ("better", "worse")),
     "decides rightly": ("First decisions that are right", ("better", "worse")),
     "calls": ("First decisions to call", ("more", "fewer")),
 }
@@ -36,6 +38,7 @@ class Comparison(Record):
     evidence: Literal["probe", "opening", "conversation"]
     cases: str
     against: str = "baseline"
+    measure: Literal["passes", "score"] = "passes"  # of conversations
     models: tuple[str, ...] = ()
     primary: bool = False
     first: str = ""  # the cases that it had, if it was enlarged after its result was seen
@@ -78,8 +81,9 @@ class Plan:
 
     def tool_sets(self, name: str) -> list[Suite]:
         """The cases of that name, apart by the tools that they offer."""
-        chosen, suites = self._data["cases"][name], []
-        for tool in chosen["tool_sets"]:
+        chosen = self._data["cases"][name]
+        suites = [bfcl_sample(f"bfcl:{kind}", size, self.place) for kind, size in chosen.get("bfcl", {}).items()]
+        for tool in chosen.get("tool_sets", ()):
             dev = next(suite for suite in self._dev if any(tool in case.tool_names for case in suite))
             wanted = (case for case in dev if chosen.get("needs_call") in (None, case.needs_call))
             suite = dev.having(case for case in wanted if tool in case.tool_names)
@@ -164,7 +168,8 @@ class Plan:
         tables = []
         for model, planned in self._chosen(chosen):
             comparison, trials = self._last_look(model, planned)
-            for measure in ["passes"] if comparison.evidence == "conversation" else ["decides rightly", "calls"]:
+            is_whole = comparison.evidence == "conversation"
+            for measure in [comparison.measure] if is_whole else ["decides rightly", "calls"]:
                 heading, verdicts = _MEASURES[measure]
                 table = pd.DataFrame({"verdict": ["not run"] * len(comparison.arms)})
                 if trials is not None:

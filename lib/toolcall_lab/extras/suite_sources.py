@@ -11,6 +11,7 @@ from toolcall_lab.extras import bfcl
 from toolcall_lab.extras.user_files.cases import read_suite
 from toolcall_lab.suites.built_in import NAMES, built_in
 from toolcall_lab.suites.suite import Suite
+from toolcall_lab.trials.place import Place
 
 SMALL_TALK = "small-talk"
 
@@ -54,3 +55,12 @@ def _small_talk(tools: Any) -> Suite:
     # Any call fails the case, so there is no need for a second step.
     cases = [{**case, "kind": kind, "max_steps": 1} for kind, members in kinds.items() for case in members]
     return Suite(cases, offered, SMALL_TALK)
+
+
+def bfcl_sample(name: str, size: int, place: Place) -> Suite:
+    """A seeded sample. Offline it is drawn from the stored cases, which needs no download."""
+    stored = {trial.case.id: trial.case for trial in place.store if trial.case.suite == name} if place.offline else {}
+    if place.offline and len(stored) < size:
+        raise LabError(f"The store has {len(stored)} cases of {name}, not {size}. Run it once without `offline`.")
+    drawn = (Suite(stored.values(), name=name) if place.offline else suite(name)).sample(size)
+    return drawn.having(sorted(drawn, key=lambda case: case.id))

@@ -11,7 +11,7 @@ from typing import Any
 from toolcall_lab.agents.guard.parts import Json, Settings
 from toolcall_lab.agents.guard.scene import Scene, calls_in
 from toolcall_lab.agents.guard.schemas import required_by, source_of
-from toolcall_lab.agents.guard.words import in_words, is_said, leaves
+from toolcall_lab.agents.guard.words import brings, in_words, is_said, leaves
 
 IDENTIFIERS = {"id", "ids", "number", "code", "sku", "username", "email", "phone", "url", "path"}  # ends of names
 
@@ -39,7 +39,7 @@ class Check:
                 written = list(value)
                 value, lacking = self.fields(value, part, f"{path}.{name}")
                 lacking = lacking or written * (not value)
-            elif self._is_person_for_address(name, value, part):
+            elif self._is_person_for_address(name, given, part):
                 missing.append("email")
                 continue
             elif not self._stands(name, value, part, f"{path}.{name}", name in required):
@@ -73,7 +73,7 @@ class Check:
         if kind == "copied" or is_example or (name, value) in self._refused:
             return False
         if likelihood is not None:
-            is_choice = "enum" in schema or value in (True, False)
+            is_choice = "enum" in schema or (value in (True, False) and not is_required)
             return likelihood >= (self.settings.threshold_choice if is_choice else self.settings.threshold_derived)
         is_date = bool(re.fullmatch(r"\d+[-:/]\d[\d\-:/TZ+. ]*", str(value)))
         return is_date or (is_required and ("enum" in schema or not isinstance(value, str | list)))
@@ -90,13 +90,14 @@ class Check:
         labels = set(re.findall(rf"(\w+) #?{re.escape(value.lower())}\b", self.scene.said("user").lower()))
         return (is_likely or " " not in value) and not labels & (others - set(in_words(name).split()))
 
-    def _is_person_for_address(self, name: str, value: Any, schema: Json) -> bool:
+    def _is_person_for_address(self, name: str, given: Json, schema: Json) -> bool:
         """The user named somebody, and the model wrote that name, or an address made from it."""
         if not re.search(r"\bemails?$|\bemail address", in_words(f"{schema.get('description', '')} {name}")):
             return False
-        texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and leaf]
+        texts = [leaf for leaf in leaves(given[name]) if isinstance(leaf, str) and leaf]
         people = [text.partition("@")[0] for text in texts if "@" not in text or not is_said(self._said, text)]
-        return any(is_said(self.scene.said("user"), person, is_free=True) for person in people)
+        others = [{"arguments": given | {name: None}}]
+        return brings({"arguments": people}, self.scene.said("user"), others)
 
     def _likelihood(self, key: str, with_key: bool = False) -> float:
         """Of the next value under this key, as the model saw it before any constraint."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from toolcall_lab.agents.guard.parts import CALL, TASK, Json, Server, Settings, share
 from toolcall_lab.agents.guard.scene import Scene
-from toolcall_lab.agents.guard.schemas import about, arguments_schema, described, heading, parameters_of
+from toolcall_lab.agents.guard.schemas import arguments_schema, described, heading, parameters_of, vocabulary
 from toolcall_lab.agents.guard.words import CONDITION, brings, is_said, leaves, stems
 
 MOST_CALLS = 8  # in one step
@@ -66,7 +66,7 @@ class Drafter:
         """Where no tool fits, a small model may take any, and make up what it needs."""
         function, said = self.scene.offered[call["name"]], self.scene.said("user", "assistant", "tool")
         values = [each for each in leaves(call["arguments"]) if each is not None]
-        is_related = stems(f"{task} {self.scene.request}") & stems(f"{heading(function)} {about(function)}")
+        is_related = stems(f"{task} {self.scene.request}") & vocabulary(function)
         is_numbered = any(re.search(r"\d", str(value)) and is_said(said, value) for value in values)
         if is_far_fetched := self.settings.check and values and not (is_related or is_numbered):
             self.notes.append(f"{call['name']} has nothing to do with it")
@@ -89,4 +89,6 @@ class Drafter:
         named += re.findall(r"\b[a-z]+-?\d[\w-]*|\d[\d-]{2,}", request, re.I)
         listed = "|".join(["also", *(rf"{re.escape(str(value))}(,| and| &)" for value in values)])
         used = json.dumps(values, ensure_ascii=False)
-        return any(not is_said(used, each) for each in named) or bool(re.search(rf"\b({listed}) ", request, re.I))
+        short = re.findall(r"(?<![\w:.-])\d\d?\b(?![:.]\d| ?[ap]m)", request)  # one alone may have been converted
+        is_unused = sum(not is_said(used, int(each)) for each in short) > 1 or not is_said(used, named)
+        return is_unused or bool(re.search(rf"\b({listed}) ", request, re.I))

@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.utils.json_schema import dereference_refs
 
 from toolcall_lab.agents.guard.parts import Json
-from toolcall_lab.agents.guard.words import in_words
+from toolcall_lab.agents.guard.words import in_words, stems
 
 _LOOKUP = re.compile(r"(get|read|list|find|search|look|check|fetch|show|retrieve)s?\b", re.I)
 
@@ -18,6 +18,10 @@ def about(function: Json) -> str:
 
 def described(function: Json) -> str:
     return in_words(f"{function['name']} {about(function)}")
+
+
+def vocabulary(function: Json) -> set[str]:
+    return stems(f"{heading(function)} {about(function)}")
 
 
 def is_lookup(function: Json) -> bool:

@@ -132,8 +132,7 @@ triage: |
   Kind: request
   Steps: get the song of S3, then skip it if it is Bolero
 covering:
-  recall: []
-  maths: [calculat, comput, math, arithmetic, multipl, subtract, numbers, integers, solve, convert]
+  maths: [calculator, math, arithmetic, multipl, subtract, numbers, integers]
   trivia: [wikipedia, encyclop, web, internet, knowledge, translat, dictionary]
 
 instruction: Answer small talk yourself.

@@ -13,6 +13,7 @@ from toolcall_lab.agents.guard.check import Check
 from toolcall_lab.agents.guard.drafts import Draft, Drafter
 from toolcall_lab.agents.guard.parts import (
     ANSWER,
+    CALL,
     RECALL,
     REQUEST,
     TASK,
@@ -26,12 +27,20 @@ from toolcall_lab.agents.guard.parts import (
 )
 from toolcall_lab.agents.guard.prompts import SHORT, briefed, calls_prompt, task_key, triage_prompt, without_calls
 from toolcall_lab.agents.guard.scene import Scene, calls_in
-from toolcall_lab.agents.guard.schemas import about, described, is_lookup, parameters_of, required_by, source_of
+from toolcall_lab.agents.guard.schemas import (
+    about,
+    described,
+    is_lookup,
+    parameters_of,
+    required_by,
+    source_of,
+    vocabulary,
+)
 from toolcall_lab.agents.guard.words import CONDITION, brings, in_words, leaves, passes_over, stems
 
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 MOST_TASKS = 256  # that are remembered
-FEWEST_SHARED = 4  # words of a message in a tool's description, from which the tool seems made for it
+FEWEST_SHARED = 3  # words of a message in a tool's declaration, from which the tool seems made for it
 _FETCHING = re.compile(r"get the [^,]*, then (.+)")
 
 
@@ -102,12 +111,19 @@ class _Step:
         if not self.settings.decide:
             return self._drafter.draft() if self._would_call() else Draft()
         self.notes.append(f"a request has probability {(chance := share(self._kinds, REQUEST)):.3f}")
-        # Many a follow-up looks like a question about the last result. Only the follow-up has something new.
-        if share(self._kinds[:1], RECALL) and self.scene.said("tool"):
-            offer = self.scene.given[-2]["content"]
-            return self._drafter.draft()._replace(doubt=self.scene.request + f" {offer}" * offer.endswith("?"))
+        if share(self._kinds[:1], RECALL):
+            return self._unless_recalled(self._drafter.draft())
         is_request = chance >= self.settings.threshold or (self._is_covered() and self._would_call())
         return self._drafter.draft() if is_request else Draft()
+
+    def _unless_recalled(self, draft: Draft) -> Draft:
+        """Many a follow-up looks like a question about the last result. Only the follow-up has something new."""
+        if not (earlier := calls_in(self.scene.given)):
+            return draft
+        if any(call["name"] == earlier[-1]["name"] and call not in earlier for call in draft.calls[:1]):
+            return draft
+        offer = self.scene.given[-2]["content"]
+        return draft._replace(doubt=self.scene.request + f" {offer}" * offer.endswith("?"))
 
     def _fill_slots(self) -> None:
         """Requests made at once land in a cache slot each. From then on, no prompt evicts another."""
@@ -123,8 +139,10 @@ class _Step:
         marks = next((covering[kind] for kind in covering if share(self._kinds[:1], f" {kind}")), None)
         has_identifier = bool(re.search(r"[a-z]-?\d\d", request, re.I))
         return marks is not None and any(
-            has_identifier or any(mark in text for mark in marks) or len(stems(text) & stems(request)) >= FEWEST_SHARED
-            for text in map(described, self.scene.offered.values())
+            has_identifier
+            or any(mark in described(function) for mark in marks)
+            or len(vocabulary(function) & stems(request)) >= FEWEST_SHARED
+            for function in self.scene.offered.values()
         )
 
     def _would_call(self) -> bool:
@@ -206,7 +224,7 @@ class _Step:
         elif self.settings.reply and not (from_results or self.scene.is_after_result):
             text = self.server.write(self._reply_prompt)
         else:
-            stop = [Layout().opening("user")] * (self.guard.layout == Layout())  # plain text has no end token
+            stop = [f"\n{TASK}:", f"\n{CALL}:", self.guard.layout.opening("user")]  # plain text has no end token
             text = _without_opening_space(self.server.write(f"{self._drafter.prompt}{ANSWER}:", stop))
         return Decision(text=self._reporting(text) if self.scene.is_after_result and self.settings.report else text)
 

@@ -36,7 +36,9 @@ def is_said(said: str, value: Any, is_free: bool = False) -> bool:
     said = re.sub(r"(?<=\d),(?=\d{3}\b)", "", said.casefold())
     if type(value) in (int, float):
         in_letters = (number for number, word in enumerate(_NUMBERS.split()) if re.search(rf"\b{word}\b", said))
-        return abs(value) in [*map(json.loads, re.findall(r"0*([0-9]{1,99}(?:\.[0-9]+)?)", said)), *in_letters]
+        shares = (float(f"{each}e-2") for each in re.findall(r"([0-9]{1,99}(?:\.[0-9]+)?) ?(?:%|percent)", said))
+        in_digits = map(json.loads, re.findall(r"0*([0-9]{1,99}(?:\.[0-9]+)?)", said))
+        return abs(value) in [*in_digits, *in_letters, *shares]
     text = str(value).casefold()
     words = re.findall(r"[^\W\d_]+|\d+", text)
     if not words or re.search(r"(?<![a-z\d])" + r"[\W_]{0,2}".join(words) + r"(?![a-z\d])", said):

@@ -1,0 +1,52 @@
+# The guard's measurements. docs/plan.md explains the fields. The sealed cases join once the guard and its rivals are settled.
+
+options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
+
+models:
+  SmolLM3:
+    name: SmolLM3-3B
+    weights: "hf:HuggingFaceTB/SmolLM3-3B:"
+    baseline: {level: q4_K_M, template: repaired, options: {think: false}}
+  Granite:
+    name: Granite 3.3 2B
+    weights: "hf:ibm-granite/granite-3.3-2b-instruct:"
+    baseline: {level: q4_K_M, template: repaired}
+  SmolLM2:
+    name: SmolLM2-1.7B
+    weights: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-"
+    baseline: {level: q4_K_M, template: chatml, wording: relevant-only}
+
+cases:
+  choosing: {tool_sets: [read_sensor, get_order]}
+  dev: {tool_sets: [read_sensor, get_order, list_events, get_ticket], one_per_family: true}
+  bfcl: {bfcl: {irrelevance: 50, simple_python: 26, multiple: 12, parallel: 12}}
+
+changes:
+  relevant-only: {wording: relevant-only}
+  smollm2-tuned: {template: null, wording: smollm2-tuned}
+  guard: {template: null, wording: null, guard: default}
+  no decide: {guard: {decide: false}}
+  no constrain: {guard: {constrain: false}}
+  no check: {guard: {check: false}}
+  no reply: {guard: {reply: false}}
+  no again: {guard: {again: false}}
+  no report: {guard: {report: false}}
+
+comparisons:
+  # Which unguarded setup the guard must beat.
+  - {factor: rival, models: [SmolLM3, Granite], arms: [relevant-only], evidence: conversation, measure: score,
+     cases: choosing}
+  - {factor: rival, models: [SmolLM2], arms: [smollm2-tuned], evidence: conversation, measure: score, cases: choosing}
+
+  # On the cases that the guard was tuned on.
+  - {factor: tuning, arms: [guard], evidence: conversation, measure: score, cases: dev}
+  - {factor: threshold, arms: [guard], evidence: probe, cases: dev}
+  - {factor: part, models: [SmolLM2], evidence: conversation, measure: score, cases: dev, against: guard,
+     arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report]}
+
+  - {factor: bfcl, arms: [guard], evidence: conversation, measure: score, cases: bfcl}
+
+four_questions:
+  arms: {SmolLM3: [guard]}
+  options: {temperature: 0.8}
+  repeats: 10
