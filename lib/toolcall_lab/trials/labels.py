@@ -28,10 +28,9 @@ def labelled(setups: Setups, system_names: Mapping[str, str] = {}) -> list[Setup
     names = list(dict.fromkeys(name for chosen in factors for name in chosen))
     varying = [name for name in names if len({chosen.get(name) for chosen in factors}) > 1]
     varying = varying or ["wording" if distinct[0].wording else "model"]
+    plain = "no guard" if "guard" in varying else "default"
     named = [
-        setup.model_copy(
-            update={"label": setup.label or " / ".join(filter(None, map(chosen.get, varying))) or "default"}
-        )
+        setup.model_copy(update={"label": setup.label or " / ".join(filter(None, map(chosen.get, varying))) or plain})
         for setup, chosen in zip(distinct, factors, strict=True)
     ]
     if repeated := [label for label, count in Counter(setup.label for setup in named).items() if count > 1]:

@@ -1,6 +1,7 @@
 """The guard, as a style: it is handed a back end, and each request that it makes is recorded."""
 
 import os
+import time
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -161,9 +162,13 @@ class _Recorded:
     on_text: OnText
     requests: list[Step] = field(default_factory=list)
     streamed: str = ""
+    _last_ended: float = field(default_factory=time.monotonic)
 
     def _keep(self, step: Step) -> Step:
-        self.requests.append(step := apart_from_reasoning(step))
+        """Time that requests spend side by side counts once."""
+        before, self._last_ended = self._last_ended, time.monotonic()
+        seconds = min(step.seconds, round(self._last_ended - before, 3))
+        self.requests.append(step := apart_from_reasoning(step).model_copy(update={"seconds": seconds}))
         return step
 
     def render(self, messages: Messages) -> str:
