@@ -184,6 +184,8 @@ def test_a_missing_identifier_is_fetched_by_the_tool_that_names_it_and_the_task_
     assert "Task: get the berth id, then free berth" in model.prompts[0]
     assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply. (B7)"
     assert step(Model(0.01, freeing), *so_far, *called("free_berth", "Done", berth_id="B7"), by=kept) == "A reply."
+    done, unasked = called("free_berth", "Done at Alder", berth_id="B7"), [call("tide", port="Alder")]
+    assert step(Model(0.9, unasked), *so_far, *done, by=kept) == "A reply. (Done at Alder)"
 
 
 def test_an_invented_required_value_leads_to_a_like_lookup_or_a_question_and_never_to_an_action():

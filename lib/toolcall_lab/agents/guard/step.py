@@ -151,25 +151,24 @@ class _Step:
         return chance >= self.settings.threshold_again if self.settings.decide else share(first[:1], TASK) > 0
 
     def _next_draft(self) -> Draft:
-        if pending := self._pending_task():
+        *before, pending = self._fetched_for() or [""]
+        if pending:  # left to itself, a model often reports that as done
             return self._drafter.draft(pending)
-        last = "".join(call["name"] for call in calls_in(self.scene.turn)[-1:])
         request, result = self.scene.request, self.scene.given[-1]["content"]
         if self._would_call():
-            draft = self._drafter.draft()
-            # Or it may go on to act on everything that a look-up listed.
-            is_again = draft.calls and draft.calls[0]["name"] == last and not is_lookup(self.scene.offered[last])
-            return draft._replace(doubt=f"{request} {result}") if is_again else draft
+            # Once a fetched value has been used, a small model may go on to act on whatever else came with it.
+            return self._drafter.draft()._replace(doubt=request if any(before) else "")
+        last = "".join(call["name"] for call in calls_in(self.scene.turn)[-1:])
         if last and CONDITION.search(request) and re.match(r"\W*error\D*\d", result, re.I):
             return self._drafter.draft("try what the error offers", last, most=1)._replace(doubt=result)
         return Draft()
 
-    def _pending_task(self) -> str:
-        """What the last call only fetched a value for. Left to itself, a model often reports that as done."""
-        given = self.scene.given
-        last = max((n for n, each in enumerate(given) if each.get("calls")), default=0)
-        found = _FETCHING.match(self.guard.tasks.get(task_key(given[:last], given[last].get("calls", ())), ""))
-        return found[1] if found and not CONDITION.search(found[1]) else ""
+    def _fetched_for(self) -> list[str]:
+        """For each step of this turn, the task that its calls only fetched a value for, if any."""
+        given, tasks = self.scene.given, self.guard.tasks
+        steps = [n for n in range(len(given) - len(self.scene.turn), len(given)) if given[n].get("calls")]
+        found = (_FETCHING.match(tasks.get(task_key(given[:n], given[n]["calls"]), "")) for n in steps)
+        return [each[1] if each and not CONDITION.search(each[1]) else "" for each in found]
 
     def _checked(self, draft: Draft) -> tuple[list[Json], Json, list[str]]:
         """The calls that may be made; what stands of the first of the others, and what that one lacks."""
