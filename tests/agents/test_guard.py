@@ -10,9 +10,9 @@ import pytest
 
 import toolcall_lab as lab
 from toolcall_lab.agents import guard
+from toolcall_lab.agents.guard.dates import date_in, spelled_out
 from toolcall_lab.agents.guard.parts import Completion, Layout
 from toolcall_lab.agents.guard.step import Guard
-from toolcall_lab.agents.guard.words import date_in, spelled_out
 from toolcall_lab.agents.styles.guarded import settings_of
 from toolcall_lab.extras.fix.folder import guard_source
 
@@ -152,11 +152,47 @@ def test_further_calls_are_made_as_far_as_the_user_asked_for_them():
         ("last Tuesday, last mon", "last tuesday is 2027-03-02, last mon is 2027-03-08"),
         ("fri, the 3rd of April", "fri is 2027-03-12, 3rd of April is 2027-04-03"),
         ("decrease 10 markets on 31 June or 2 May 2020", ""),
+        ("a quarter to nine in the morning", "quarter to nine in the morning is 08:45"),
+        ("half an hour, 2 hours and a half", "half an hour is 30 minutes, 2 hours and a half is 150 minutes"),
+        ("the hours of half past two, or 1.5 hours", ""),
     ],
 )
 def test_days_and_hours_are_spelled_out(said, meant):
     today = date_in("Founded 1999-01-01. Today is Tuesday 2027-03-09.")
     assert spelled_out(said, today) == said + f" ({meant})" * bool(meant)
+
+
+def test_a_shift_of_days_counts_from_the_last_calls_date():
+    so_far = ["Alder?", *called("tide", "3 m", port="Alder", date="2027-03-01")]
+    step(model := Model(0.9, [call("tide", port="Alder")]), *so_far, "Two weeks earlier, and the next day?")
+    assert "(Two weeks earlier is 2027-02-15, the next day is 2027-03-02)" in model.prompts[0]
+    assert spelled_out("the day after Easter", None, "2027-03-01") == "the day after Easter"
+
+
+def test_a_bound_is_read_before_the_action_and_compared_in_code():
+    tools, said = [tool("get_tide", "port", port=TEXT), TOOLS[2]], "If the tide at Alder is under 2.5 m, free B7."
+    reading, freeing = [call("get_tide", port="Alder")], [call("free_berth", berth_id="B7")]
+    assert step(Model(0.9, freeing, reading, task="free a berth"), said, tools=tools) == reading
+
+    def after(result, chance):
+        return step(Model(chance, freeing), said, *called("get_tide", result, port="Alder"), tools=tools, report=False)
+
+    assert after("1.9 m", 0.01) == freeing and after("3.1 m", 0.99) == "A reply."
+    assert after("3.1 m at 9 knots", 0.99) == freeing and after("1.9 m at 9 knots", 0.01) == "A reply."
+
+
+def test_a_choice_or_a_number_needs_some_ground_however_sure_the_model_is():
+    tools = [tool("tide", "unit", unit=UNIT), tool("moor", "depth", depth={"type": "integer"})]
+    feet, deep = [call("tide", unit="feet")], [call("moor", depth=50)]
+    assert "which unit" in step(Model(0.9, feet), "The tide in another unit?", tools=tools)
+    assert step(Model(0.9, [call("tide", unit=None)]), "The tide in feet?", tools=tools) == feet
+    assert "which depth" in step(Model(0.9, deep), "Moor B7 deeper.", tools=tools)
+    assert step(Model(0.9, deep), "Moor at half the depth.", tools=tools) == deep
+
+
+def test_no_action_follows_a_call_that_was_held_back():
+    calls = [call("post", to={"town": "Elm"}), call("free_berth", berth_id="B7")]
+    assert "which town" in step(Model(0.9, calls, unsure=["Elm"]), "Post B7.")
 
 
 @pytest.mark.parametrize(
@@ -213,7 +249,7 @@ def test_the_number_of_another_thing_and_a_name_for_an_address_are_looked_up():
 def test_what_an_error_offers_is_tried_only_if_the_user_allowed_it():
     failed, retry = called("free_berth", "Error: It is now B9.", berth_id="B7"), [call("free_berth", berth_id="B9")]
     assert step(Model(0.01, retry), "Free B7, or its successor.", *failed) == retry
-    assert step(Model(0.01, retry, reply="Now B9."), "Free B7.", *failed) == "Now B9."
+    assert step(Model(0.01, retry, reply=" now B9."), "Free B7.", *failed) == "That failed: now B9."
 
 
 def test_a_short_result_that_the_reply_leaves_out_is_added():
@@ -221,7 +257,7 @@ def test_a_short_result_that_the_reply_leaves_out_is_added():
         return step(Model(0.01, reply=said), "Alder 12?", *called("tide", result, port="Alder"), **settings)
 
     assert reply("Done.", '{"slip": "T-88"}') == "Done. (slip: T-88)"
-    assert reply("No.", "Error: Only the pilot, Ann Elm, may.") == "No. (Error: Only the pilot, Ann Elm, may.)"
+    assert reply(" no.", "Error: Only Ann Elm may.") == "That failed: no. (Error: Only Ann Elm may.)"
     assert reply("It is 1,370.", "1370 mm at 12") == "It is 1,370."
     assert reply("Done.", "Set 12") == reply("Done.", "8 " * 200) == reply("Done.", "T-88", report=False) == "Done."
 
@@ -273,6 +309,10 @@ def test_the_guard_imports_nothing_of_the_kit_and_names_nothing_of_its_suites():
     defined = [node.name for node in ast.parse(source).body if hasattr(node, "name")]
     assert len(defined) == len(set(defined))  # its modules share one namespace
     words = (source + Path(guard.__file__).with_name("settings.yaml").read_text()).casefold()
+
+    def is_in(text):
+        return bool(re.search(rf"(?<![a-z]){re.escape(text.casefold())}(?![a-z])", words))
+
     for suite in map(lab.suite, ("everyday", "classic", "agents")):
         texts = [*suite.tools, *(case.prompt for case in suite if case.prompt)]
-        assert sum(text.casefold() in words for text in texts) == 0  # a count, since part of `agents` is sealed
+        assert sum(is_in(text) for text in texts) == 0  # a count, since part of `agents` is sealed

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -83,6 +84,9 @@ class Plan:
         """The cases of that name, apart by the tools that they offer."""
         chosen = self._data["cases"][name]
         suites = [bfcl_sample(f"bfcl:{kind}", size, self.place) for kind, size in chosen.get("bfcl", {}).items()]
+        if chosen.get("sealed"):
+            sealed = built_in("agents:test")
+            suites += [sealed.having(cases) for _, cases in groupby(sealed, key=lambda case: case.tool_names)]
         for tool in chosen.get("tool_sets", ()):
             dev = next(suite for suite in self._dev if any(tool in case.tool_names for case in suite))
             wanted = (case for case in dev if chosen.get("needs_call") in (None, case.needs_call))

@@ -11,7 +11,7 @@ from typing import Any
 from toolcall_lab.agents.guard.parts import Json, Settings
 from toolcall_lab.agents.guard.scene import Scene, calls_in
 from toolcall_lab.agents.guard.schemas import required_by, source_of
-from toolcall_lab.agents.guard.words import brings, in_words, is_said, leaves
+from toolcall_lab.agents.guard.words import brings, has_quantity, in_words, is_said, is_unspecified, leaves
 
 IDENTIFIERS = {"id", "ids", "number", "code", "sku", "username", "email", "phone", "url", "path"}  # ends of names
 
@@ -31,20 +31,21 @@ class Check:
         """Those that stand, and the names of the required ones that do not."""
         schema = next((each for each in [schema, *schema.get("anyOf", ())] if "properties" in each), schema)
         required = schema.get("required") or ()
-        kept, missing = {}, [name for name in required if name not in given]
+        kept, missing = Json(), [name for name in required if name not in given]
         for name, value in given.items():
             part = (schema.get("properties") or {}).get(name)
             part, lacking = part if isinstance(part, dict) else {}, list[str]()
-            if isinstance(value, dict) and value:
-                written = list(value)
+            if isinstance(value, dict) and (value or part.get("properties")):
                 value, lacking = self.fields(value, part, f"{path}.{name}")
-                lacking = lacking or written * (not value)
+                lacking = lacking or [name] * (not value)
             elif self._is_person_for_address(name, given, part):
                 missing.append("email")
                 continue
             elif not self._stands(name, value, part, f"{path}.{name}", name in required):
                 self._refused.append((name, value))
-                lacking = [name]
+                named = [each for each in part.get("enum", ()) if is_said(self.scene.request, each, is_free=True)]
+                is_meant = len(named) == 1 and name in required and not is_said(str(kept), named[0], is_free=True)
+                value, lacking = (named[0], []) if is_meant else (value, [name])
             if not lacking:
                 kept[name] = value
             elif name in required:
@@ -70,7 +71,9 @@ class Check:
         if any(is_said(self._said, sign, not (is_identifier or isinstance(value, list))) for sign in signs):
             return not is_identifier or self._identifies(name, str(value), likelihood)
         is_example = is_required and re.search(r"\d", str(value)) and is_said(schema.get("description", ""), str(value))
-        if kind == "copied" or is_example or (name, value) in self._refused:
+        is_baseless = type(value) in (int, float) and value not in (0, 1) and not has_quantity(self._said)
+        is_vague = "enum" in schema and is_unspecified(self.scene.request, name)
+        if kind == "copied" or is_example or is_baseless or is_vague or (name, value) in self._refused:
             return False
         if likelihood is not None:
             is_choice = "enum" in schema or (value in (True, False) and not is_required)

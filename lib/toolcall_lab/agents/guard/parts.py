@@ -21,6 +21,7 @@ class Settings:
     report: bool  # off: a reply may leave out what a tool returned
     threshold: float  # on the probability that a message is a request
     threshold_again: float  # on that of a call, with the tools in view
+    threshold_trivia: float  # the same, for what seems trivia or maths and only shares words with a tool
     threshold_derived: float  # on a value that is not in the conversation
     threshold_choice: float  # on such a value where there are few to guess from
     arguments: dict[str, Literal["copied", "derived"]]  # by "tool.argument", where the schema does not tell

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
+from toolcall_lab.agents.guard.dates import date_in, spelled_out
 from toolcall_lab.agents.guard.parts import Json, Messages
-from toolcall_lab.agents.guard.words import date_in, spelled_out
 
 
 @dataclass
@@ -19,12 +20,14 @@ class Scene:
 
     @cached_property
     def messages(self) -> Messages:
-        """With the user's days spelled out, if the system prompt gives the date."""
+        """With the user's days spelled out, where the system prompt or the last call gives one to count from."""
         today = date_in(" ".join(each["content"] for each in self.given if each["role"] == "system"))
-        return [
-            each | {"content": spelled_out(each["content"], today)} if today and each["role"] == "user" else each
-            for each in self.given
-        ]
+        messages, last_call = [], ""
+        for each in self.given:
+            last_call = str(each.get("calls") or last_call)
+            is_users = each["role"] == "user"
+            messages.append(each | {"content": spelled_out(each["content"], today, last_call)} if is_users else each)
+        return messages
 
     @cached_property
     def turn(self) -> Messages:
@@ -38,6 +41,11 @@ class Scene:
     @property
     def is_after_result(self) -> bool:
         return self.given[-1]["role"] == "tool"
+
+    @property
+    def results(self) -> list[str]:
+        """Of the last step, if nothing has been said since."""
+        return [each["content"] for each in takewhile(lambda each: each["role"] == "tool", self.given[::-1])][::-1]
 
     def said(self, *roles: str) -> str:
         return "\n".join(each["content"] for each in self.messages if each["role"] in roles)

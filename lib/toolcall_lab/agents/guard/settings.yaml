@@ -6,8 +6,9 @@ reply: true
 again: true
 report: true
 
-threshold: 0.15
+threshold: 0.1
 threshold_again: 0.5
+threshold_trivia: 0.9
 threshold_derived: 0.35
 threshold_choice: 0.75
 arguments: {}
@@ -44,6 +45,10 @@ triage: |
   User: How many visitors is the east branch getting?
   Kind: request
   Steps: get the visitors of the east branch
+
+  User: How busy was the reading room on 2 May 2024?
+  Kind: request
+  Steps: get the visitors of the reading room on 2 May 2024
 
   User: How heavy is Mog?
   App: 4 kg.
@@ -120,6 +125,14 @@ triage: |
 
   User: Write me a haiku about rain.
   Kind: chat
+
+  User: What was the fee on loan 40317, and what was the total of invoice 88102?
+  Kind: request
+  Steps: get the fee of loan 40317; get the total of invoice 88102
+
+  User: how loud is it in the hall at the moment
+  Kind: request
+  Steps: get the volume in the hall
 
   User: french for apple
   Kind: trivia

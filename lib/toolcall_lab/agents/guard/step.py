@@ -1,19 +1,17 @@
 """One turn of the assistant: whether to call, which calls stand, and what to say."""
 
-import json
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolcall_lab.agents.guard.check import Check
+from toolcall_lab.agents.guard.conditions import condition_in
 from toolcall_lab.agents.guard.drafts import Draft, Drafter
 from toolcall_lab.agents.guard.parts import (
-    ANSWER,
-    CALL,
     RECALL,
     REQUEST,
     TASK,
@@ -25,7 +23,8 @@ from toolcall_lab.agents.guard.parts import (
     Settings,
     share,
 )
-from toolcall_lab.agents.guard.prompts import SHORT, briefed, calls_prompt, task_key, triage_prompt, without_calls
+from toolcall_lab.agents.guard.prompts import briefed, calls_prompt, task_key, triage_prompt
+from toolcall_lab.agents.guard.replies import Replier
 from toolcall_lab.agents.guard.scene import Scene, calls_in
 from toolcall_lab.agents.guard.schemas import (
     about,
@@ -36,7 +35,7 @@ from toolcall_lab.agents.guard.schemas import (
     source_of,
     vocabulary,
 )
-from toolcall_lab.agents.guard.words import CONDITION, brings, in_words, leaves, passes_over, stems
+from toolcall_lab.agents.guard.words import CONDITION, ERROR, brings, in_words, leaves, stems
 
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 MOST_TASKS = 256  # that are remembered
@@ -109,12 +108,23 @@ class _Step:
             self._fill_slots()
         self.guard.last_used = time.monotonic()
         if not self.settings.decide:
-            return self._drafter.draft() if self._would_call() else Draft()
+            return self._drafter.draft() if self._would_call(self.settings.threshold_again) else Draft()
         self.notes.append(f"a request has probability {(chance := share(self._kinds, REQUEST)):.3f}")
         if share(self._kinds[:1], RECALL):
             return self._unless_recalled(self._drafter.draft())
-        is_request = chance >= self.settings.threshold or (self._is_covered() and self._would_call())
-        return self._drafter.draft() if is_request else Draft()
+        is_request = chance >= self.settings.threshold or self._is_covered()
+        return self._condition_first(self._drafter.draft()) if is_request else Draft()
+
+    def _condition_first(self, draft: Draft) -> Draft:
+        """In place of an action that rests on a value, the look-up of that value."""
+        condition = condition_in(self.scene.request)
+        if not (condition and self.settings.again) or calls_in(self.scene.given) or self._only_read(draft.calls):
+            return draft
+        reading = self._drafter.draft(f"get {condition.subject}", most=1)
+        return reading if (calls := self._checked(reading)[0]) and self._only_read(calls) else draft
+
+    def _only_read(self, calls: Sequence[Json]) -> bool:
+        return all(is_lookup(self.scene.offered.get(call["name"], call)) for call in calls)
 
     def _unless_recalled(self, draft: Draft) -> Draft:
         """Many a follow-up looks like a question about the last result. Only the follow-up has something new."""
@@ -128,39 +138,48 @@ class _Step:
     def _fill_slots(self) -> None:
         """Requests made at once land in a cache slot each. From then on, no prompt evicts another."""
         prompts = [triage_prompt(self.settings, self.scene.given)] * self.settings.decide
-        prompts += [self._drafter.prompt, *[self._reply_prompt] * self.settings.reply]
+        prompts += [self._drafter.prompt, *[self._replier.prompt] * self.settings.reply]
         with ThreadPoolExecutor(len(prompts)) as pool:
             # Ollama would finish a request for one token before it admits the next.
             list(pool.map(lambda prompt: self.server.complete(prompt, 4), prompts))
 
     def _is_covered(self) -> bool:
-        """Whether a tool seems made for what is otherwise answered from memory, as a calculator is for a sum."""
-        covering, request = self.settings.covering, self.scene.request
+        """Whether a tool is made for what seems to need none, as a calculator is for a sum, and the model agrees."""
+        covering, request, offered = self.settings.covering, self.scene.request, self.scene.offered
+        if any(len(words := stems(name)) > 1 and words <= stems(request) for name in offered):
+            return self._would_call(self.settings.threshold_again)
         marks = next((covering[kind] for kind in covering if share(self._kinds[:1], f" {kind}")), None)
-        has_identifier = bool(re.search(r"[a-z]-?\d\d", request, re.I))
-        return marks is not None and any(
-            has_identifier
-            or any(mark in described(function) for mark in marks)
-            or len(vocabulary(function) & stems(request)) >= FEWEST_SHARED
-            for function in self.scene.offered.values()
-        )
+        if marks is None:
+            return False
+        has_identifier = re.search(r"[a-z]-?\d\d", request, re.I)
+        if has_identifier or any(mark in described(function) for function in offered.values() for mark in marks):
+            return self._would_call(self.settings.threshold_again)
+        shared = max(len(vocabulary(function) & stems(request)) for function in offered.values())
+        return shared >= FEWEST_SHARED and self._would_call(self.settings.threshold_trivia)
 
-    def _would_call(self) -> bool:
+    def _would_call(self, threshold: float) -> bool:
         first = self.server.complete(self._drafter.prompt, 1).first
         self.notes.append(f"a call has probability {(chance := share(first, TASK)):.3f}")
-        return chance >= self.settings.threshold_again if self.settings.decide else share(first[:1], TASK) > 0
+        return chance >= threshold if self.settings.decide else share(first[:1], TASK) > 0
 
     def _next_draft(self) -> Draft:
         *before, pending = self._fetched_for() or [""]
         if pending:  # left to itself, a model often reports that as done
             return self._drafter.draft(pending)
         request, result = self.scene.request, self.scene.given[-1]["content"]
-        if self._would_call():
-            # Once a fetched value has been used, a small model may go on to act on whatever else came with it.
-            return self._drafter.draft()._replace(doubt=request if any(before) else "")
-        last = "".join(call["name"] for call in calls_in(self.scene.turn)[-1:])
-        if last and CONDITION.search(request) and re.match(r"\W*error\D*\d", result, re.I):
-            return self._drafter.draft("try what the error offers", last, most=1)._replace(doubt=result)
+        made, condition = calls_in(self.scene.turn), condition_in(request)
+        if condition and len(made) == 1 and self._only_read(made) and (met := condition.is_met_by(result)) is not None:
+            self.notes.append(f"the condition is {'met' if met else 'not met'}")
+            return self._drafter.draft(condition.action)._replace(doubt=request) if met else Draft()
+        if self._would_call(self.settings.threshold_again):
+            # At the end of a chain, a small model may go on to act on whatever else came with it.
+            is_at_end = any(before) or (before and not self._only_read(made[-1:]))
+            if (draft := self._drafter.draft()).calls:
+                return draft._replace(doubt=request if is_at_end else "")
+        last = "".join(call["name"] for call in made[-1:])
+        if last and CONDITION.search(request) and ERROR.match(result) and re.search(r"\d", result):
+            offers = " and ".join(each for each in re.findall(r"[\w-]*\d[\w:.-]*\b", result) if each not in str(made))
+            return self._drafter.draft(f"try again with {offers}", last, most=1)._replace(doubt=result)
         return Draft()
 
     def _fetched_for(self) -> list[str]:
@@ -182,6 +201,8 @@ class _Step:
             if missing:
                 self.notes.append(f"held back {name}: nobody gave its {' or '.join(missing)}")
                 held.append((call, missing))
+            elif held and not self._only_read([call]):  # it may be the model's stand-in for the first
+                self.notes.append(f"held back {name} too")
             elif call in [*made, *calls]:
                 self.notes.append(f"did not repeat {name}")
             else:
@@ -216,40 +237,10 @@ class _Step:
             return Decision(text=[self.settings.refusal.replace("TASK", task[0].lower() + task[1:].rstrip("."))])
         return self._reply()
 
-    def _reply(self, from_results: bool = False) -> Decision:
-        text: Iterable[str]
-        if not self.guard.layout:
-            text = [self.server.chat(without_calls(self.settings, self.scene), []).text]
-        elif self.settings.reply and not (from_results or self.scene.is_after_result):
-            text = self.server.write(self._reply_prompt)
-        else:
-            stop = [f"\n{TASK}:", f"\n{CALL}:", self.guard.layout.opening("user")]  # plain text has no end token
-            text = _without_opening_space(self.server.write(f"{self._drafter.prompt}{ANSWER}:", stop))
-        return Decision(text=self._reporting(text) if self.scene.is_after_result and self.settings.report else text)
-
     @cached_property
-    def _reply_prompt(self) -> str:
-        """The examples are a finished conversation, so that none is taken for the user's own."""
-        assert self.guard.layout
-        examples = self.settings.reply_examples
-        before = self.guard.layout.write(briefed(examples, self.settings.reply_instruction)) if examples else ""
-        return before + self.server.render(without_calls(self.settings, self.scene))
+    def _replier(self) -> Replier:
+        return Replier(self.settings, self.server, self.scene, self.guard.layout, self.notes)
 
-    def _reporting(self, pieces: Iterable[str]) -> Iterator[str]:
-        """The reply, and then each short result that it passed over."""
-        reply, given = "", self.scene.given
-        for piece in pieces:
-            reply += piece
-            yield piece
-        start = max((n for n, each in enumerate(given) if each["role"] != "tool"), default=-1) + 1
-        known = json.dumps([calls_in(given), *(each["content"] for each in given[:start])], ensure_ascii=False)
-        for result in (each["content"] for each in given[start:]):
-            if len(result) <= SHORT and passes_over(reply, result, known):
-                self.notes.append("added a result that the reply left out")
-                yield " (" + re.sub(r'[{}"]', "", result) + ")"
-
-
-def _without_opening_space(pieces: Iterable[str]) -> Iterator[str]:
-    pieces = iter(pieces)
-    yield next(pieces, "").lstrip()
-    yield from pieces
+    def _reply(self, from_results: bool = False) -> Decision:
+        is_in_view = self.guard.layout and (from_results or self.scene.is_after_result or not self.settings.reply)
+        return Decision(text=self._replier.reply(self._drafter.prompt if is_in_view else ""))

@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date, timedelta
+from collections.abc import Sequence
 from typing import Any
 
 from toolcall_lab.agents.guard.parts import Json
 
 CONDITION = re.compile(r"\b(if|or|unless|otherwise|should)\b", re.I)
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_MONTHS = "january february march april may june july august september october november december"
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+ERROR = re.compile(r"\W*error", re.I)
+_AMOUNTS = (
+    "hundred thousand million half quarter dozen couple pair twice double full max maximum hour day week month year"
+)
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _FILLERS = {"the", "and", "for", "get", "with", "that", "what", "how", "you", "strin", "integ"}  # as stems
 
 
@@ -35,7 +35,7 @@ def is_said(said: str, value: Any, is_free: bool = False) -> bool:
         return all(is_said(said, leaf, is_free) for leaf in leaves(value))
     said = re.sub(r"(?<=\d),(?=\d{3}\b)", "", said.casefold())
     if type(value) in (int, float):
-        in_letters = (number for number, word in enumerate(_NUMBERS.split()) if re.search(rf"\b{word}\b", said))
+        in_letters = (number for number, word in enumerate(NUMBERS.split()) if re.search(rf"\b{word}\b", said))
         shares = (float(f"{each}e-2") for each in re.findall(r"([0-9]{1,99}(?:\.[0-9]+)?) ?(?:%|percent)", said))
         in_digits = map(json.loads, re.findall(r"0*([0-9]{1,99}(?:\.[0-9]+)?)", said))
         return abs(value) in [*in_digits, *in_letters, *shares]
@@ -68,36 +68,12 @@ def passes_over(reply: str, result: str, known: str) -> bool:
     return bool(news) and not any(holds(reply, each) for each in news)
 
 
-def date_in(system: str) -> date | None:
-    with suppress(IndexError, ValueError):
-        return date.fromisoformat(re.findall(r"(?i)(?:today|date|now)\D{,30}(\d{4}-\d\d-\d\d)", system)[0])
-    return None
+def has_quantity(text: str) -> bool:
+    """A number that is no part of an identifier, in digits or in words."""
+    words = "|".join([*NUMBERS.split(), *_AMOUNTS.split()])
+    return bool(re.search(rf"(?<![\w-])\d|\b(\w+teen|\w+ty|{words})\b", text, re.I))
 
 
-def spelled_out(text: str, today: date) -> str:
-    """With its days and hours as a tool takes them. A small model that must work one out often writes today's."""
-    notes = ", ".join(dict.fromkeys(_meanings(text, today)))
-    return f"{text} ({notes})" if notes else text
-
-
-def _meanings(text: str, today: date) -> Iterator[str]:
-    yield from (f"{code} is an id" for code in re.findall(r"\b[A-Z]+\d{2,}\b", text))
-    for last, word in re.findall(r"\b(last )?([a-z]{3,})", text.lower()):
-        ahead = {"yesterday": -1, "tomorrow": 1, "tmrw": 1}.get(word)
-        if day := _place(word, _DAYS):
-            ahead = -((today.weekday() - day) % 7 + 1) if last else (day - today.weekday() - 2) % 7 + 1
-        if ahead:
-            yield f"{last}{word} is {today + timedelta(ahead)}"
-    number, name = r"(\d\d?)(?:st|nd|rd|th)?", rf"((?:{'|'.join(each[:3] for each in _MONTHS.split())})[a-z]*)"
-    for found in re.finditer(rf"\b(?:{number} (?:of )?{name}|{name} {number})\b(?!,? \d{{4}})", text, re.I):
-        month = _place((found[2] or found[3]).lower(), _MONTHS)
-        year = today.year + (month < today.month - 6) - (month > today.month + 9)
-        with suppress(ValueError):  # no such month or day
-            yield f"{found[0]} is {date(year, month, int(found[1] or found[4]))}"
-    for found in re.finditer(r"\b(\d\d?)(?:[:.](\d\d))? ?pm\b", text, re.I):
-        yield f"{found[0]} is {int(found[1]) % 12 + 12}:{found[2] or '00'}"
-
-
-def _place(word: str, names: str) -> int:
-    """From 1, of the name that it is or abbreviates."""
-    return next((place for place, name in enumerate(names.split(), 1) if name.startswith(word)), 0)
+def is_unspecified(text: str, name: str) -> bool:
+    """Whether it speaks of such a thing as "this shelf" does, without saying which."""
+    return bool(re.search(rf"\b(this|the|my|our|an?|another|different) {re.escape(in_words(name))}s?\b", text, re.I))
