@@ -1,4 +1,4 @@
-# The guard's measurements. docs/plan.md explains the fields. The sealed cases join once the guard and its rivals are settled.
+# The guard's measurements. docs/plan.md explains the fields.
 
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
@@ -19,12 +19,15 @@ models:
 cases:
   choosing: {tool_sets: [read_sensor, get_order]}
   dev: {tool_sets: [read_sensor, get_order, list_events, get_ticket], one_per_family: true}
+  sealed: {sealed: true}
   bfcl: {bfcl: {irrelevance: 50, simple_python: 26, multiple: 12, parallel: 12}}
 
 changes:
   relevant-only: {wording: relevant-only}
   smollm2-tuned: {template: null, wording: smollm2-tuned}
   guard: {template: null, wording: null, guard: default}
+  threshold 0: {guard: {threshold: 0}}
+  threshold 1: {guard: {threshold: 1}}
   no decide: {guard: {decide: false}}
   no constrain: {guard: {constrain: false}}
   no check: {guard: {check: false}}
@@ -38,13 +41,21 @@ comparisons:
      cases: choosing}
   - {factor: rival, models: [SmolLM2], arms: [smollm2-tuned], evidence: conversation, measure: score, cases: choosing}
 
-  # On the cases that the guard was tuned on.
-  - {factor: tuning, arms: [guard], evidence: conversation, measure: score, cases: dev}
-  - {factor: threshold, arms: [guard], evidence: probe, cases: dev}
-  - {factor: part, models: [SmolLM2], evidence: conversation, measure: score, cases: dev, against: guard,
-     arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report]}
+  # Run once. Each model's rival is the setup that scored highest above.
+  - &smollm2 {factor: sealed, cases: sealed, models: [SmolLM2], against: smollm2-tuned, arms: [guard],
+              evidence: conversation, measure: score}
+  - &smollm3 {<<: *smollm2, models: [SmolLM3], against: relevant-only}
 
-  - {factor: bfcl, arms: [guard], evidence: conversation, measure: score, cases: bfcl}
+  # On cases that the guard was tuned on.
+  - {<<: *smollm2, factor: tuning, cases: choosing}
+  - {<<: *smollm3, factor: tuning, cases: choosing}
+  - {<<: *smollm2, factor: part, cases: dev, against: guard,
+     arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report]}
+  # At any threshold, a case goes as it does at 0 or as it does at 1.
+  - {<<: *smollm2, factor: threshold, cases: dev, against: guard, arms: [guard + threshold 0, guard + threshold 1]}
+
+  - {<<: *smollm2, factor: bfcl, cases: bfcl}
+  - {<<: *smollm3, factor: bfcl, cases: bfcl}
 
 four_questions:
   arms: {SmolLM3: [guard]}
