@@ -44,18 +44,18 @@ comparisons:
   # Run once. Each model's rival is the setup that scored highest above.
   - &smollm2 {factor: sealed, cases: sealed, models: [SmolLM2], against: smollm2-tuned, arms: [guard],
               evidence: conversation, measure: score}
-  - &smollm3 {<<: *smollm2, models: [SmolLM3], against: relevant-only}
+  - &others {<<: *smollm2, models: [SmolLM3, Granite], against: relevant-only}
 
   # On cases that the guard was tuned on.
   - {<<: *smollm2, factor: tuning, cases: choosing}
-  - {<<: *smollm3, factor: tuning, cases: choosing}
+  - {<<: *others, factor: tuning, cases: choosing}
   - {<<: *smollm2, factor: part, cases: dev, against: guard,
      arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report]}
   # At any threshold, a case goes as it does at 0 or as it does at 1.
   - {<<: *smollm2, factor: threshold, cases: dev, against: guard, arms: [guard + threshold 0, guard + threshold 1]}
 
   - {<<: *smollm2, factor: bfcl, cases: bfcl}
-  - {<<: *smollm3, factor: bfcl, cases: bfcl}
+  - {<<: *others, factor: bfcl, cases: bfcl}
 
 four_questions:
   arms: {SmolLM3: [guard]}
