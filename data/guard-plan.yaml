@@ -19,6 +19,7 @@ models:
 cases:
   choosing: {tool_sets: [read_sensor, get_order]}
   dev: {tool_sets: [read_sensor, get_order, list_events, get_ticket], one_per_family: true}
+  timed: {tool_sets: [get_order], one_per_family: true}
   sealed: {sealed: true}
   bfcl: {bfcl: {irrelevance: 50, simple_python: 26, multiple: 12, parallel: 12}}
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -169,14 +170,18 @@ class Study:
         eagerness["panel"] = "Probed: calls at all"
         return pd.concat([sampled, probed, eagerness], ignore_index=True).assign(factor=factor)
 
-    def plan(self, *, changed: object = False) -> Plan | None:
+    def plan(self, name: str = "plan", *, changed: object = False) -> Plan | None:
         """The planned comparisons, on their published trials: they take hours, so no notebook runs them.
 
         None once a parameter asks for an experiment, a server or a store of one's own.
         """
         if self._is_changed or changed or self.host or self.path(PUBLISHED) not in self.store.folders:
             return None
-        return Plan(self._root / "data/plan.yaml", Place(Store(self._root / PUBLISHED / "experiments"), offline=True))
+        return Plan(self._root / f"data/{name}.yaml", self._planned)
+
+    @cached_property
+    def _planned(self) -> Place:
+        return Place(Store(self._root / PUBLISHED / "experiments"), offline=True)
 
     def reference(self, name: str) -> pd.DataFrame:
         """A table of the blog's published scores."""

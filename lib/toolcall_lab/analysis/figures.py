@@ -1,5 +1,7 @@
 """Figures for write-ups. Colour never carries meaning alone, and every estimate shows its interval and n."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,17 +30,23 @@ def plot_scores(summary: pd.DataFrame, title: str = "Strict checks, with 95% int
 def plot_fix(summary: pd.DataFrame, title: str = "Before and after, on held-out cases, with 95% intervals") -> Figure:
     """From `summary`. The last row is the fix."""
     panels = {"score": "Score\n", **_PASS_RATES, "unwanted": "Unwanted\ncalls"}
-    return _plot_rates(summary, panels, title, marked=len(summary) - 1)
+    return _plot_rates(summary, panels, title, marked=[len(summary) - 1])
 
 
-def _plot_rates(summary: pd.DataFrame, panels: dict[str, str], title: str, marked: int | None = None) -> Figure:
+def plot_guard(summary: pd.DataFrame, title: str = "Without the guard and with it, with 95% intervals") -> Figure:
+    """From `summary`. Every second row is guarded."""
+    panels = {"score": "Score", "missed": "Missed calls", "unwanted": "Unwanted calls"}
+    return _plot_rates(summary, panels, title, marked=range(1, len(summary), 2))
+
+
+def _plot_rates(summary: pd.DataFrame, panels: dict[str, str], title: str, marked: Sequence[int] = ()) -> Figure:
     require(summary, "score", "summary")
     figure, axes = start(1.8 + 0.4 * len(summary), len(panels))
     for axis, (column, heading) in zip(axes, panels.items(), strict=True):
         for row, (_, entry) in enumerate(summary.iterrows()):
-            style = {"color": COLOURS[1], "marker": "D"} if row == marked else {}
+            style = {"color": COLOURS[1], "marker": "D"} if row in marked else {}
             dot(axis, row, entry[column], entry[f"{column}_low"], entry[f"{column}_high"], **style)
-            if marked is not None:
+            if marked:
                 axis.text(entry[column], row - 0.2, f"{entry[column]:.2f}", ha="center", fontsize=8)
         axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
         axis.set_title(heading, fontsize=9)
