@@ -51,7 +51,8 @@ def assert_figures_show_their_tables(folder):
 def test_published_trials_alone_give_the_committed_tables(monkeypatch):
     for folder in ("notebooks", "data/published", "data/reference", "data/batches"):
         shutil.copytree(ROOT / folder, folder)
-    shutil.copy(ROOT / "data/plan.yaml", "data")
+    for plan in (ROOT / "data").glob("*plan.yaml"):
+        shutil.copy(plan, "data")
     Path("file").touch()
     monkeypatch.setenv("TOOLCALL_LAB_CACHE", "file/no server can start here")
     assert {job["problem"] for job in lab.run_batch("data/batches/figures.yaml")} == {""}

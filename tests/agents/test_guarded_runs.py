@@ -135,6 +135,16 @@ def test_wrong_settings_are_refused_before_any_run(server, capsys, content, mess
     assert message in capsys.readouterr().err and not server.generations
 
 
+def test_two_runs_give_the_trade_at_every_threshold(server):
+    server.script = eager
+    at = {cut: lab.run(lab.Setup("model", guard={"threshold": cut}), SUITE, 1, host=server.url) for cut in (0, 0.95, 1)}
+    trade = lab.by_threshold(at[0], at[1], [0.5, 0.95, 0.995])
+    assert trade[["missed", "unwanted"]].values.tolist() == [[0, 1], [0, 0], [1, 0]]
+    assert trade.score[1] == lab.summary(at[0.95]).score[0] == 1
+    with pytest.raises(lab.LabError, match="on the same cases"):
+        lab.by_threshold(at[0], at[1].iloc[1:])
+
+
 def test_fitting_moves_the_threshold_only_where_the_cases_ask_for_it():
     assert guard_fitting.threshold([(0.9, True), (0.1, False)], 0.3) == 0.3
     assert guard_fitting.threshold([(0.9, True), (0.7, False), (0.1, False)], 0.3) == 0.8

@@ -42,6 +42,7 @@ def labels(figure):
     [
         (lab.plot_scores, {"is needed": "call_pass", "none is": "no_call_pass", "Score": "score"}),
         (lab.plot_fix, {"Score": "score", "is needed": "call_pass", "none is": "no_call_pass", "Unwanted": "unwanted"}),
+        (lab.plot_guard, {"Score": "score", "Missed": "missed", "Unwanted": "unwanted"}),
     ],
 )
 def test_rates(plot, panels):
@@ -64,6 +65,13 @@ def test_the_four_questions_stand_above_the_blogs():
     for axis, name in zip(figure.axes, names, strict=True):
         ends = [0.5, 0.5] if name == "total" else [0.2365931, 0.7634069]
         assert drawn(axis) == [*in_rows(scores, name), 0.5, 2, *ends]
+
+
+def test_thresholds():
+    [axis] = lab.plot_thresholds(SUMMARY.assign(threshold=[0.01, 0.5])).axes
+    assert [label.get_text() for label in axis.get_xticklabels()] == ["0.01", "0.5"]
+    for line, name in zip(axis.lines, ["score", "missed", "unwanted"], strict=True):
+        assert name in line.get_label().lower() and list(line.get_ydata()) == list(SUMMARY[name])
 
 
 def test_effects():

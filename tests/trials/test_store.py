@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -181,7 +182,7 @@ def test_a_notebooks_store_is_the_default_unless_one_is_named(server, monkeypatc
     ]
 
 
-def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases():
+def test_published_trials_are_real_small_and_only_winners_met_the_test_cases():
     published = ROOT / "data/published"
     assert sum(file.stat().st_size for file in published.rglob("*.jsonl*")) < 20e6
     trials = list(Store(published))
@@ -189,8 +190,14 @@ def test_published_trials_are_real_small_and_only_one_winner_met_the_test_cases(
     for trial in trials:
         assert trial.setup.model.startswith(("hf:HuggingFaceTB/SmolLM", "hf:ibm-granite/")) and trial.stack.tensor_types
         assert not trial.error
-    tested = {(trial.stack.wording, trial.stack.digest) for trial in trials if trial.case.split == "test"}
-    assert sorted(name for name, _ in tested) == ["always-call", "call-or-refuse", "fixed", "relevant-only"]
+    sealed = {case.input_digest for case in lab.suite("agents:test")}
+    tested = [trial for trial in trials if trial.case.split == "test"]
+    everyday = {(each.setup.label, each.stack.digest) for each in tested if each.case.input_digest not in sealed}
+    assert sorted(label for label, _ in everyday) == ["after", "before", "call-or-refuse", "relevant-only"]
+    once = Counter(
+        (each.setup.model, bool(each.setup.guard), each.case.id) for each in tested if each.case.input_digest in sealed
+    )
+    assert set(once.values()) == {1}
 
 
 @pytest.mark.parametrize("parameters", [5, {"properties": 5}])

@@ -210,7 +210,7 @@ def test_plain_ollama_builds_the_measured_model_from_the_modelfile(small):
 
 @pytest.mark.parametrize("system", ["You know the tides.\n", 'Quote with """.'])
 def test_the_user_s_system_prompt_is_kept(server, fixable, system, monkeypatch):
-    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[3:4])
+    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[2:3])
     monkeypatch.setattr(Space, "refinements", lambda space: [])
     result = fixable(lab.Suite(CASES[14:18], [TIDE]), lab.Setup("model", system=system))
     assert result.found and result.after.system == system

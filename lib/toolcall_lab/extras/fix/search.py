@@ -26,10 +26,10 @@ from toolcall_lab.trials import probe
 from toolcall_lab.trials.place import Place
 
 MAX_SCREENED, MAX_CONFIRMED, MAX_HELD_OUT = 90, 30, 200
-# The share of the screening cases that each round has seen, and of the remaining budget that may be gone by its end.
-ROUNDS = [(1 / 3, 0.29), (2 / 3, 0.43)]
+# For each round: its share of the screening cases, the share of the remaining budget that may be gone by its end, and
+# how many recipes it keeps. Never just one: the probe cannot tell an answer from a refusal, so its favourite may lose.
+ROUNDS = [(1 / 3, 0.29, 3), (2 / 3, 0.43, 2)]
 GUARD_SHARE = 0.4  # of the budget, after which no further form of the guard is begun
-FINALISTS = 3  # the probe cannot tell an answer from a refusal, so its favourite may well lose
 BATCH = 10  # cases between looks at the budget
 
 
@@ -188,7 +188,7 @@ class Search:
 
     def _screen(self, recipes: list[Recipe]) -> list[Recipe]:
         cases, gone = self._screening_cases, self.spent / self.seconds
-        for number, (share, part) in enumerate(ROUNDS, 1):
+        for number, (share, part, kept) in enumerate(ROUNDS, 1):
             deadline = gone + part * (1 - gone)
             seen = cases[: max(math.ceil(share * len(cases)), min(BATCH, len(cases)))]
             scores: dict[Recipe, float] = {}
@@ -201,9 +201,8 @@ class Search:
             except _OutOfTime:
                 self.ran_out = True
             # Those that time did not reach keep their places behind the others.
-            ranked = sorted(recipes, key=lambda recipe: -scores.get(recipe, -1))
-            recipes = ranked[: max(FINALISTS, len(scores) // 2)]
-        return recipes[:FINALISTS]
+            recipes = sorted(recipes, key=lambda recipe: -scores.get(recipe, -1))[:kept]
+        return recipes
 
     def _decisions(self, setup: Setup, cases: list[Case], deadline: float) -> tuple[float, float]:
         """How often it decides rightly where a call is needed, and where none is."""

@@ -1,9 +1,7 @@
 # What `fix` tries. Nothing here may name a suite's tools or prompts, since a fix has to work on others.
 sentences:
   helper: You are a helpful assistant.
-  expert: You are an expert in using functions, and you can look up live data with them.
   when: Call a function when the user asks for something that it looks up or does.
-  whenever: Answer with function calls whenever one gives what the user wants.
   ask: If a required argument is missing, ask for it.
   chat: Answer small talk and general knowledge yourself.
 
@@ -49,18 +47,10 @@ examples:
     - {role: tool, content: Shelf 5}
     - {role: assistant, content: "Emma is on shelf 3, and Ulysses is on shelf 5."}
 
-# Examples come `before` the real tools, in a conversation of their own, or `after` them. The likeliest recipes are
-# first, since a small budget reaches only those. The order comes from trying SmolLM2-1.7B on everyday dev cases.
+# Examples come `before` the real tools, in a conversation of their own, or `after` them. These are the recipes that
+# decided best for SmolLM2-1.7B on everyday dev cases. An expert's role, or no examples at all, never helped.
 recipes:
   - {sentences: helper when ask chat, before: chat call two fact sum near ask}
   - {sentences: helper when ask chat, before: chat call two fact sum near ask, strict_form: true}
-  - {sentences: expert when ask chat, before: chat call two fact sum near ask}
-  - {sentences: expert whenever chat ask, after: chat sum call fact ask two, strict_form: true}
-  - {sentences: helper when ask chat, before: chat fact sum near ask two call}
-  - {sentences: expert whenever chat ask, strict_form: true}
   - {sentences: helper when ask chat, after: chat call ask sum near two}
-  - {sentences: expert whenever chat ask, before: two call, after: ask sum call, strict_form: true}
   - {sentences: helper when ask chat, after: chat fact, tools_in_user_turn: true}
-  - {sentences: expert whenever chat ask, before: call two chat fact sum ask, strict_form: true}
-  - {sentences: helper when chat}
-  - {sentences: helper whenever ask chat, after: call chat fact}
