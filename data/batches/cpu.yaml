@@ -15,3 +15,5 @@ jobs:
     parameters: *shared
   - notebook: ../../notebooks/07-bfcl.ipynb
     parameters: *shared
+  - notebook: ../../notebooks/08-guard.ipynb
+    parameters: *shared

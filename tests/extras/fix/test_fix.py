@@ -162,7 +162,7 @@ def test_the_tuned_wording_is_the_published_winner_and_names_nothing_of_the_suit
     before = lab.Setup(
         lab.DEFAULT_MODEL, template="chatml", wording="always-call", options={"num_predict": 64, "repeat_penalty": 1.0}
     )
-    winner = lab.fix(before, minutes=37, store=ROOT / "data/published", offline=True).after
+    winner = lab.fix(before, minutes=31, store=ROOT / "data/published", offline=True).prompt.setup
     wording = lab.wording("smollm2-tuned")
     source = lab.template(wording.template).source
     assert (source, wording.instruction) == (winner.template.source, winner.wording.instruction)
