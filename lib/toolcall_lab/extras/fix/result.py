@@ -119,8 +119,8 @@ class Fix:
                 "## Why it was chosen" if self.found else "## What was tried",
                 f"{len(set(self.search['candidate']) - {'before'})} candidates were tried on dev "
                 f"cases, in {self.minutes:.1f} minutes of model time.{cut} Two rounds on the decision to call "
-                "left the prompts' finalists, and the best score in whole conversations won. The names of sentences and "
-                "examples are those of the kit's `extras/fix/space.yaml`.",
+                "left the prompts' finalists, and the best score in whole conversations won. The names of sentences "
+                "and examples are those of the kit's `extras/fix/space.yaml`.",
                 markdown_table(sampled, escape) if len(sampled) else "",
             ]
         if self.found:
