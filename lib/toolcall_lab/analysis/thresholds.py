@@ -35,8 +35,8 @@ def by_threshold(at_0: pd.DataFrame, at_1: pd.DataFrame, thresholds: Iterable[fl
 def _chance_of_a_request(trial: Trial) -> float:
     """0 where none was read, as after a result. The threshold then changes nothing."""
     requests = [request for step in trial.steps[:1] for request in step.earlier]
-    triaged = (each for each in requests if (each.prompt or "").endswith("\nKind:") and len(each.top_logprobs) > 1)
-    return next((share(each.top_logprobs, REQUEST) for each in triaged), 0)
+    triaged = [each for each in requests if (each.prompt or "").endswith("\nKind:")]
+    return share(triaged[-1].top_logprobs, REQUEST) if triaged else 0  # an earlier one only filled a cache slot
 
 
 def plot_thresholds(table: pd.DataFrame, title: str = "The guard's threshold, with 95% intervals") -> Figure:
