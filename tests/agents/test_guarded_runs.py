@@ -146,8 +146,16 @@ def test_two_runs_give_the_trade_at_every_threshold(server):
 
 
 def test_fitting_moves_the_threshold_only_where_the_cases_ask_for_it():
-    assert guard_fitting.threshold([(0.9, True), (0.1, False)], 0.3) == 0.3
-    assert guard_fitting.threshold([(0.9, True), (0.7, False), (0.1, False)], 0.3) == 0.8
+    def fitted(*outcomes):
+        return guard_fitting.threshold([guard_fitting.Outcome(*each) for each in outcomes], 0.3)
+
+    made, chatted = (0.9, True, True), (0.1, False, False)
+    assert fitted(made, chatted) == 0.3
+    assert fitted(made, (0.7, False, True), chatted) == 0.8
+    assert fitted(made, (0.2, True, False), chatted) == 0.15
+    assert fitted(made, (0.2, True, False), (None, False, False)) == 0.1
+    stopped_later = [(chance, False, False) for chance in (0.5, 0.6, 0.7)]
+    assert fitted(made, made, (0.4, True, True), *stopped_later) == 0.3
     calls = [[{"name": "tide", "arguments": {"port": port, "code": port[:2] + "1"}}] for port in ("Alder", "Birch")]
     cases = [lab.Case(prompt=each[0]["arguments"]["port"], expect_calls=each) for each in calls]
     assert guard_fitting.argument_kinds(cases) == {"tide.port": "copied", "tide.code": "derived"}

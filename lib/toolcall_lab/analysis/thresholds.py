@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 from matplotlib.figure import Figure
 
-from toolcall_lab.agents.guard.parts import REQUEST, share
+from toolcall_lab.agents.styles.guarded import chance_of_a_request
 from toolcall_lab.analysis.canvas import COLOURS, SHAPES, finish, start
 from toolcall_lab.analysis.rates import require, summary
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Trial
 
 THRESHOLDS = (0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 _LINES = {"score": "Score", "missed": "Missed calls", "unwanted": "Unwanted calls"}
@@ -25,18 +24,11 @@ def by_threshold(at_0: pd.DataFrame, at_1: pd.DataFrame, thresholds: Iterable[fl
     below, above = (trials.set_index(["case", "repeat"]).sort_index() for trials in (at_1, at_0))
     if not (below.index.is_unique and below.index.equals(above.index)):
         raise LabError("This needs one setup's trials at each threshold, on the same cases.")
-    chances, cuts = above["trial"].map(_chance_of_a_request), list(thresholds)
+    chances, cuts = above["trial"].map(lambda trial: chance_of_a_request(trial) or 0), list(thresholds)
     chosen = [pd.concat([above[chances >= cut], below[chances < cut]]).assign(setup=f"{cut:g}") for cut in cuts]
     table = pd.DataFrame(summary(pd.concat(chosen).reset_index())).drop(columns="setup")
     table.insert(0, "threshold", cuts)
     return table
-
-
-def _chance_of_a_request(trial: Trial) -> float:
-    """0 where none was read, as after a result. The threshold then changes nothing."""
-    requests = [request for step in trial.steps[:1] for request in step.earlier]
-    triaged = [each for each in requests if (each.prompt or "").endswith("\nKind:")]
-    return share(triaged[-1].top_logprobs, REQUEST) if triaged else 0  # an earlier one only filled a cache slot
 
 
 def plot_thresholds(table: pd.DataFrame, title: str = "The guard's threshold, with 95% intervals") -> Figure:

@@ -162,7 +162,7 @@ def test_the_tuned_wording_is_the_published_winner_and_names_nothing_of_the_suit
     before = lab.Setup(
         lab.DEFAULT_MODEL, template="chatml", wording="always-call", options={"num_predict": 64, "repeat_penalty": 1.0}
     )
-    winner = lab.fix(before, minutes=31, store=ROOT / "data/published", offline=True).prompt.setup
+    winner = lab.fix(before, minutes=34, store=ROOT / "data/published", offline=True).prompt.setup
     wording = lab.wording("smollm2-tuned")
     source = lab.template(wording.template).source
     assert (source, wording.instruction) == (winner.template.source, winner.wording.instruction)
@@ -192,7 +192,7 @@ def test_plain_ollama_builds_the_measured_model_from_the_modelfile(small):
     after = space.setup(space.recipes()[0]).but(label="after")
     trials = lab.run([space.before, after], lab.suite().where(id=["foobar", "hello"]), 1)
     trials["passed"] = trials.setup == "after"  # the 135M cannot be fixed, and only a fix is written
-    prompt = Candidate(after, "", 1, trials.trial.iloc[-1].stack)
+    prompt = Candidate(after, "", 1, [trials.trial.iloc[-1]])
     result = lab.Fix(space.before, trials.iloc[:0], 0, False, after, "", trials, prompt=prompt)
     Path("out").mkdir()
     folder.write(result, Path("out"), backend_for(lab.SMALL_MODEL))

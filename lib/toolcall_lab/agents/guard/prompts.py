@@ -9,6 +9,7 @@ from toolcall_lab.agents.guard.scene import Scene
 from toolcall_lab.agents.guard.schemas import about, heading
 from toolcall_lab.agents.guard.words import in_words, leaves
 
+KIND = "Kind:"  # the last line of a triage prompt
 SHORT = 200  # characters: of an earlier turn in triage, and of a result that a reply must report
 
 
@@ -16,7 +17,7 @@ def triage_prompt(settings: Settings, messages: Messages) -> str:
     """With tools in view, a small model takes trivia for a request."""
     spoken = [each for each in messages if each["role"] in ("user", "assistant") and each["content"]][-3:]
     lines = [f"{'User' if m['role'] == 'user' else 'App'}: {' '.join(m['content'].split())}" for m in spoken]
-    return "\n".join([settings.triage, *(line[:SHORT] for line in lines[:-1]), *lines[-1:], "Kind:"])
+    return "\n".join([settings.triage, *(line[:SHORT] for line in lines[:-1]), *lines[-1:], KIND])
 
 
 def calls_prompt(settings: Settings, layout: Layout, scene: Scene, tasks: Mapping[int, str]) -> str:

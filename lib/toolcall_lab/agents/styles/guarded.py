@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from toolcall_lab.agents import guard
-from toolcall_lab.agents.guard.parts import REQUEST, Completion, Decision, Layout, Messages, Settings
-from toolcall_lab.agents.guard.prompts import triage_prompt
+from toolcall_lab.agents.guard.parts import RECALL, REQUEST, Completion, Decision, Layout, Messages, Settings, share
+from toolcall_lab.agents.guard.prompts import KIND, triage_prompt
 from toolcall_lab.agents.guard.step import Guard
 from toolcall_lab.agents.styles.base import Style
 from toolcall_lab.agents.styles.chat import Chat
@@ -23,7 +23,7 @@ from toolcall_lab.families.reasoning import apart_from_reasoning, attempt_in
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import catalog
 from toolcall_lab.prompts.prompter import reasons
-from toolcall_lab.records import Call, Json, Message, Setup, Step, digest
+from toolcall_lab.records import Call, Json, Message, Setup, Step, Trial, digest
 
 DEFAULT = "default"
 OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "think": False}
@@ -64,6 +64,13 @@ def settings_of(given: str | Json, family: Family | None = None) -> Settings:
         if name.startswith("threshold") and not 0 <= value <= 1:
             raise LabError(f"The guard's {name} is a probability, from 0 to 1, and not {value}.")
     return settings
+
+
+def chance_of_a_request(trial: Trial) -> float | None:
+    """What a guarded conversation compared with `threshold`. None if it had no say, as in the recall of a result."""
+    triaged = [each for step in trial.steps[:1] for each in step.earlier if (each.prompt or "").endswith(f"\n{KIND}")]
+    kinds = triaged[-1].top_logprobs if triaged else ()  # an earlier one only filled a cache slot
+    return share(kinds, REQUEST) if kinds and not share(kinds[:1], RECALL) else None
 
 
 class Guarded(Style):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from toolcall_lab.agents.guard.words import is_said
 from toolcall_lab.analysis.rates import harmonic_mean
@@ -11,15 +12,31 @@ from toolcall_lab.records import Case
 FEWEST_EXAMPLES = 2  # of an argument, before they overrule its schema
 
 
-def threshold(chances: Sequence[tuple[float, bool]], start: float) -> float:
-    """From each case's probability of a call and whether it needs one. Of equally good ones, the nearest to `start`."""
+class Outcome(NamedTuple):
+    """Of one guarded conversation."""
+
+    chance: float | None  # of a request; None where the threshold had no say
+    needs_call: bool
+    called: bool
+
+
+def threshold(outcomes: Sequence[Outcome], start: float) -> float:
+    """From conversations held at `start`. Of equally good thresholds, the nearest to it.
+
+    A case goes as it went unless the threshold passes it, so nothing is spent on stopping what later checks stop.
+    """
+
+    def calls(each: Outcome, cut: float) -> bool:
+        if each.chance is None or (each.chance >= cut) == (each.chance >= start):
+            return each.called
+        return each.chance >= cut
 
     def merit(cut: float) -> tuple[float, float]:
-        rights = [[(chance >= cut) == needs for chance, needs in chances if needs == kind] for kind in (True, False)]
+        rights = [[calls(each, cut) == kind for each in outcomes if each.needs_call == kind] for kind in (True, False)]
         return harmonic_mean(*(sum(each) / len(each) if each else 1 for each in rights)), -abs(cut - start)
 
-    between = (round((low + high) / 2, 6) for low, high in pairwise(sorted({chance for chance, _ in chances})))
-    return max([start, *between], key=merit)
+    chances = sorted({0.0, *(each.chance for each in outcomes if each.chance is not None)})
+    return max([start, *(round((low + high) / 2, 6) for low, high in pairwise(chances))], key=merit)
 
 
 def argument_kinds(cases: Sequence[Case]) -> dict[str, str]:

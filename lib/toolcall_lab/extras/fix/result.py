@@ -155,7 +155,7 @@ class Fix:
             facts.append(f"Your system prompt was sent, as it is, both before and after. {kept}")
         if self.earlier_winners:
             facts.append(
-                f"{self.earlier_winners} other winners were tested on these cases, so they are no longer unseen."
+                f"These cases are no longer unseen. Other winners that were tested on them: {self.earlier_winners}."
             )
         return facts
 

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from toolcall_lab.agents.styles import STYLES
-from toolcall_lab.agents.styles.guarded import DEFAULT, settings_of, stated_settings
+from toolcall_lab.agents.styles.guarded import DEFAULT, chance_of_a_request, settings_of, stated_settings
 from toolcall_lab.analysis.rates import harmonic_mean
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.fix import guard_fitting
@@ -101,8 +100,12 @@ def _in_screening_order(suite: Suite) -> list[Case]:
 class Candidate(NamedTuple):
     setup: Setup
     about: str
-    score: float  # in conversations on dev cases
-    stack: Stack
+    score: float
+    trials: list[Trial]  # the conversations on dev cases that it is of
+
+    @property
+    def stack(self) -> Stack:
+        return self.trials[0].stack
 
 
 class _OutOfTime(Exception):
@@ -155,13 +158,14 @@ class Search:
         try:
             candidates.append(self._confirm(guarded, "the guard", GUARD_SHARE))
             start = settings_of(guarded.guard or DEFAULT)
-            fitted: Json = {"arguments": guard_fitting.argument_kinds(self.dev.cases) | start.arguments}
-            if STYLES[candidates[0].stack.agent].raw:  # or else it has no threshold
-                self.bar.set_description_str("Fitting the guard's threshold")
-                trials = self._run("probe", guarded, self._screening_cases, GUARD_SHARE)
-                chances = [(probe.read(trial).p_model, trial.case.needs_call) for trial in trials]
-                read = [(chance, needs) for chance, needs in chances if not math.isnan(chance)]
-                fitted["threshold"] = guard_fitting.threshold(read, start.threshold)
+            outcomes = [
+                guard_fitting.Outcome(chance_of_a_request(trial), trial.case.needs_call, judge(trial).attempted)
+                for trial in candidates[0].trials
+            ]
+            fitted = {
+                "arguments": guard_fitting.argument_kinds(self.dev.cases) | start.arguments,
+                "threshold": guard_fitting.threshold(outcomes, start.threshold),
+            }
             if changes := {name: value for name, value in fitted.items() if value != getattr(start, name)}:
                 setup = guarded.but(guard=stated_settings(guarded.guard or DEFAULT) | changes, label="fitted guard")
                 candidates.append(self._confirm(setup, f"the guard, with fitted {' and '.join(changes)}", GUARD_SHARE))
@@ -180,14 +184,10 @@ class Search:
         rates = _rates(cases, [judge(trial).reason is None for trial in trials])
         self._last_cost = (self.spent - began) * (setup.guard is None)
         self._note("sampled", setup, about, len(cases), *rates)
-        return Candidate(setup, about, harmonic_mean(*rates), trials[0].stack)
-
-    @property
-    def _screening_cases(self) -> list[Case]:
-        return _in_screening_order(_stratified(self.dev, MAX_SCREENED))
+        return Candidate(setup, about, harmonic_mean(*rates), trials)
 
     def _screen(self, recipes: list[Recipe]) -> list[Recipe]:
-        cases, gone = self._screening_cases, self.spent / self.seconds
+        cases, gone = _in_screening_order(_stratified(self.dev, MAX_SCREENED)), self.spent / self.seconds
         for number, (share, part, kept) in enumerate(ROUNDS, 1):
             deadline = gone + part * (1 - gone)
             seen = cases[: max(math.ceil(share * len(cases)), min(BATCH, len(cases)))]
