@@ -18,7 +18,7 @@ _PUBLIC = {
         "plot_tradeoff",
     ],
     "analysis.plan_figures": ["plot_curve", "plot_factors"],
-    "analysis.rates": ["classic_scores", "failures", "probe_against_sampling", "stages", "summary"],
+    "analysis.rates": ["by_kind", "classic_scores", "failures", "probe_against_sampling", "stages", "summary"],
     "analysis.separation": ["separation"],
     "analysis.thresholds": ["by_threshold", "plot_thresholds"],
     "analysis.views": ["diff", "show_prompt", "transcript"],

@@ -28,6 +28,12 @@ def test_the_area_is_that_of_the_drawn_curve_and_of_scipy(probes):
     assert lab.separation(own).auc[0] == pytest.approx(area) == np.trapezoid(made, unwanted)
 
 
+def test_unwanted_calls_are_read_where_nine_needed_calls_in_ten_are_made(probes):
+    own = probes[probes.setup == "plain"]
+    cut = own.p_model[own.needs_call].nlargest(54).min()
+    assert lab.separation(own).unwanted_at_90[0] == pytest.approx((own.p_model[~own.needs_call] >= cut).mean())
+
+
 def test_one_kind_of_case_is_refused(probes):
     with pytest.raises(lab.LabError, match="cases that need none"):
         lab.separation(probes[probes.needs_call])

@@ -132,3 +132,10 @@ def test_many_cases_are_compared_in_little_memory(value, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert effects.verdict[0] == "better" and peak < 50e6
+
+
+def test_by_kind_gives_each_setups_pass_rate_with_needed_calls_first():
+    rows = [("a", False, "chat", True), ("a", True, "chain", False), ("a", True, "chain", True)]
+    rows += [("b", False, "chat", False), ("b", True, "chain", True), ("b", True, "chain", None)]
+    table = lab.by_kind(pd.DataFrame(rows, columns=["setup", "needs_call", "kind", "passed"]))
+    assert table.to_dict("list") == {"needs_call": [True, False], "kind": ["chain", "chat"], "a": [0.5, 1], "b": [1, 0]}

@@ -153,6 +153,13 @@ def stages(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def by_kind(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each kind of case, those that need a call first, with each setup's pass rate."""
+    require(trials, "passed", "run")
+    rates = trials.astype({"passed": float}).pivot_table("passed", ["needs_call", "kind"], "setup", sort=False)
+    return rates.sort_index(ascending=[False, True]).reset_index()
+
+
 def classic_scores(trials: pd.DataFrame) -> pd.DataFrame:
     """The blog's Q1 to Q4 and their total for each setup, by the rules of the suite that was run."""
     require(trials, "attempted", "run")

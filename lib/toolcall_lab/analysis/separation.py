@@ -37,6 +37,7 @@ def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFram
     """A row for each setup: `auc`, the chance that a case which needs a call reads higher than one which does not.
 
     `gain` is that minus the baseline's. A change that only moves the threshold alters `missed` and `unwanted` alone.
+    `unwanted_at_90` is at the highest threshold that makes 90% of the needed calls.
     """
     calls, others = _readings(probes)
     if baseline is not None and baseline not in calls:
@@ -54,12 +55,13 @@ def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFram
         return Rate(values[0], *np.quantile(values[1:], [0.025, 0.975]))
 
     of_calls, of_others = weights(calls), weights(others)
-    areas, rows = {}, []
+    areas, rows, curves = {}, [], roc_curves(probes)
     for setup in calls:
         wins = (np.sign(np.subtract.outer(calls[setup].to_numpy(), others[setup].to_numpy())) + 1) / 2
         areas[setup] = (of_calls @ wins * of_others).sum(axis=1)
     for setup, area in areas.items():
         row = {"setup": setup, "n": len(calls) + len(others), **estimate(area).columns("auc")}
         row |= {} if baseline is None else estimate(area - areas[baseline]).columns("gain")
-        rows.append(row | {"missed": (calls[setup] < 0.5).mean(), "unwanted": (others[setup] >= 0.5).mean()})
+        row |= {"missed": (calls[setup] < 0.5).mean(), "unwanted": (others[setup] >= 0.5).mean()}
+        rows.append(row | {"unwanted_at_90": curves[setup].query("made > 0.8999").unwanted.min()})
     return pd.DataFrame(rows)
