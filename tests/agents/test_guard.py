@@ -10,8 +10,10 @@ import pytest
 
 import toolcall_lab as lab
 from toolcall_lab.agents import guard
+from toolcall_lab.agents.guard.conditions import condition_in
 from toolcall_lab.agents.guard.dates import date_in, spelled_out
 from toolcall_lab.agents.guard.parts import Completion, Layout
+from toolcall_lab.agents.guard.schemas import is_lookup
 from toolcall_lab.agents.guard.step import Guard
 from toolcall_lab.agents.styles.guarded import settings_of
 from toolcall_lab.extras.fix.folder import guard_source
@@ -179,6 +181,34 @@ def test_a_bound_is_read_before_the_action_and_compared_in_code():
 
     assert after("1.9 m", 0.01) == freeing and after("3.1 m", 0.99) == "A reply."
     assert after("3.1 m at 9 knots", 0.99) == freeing and after("1.9 m at 9 knots", 0.01) == "A reply."
+
+
+@pytest.mark.parametrize(
+    ("words", "met_by"),
+    [("greater than ", "3"), ("> ", "3"), (">=", "23"), ("at least ", "23"), ("fewer than ", "1"), ("at most ", "12")],
+)
+def test_a_bound_includes_its_end_only_where_its_words_do(words, met_by):
+    condition = condition_in(f"If the tide is {words}2, free B7.")
+    assert (condition.subject, condition.action) == ("the tide", "free B7")
+    assert "".join(filter(condition.is_met_by, "123")) == met_by
+
+
+def test_an_identifier_with_no_digit_stands_where_the_user_gave_it_as_one():
+    def outcome(*said):
+        return step(Model(0.9, freeing, [call("find_berth", boat=None)], unsure=["QUAY"]), *said)
+
+    freeing = [call("free_berth", berth_id="QUAY")]
+    asked = {"role": "assistant", "content": outcome("Free QUAY.")}
+    assert "which berth id" in asked["content"]
+    assert outcome("Free berth id QUAY.") == outcome("Free it, berth_id: quay") == freeing
+    assert outcome("Free QUAY.", asked, "It is QUAY.") == freeing
+    tools = [tool("admit", "user", user=TEXT | {"description": "Username or email address"})]
+    assert step(Model(0.9, admitting := [call("admit", user="aelm")]), "Admit aelm.", tools=tools) == admitting
+
+
+def test_checking_out_is_no_lookup_and_a_count_of_errors_no_failure():
+    assert is_lookup({"name": "check_inventory"}) and not is_lookup({"name": "check_out"})
+    assert step(Model(0.01, reply="0 found."), "Alder?", *called("tide", "Errors: 0", port="Alder")) == "0 found."
 
 
 def test_a_choice_or_a_number_needs_some_ground_however_sure_the_model_is():

@@ -83,7 +83,7 @@ class Check:
 
     def _identifies(self, name: str, value: str, likelihood: float | None) -> bool:
         """Though the user said it, a thing's name is not its identifier, and nor is the number of another thing."""
-        if is_said(self.scene.said("tool"), value):
+        if is_said(self.scene.said("tool"), value) or self._is_given_as(name, value):
             return True
         source = source_of(name, self.scene.offered)
         is_likely = likelihood is None or likelihood >= self.settings.threshold_derived
@@ -93,9 +93,19 @@ class Check:
         labels = set(re.findall(rf"(\w+) #?{re.escape(value.lower())}\b", self.scene.said("user").lower()))
         return (is_likely or " " not in value) and not labels & (others - set(in_words(name).split()))
 
+    def _is_given_as(self, name: str, value: str) -> bool:
+        """The user wrote it after the argument's name, or in answer to a question that named the argument."""
+        label = r"[\W_]?".join(map(re.escape, in_words(name).split()))
+        if re.search(rf"\b{label}(?: is)?[\s:=\"']+{re.escape(value)}(?!\w)", self.scene.said("user"), re.I):
+            return True
+        asked = [each["content"] for each in self.scene.given[: -len(self.scene.turn)][-1:]]
+        is_answer = any(re.search(rf"\b{label}\b.*\?", each, re.I) for each in asked)
+        return is_answer and " " not in value and is_said(self.scene.request, value)
+
     def _is_person_for_address(self, name: str, given: Json, schema: Json) -> bool:
         """The user named somebody, and the model wrote that name, or an address made from it."""
-        if not re.search(r"\bemails?$|\bemail address", in_words(f"{schema.get('description', '')} {name}")):
+        about = in_words(f"{schema.get('description', '')} {name}")
+        if not re.search(r"\bemails?$|\bemail address", about) or re.search(r"name or\b|\bor \w*name", about):
             return False
         texts = [leaf for leaf in leaves(given[name]) if isinstance(leaf, str) and leaf]
         people = [text.partition("@")[0] for text in texts if "@" not in text or not is_said(self._said, text)]

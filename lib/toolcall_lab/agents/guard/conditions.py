@@ -6,7 +6,8 @@ from typing import NamedTuple
 _NUMBER = r"-?\d{1,30}(?:,\d{3})*(?:\.\d+)?"
 _BOUND = re.compile(
     r"\bif (?P<subject>[^.,;]{,80}?)(?: is| are|'s)? "
-    r"(?:(?P<above>over|above|exceeds|(?:more|higher) than)|under|below|(?:less|lower) than) "
+    r"(?P<comparison>(?P<above>over|above|exceeds|(?:more|higher|greater) than|at least|>=?)"
+    r"|under|below|(?:less|lower|fewer) than|at most|<=?) ?"
     rf"[$€£]?(?P<bound>{_NUMBER})[^\s,.]*(?: \w+(?=[,.]|$))?",
     re.I,
 )
@@ -16,6 +17,7 @@ _LESS_PLAIN = re.compile(r"\b(error|not|unless|else|otherwise)\b|n't", re.I)
 class Condition(NamedTuple):
     subject: str
     is_above: bool
+    is_inclusive: bool
     bound: float
     action: str
 
@@ -25,7 +27,7 @@ class Condition(NamedTuple):
         if len(numbers) != 1 or _LESS_PLAIN.search(result):
             return None
         value = float(numbers[0].replace(",", ""))
-        return value > self.bound if self.is_above else value < self.bound
+        return self.is_inclusive if value == self.bound else (value > self.bound) == self.is_above
 
 
 def condition_in(request: str) -> Condition | None:
@@ -34,4 +36,5 @@ def condition_in(request: str) -> Condition | None:
     [match] = found
     action = request[match.end() :].partition(". ")[0].strip(" ,.") or request[: match.start()].rpartition(". ")[2]
     bound = float(match["bound"].replace(",", ""))
-    return Condition(match["subject"], bool(match["above"]), bound, " ".join(action.split()))
+    is_inclusive = match["comparison"].lower() in ("at least", "at most", ">=", "<=")
+    return Condition(match["subject"], bool(match["above"]), is_inclusive, bound, " ".join(action.split()))

@@ -9,7 +9,7 @@ from langchain_core.utils.json_schema import dereference_refs
 from toolcall_lab.agents.guard.parts import Json
 from toolcall_lab.agents.guard.words import in_words, stems
 
-_LOOKUP = re.compile(r"(get|read|list|find|search|look|check|fetch|show|retrieve)s?\b", re.I)
+_LOOKUP = re.compile(r"(get|read|list|find|search|look|check(?!s? (in|out)\b)|fetch|show|retrieve)s?\b", re.I)
 
 
 def about(function: Json) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from toolcall_lab.agents.guard.parts import Json
 
 CONDITION = re.compile(r"\b(if|or|unless|otherwise|should)\b", re.I)
-ERROR = re.compile(r"\W*error", re.I)
+ERROR = re.compile(r"\W*error(?!s)", re.I)
 _AMOUNTS = (
     "hundred thousand million half quarter dozen couple pair twice double full max maximum hour day week month year"
 )
