@@ -34,7 +34,7 @@ _PUBLIC = {
     "extras.demo_tools": ["demo_tools"],
     "extras.diagnose.diagnosis": ["Diagnosis"],
     "extras.diagnose.request": ["diagnose"],
-    "extras.fix.fixing": ["fix"],
+    "extras.fix.fixing": ["export_guard", "fix"],
     "extras.fix.result": ["Fix"],
     "extras.lint.parity": ["compare_with_hugging_face"],
     "extras.lint.repair": ["repair_template"],

@@ -81,7 +81,8 @@ def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(se
     Path("shy.yaml").write_text("threshold: 1")
     flags = ["--model", "model", "--host", server.url, "--tools", "tools.json", "--suite", "cases.json"]
     assert main(["run", *flags, "--guard", "none", "shy.yaml", "--repeats", "2"]) == 0
-    helped, hurt = re.findall(r"The guard h.*(?:\n  .*)+", capsys.readouterr().out)
+    helped, hurt = re.findall(r"The guard h.*(?:\n  .*)+", printed := capsys.readouterr().out)
+    assert (printed.count("toolcall-lab diagnose"), printed.count("  # without the guard")) == (2, 1)
     assert helped.splitlines() == [
         "The guard helped most on hi, where passes went from 0 of 2 to 2 of 2 (guard=shy)",
         "  prompt    Morning, Port0!",
@@ -123,6 +124,8 @@ def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off
     [
         ("treshold: 1", "no setting 'treshold'"),
         ("threshold: 50", "from 0 to 1"),
+        ("question: Which {names}?", "must hold the word NAMES"),
+        ("covering: {math: [tide]}", "'math', which is no kind"),
         ("check: maybe", "guard's check"),
         ("- 1", "settings by name"),
         ("examples: [{tools: [], messages: [{role: me}]}]", "guard's role"),
@@ -186,6 +189,16 @@ print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
         ["Tide at Port3?", "", "3.7", "Calm seas today. (3.7)"],
         ["Calm", " seas", " today."],
     ]
+
+
+def test_fitting_starts_from_the_familys_threshold(server, monkeypatch):
+    for family in FAMILIES.values():
+        monkeypatch.setitem(family.__dict__, "guard", {"threshold": 0.93})
+    monkeypatch.setattr(Space, "recipes", lambda space: [])
+    starts = []
+    monkeypatch.setattr(guard_fitting, "threshold", lambda outcomes, start: starts.append(start) or start)
+    server.script = eager
+    assert lab.fix(lab.Setup("model", template="chatml"), SUITE, host=server.url).is_guarded and starts == [0.93]
 
 
 @pytest.mark.ollama

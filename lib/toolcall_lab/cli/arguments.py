@@ -68,6 +68,12 @@ def parser() -> argparse.ArgumentParser:
     fix.add_argument("--out", required=True, metavar="DIR", help="for the fix and its card")
     fix.add_argument("--minutes", type=float, default=45, help="model time for the search (default: 45)")
 
+    guard = commands.add_parser("guard", help="write the guard for your own agent, with no search")
+    guard.add_argument("--out", required=True, metavar="DIR", help="for the guard and its card")
+    guard.add_argument("--guard", metavar="FILE", help="settings of your own")
+    guard.add_argument("--model", help="Ollama name or hf:REPO:QUANT (default: SmolLM2-1.7B)")
+    guard.add_argument("--template", help=_FACTORS["--template"])
+
     report = commands.add_parser("report", help="write stored trials as one HTML page")
     report.add_argument("--store", **many, metavar="DIR", help="folders of trials (default: data/runs)")
     report.add_argument("--out", required=True, metavar="FILE", help="the page")
@@ -98,7 +104,7 @@ def parser() -> argparse.ArgumentParser:
     fix.add_argument("--guard", metavar="default|FILE", help="the guard's settings to fit from; none to leave it out")
     for command in (run, fix):
         command.add_argument("--encoding", default="utf-8", help="of the file of cases, such as cp1252 or utf-16")
-    for command in (diagnose, fix, lint):
+    for command in (diagnose, fix, guard, lint):
         command.add_argument("--host", help=_HOST)
     for command in commands.choices.values():
         command.add_argument("--json", action="store_true", help="print one JSON object")

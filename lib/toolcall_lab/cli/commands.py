@@ -56,6 +56,14 @@ def fix(arguments: argparse.Namespace, out: TextIO) -> int:
     return 0
 
 
+def guard(arguments: argparse.Namespace, out: TextIO) -> int:
+    setup = lab.Setup(arguments.model or lab.DEFAULT_MODEL, template=arguments.template, guard=arguments.guard)
+    card = lab.export_guard(setup, arguments.out, host=arguments.host)
+    print(json.dumps({"card": card}) if arguments.json else card, file=out)
+    print(f"Wrote the guard and its card to {arguments.out}", file=sys.stderr)
+    return 0
+
+
 def lint(arguments: argparse.Namespace, out: TextIO) -> int:
     template = lab.template(arguments.template, arguments.host)
     is_jinja = template.language == "jinja"

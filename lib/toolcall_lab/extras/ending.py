@@ -129,7 +129,8 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
             path.write_text(without_known(json.dumps(request, indent=1)), encoding="utf-8")
     words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages)]
     words += [*["--checks", str(path)] * bool(checks), "--say", say]
-    return shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
+    command = shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
+    return f"{command}  # without the guard" if trial.setup.guard else command
 
 
 def _checks(case: Case, stage: Stage) -> Json:

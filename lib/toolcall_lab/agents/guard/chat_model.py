@@ -19,7 +19,12 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from toolcall_lab.agents.guard.parts import Completion, Decision, Json, Layout, Messages, Settings
+from toolcall_lab.agents.guard.schemas import parameters_of
 from toolcall_lab.agents.guard.step import Guard
+from toolcall_lab.agents.guard.words import ERROR
+
+_SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repeat_penalty", "repeat_last_n", "seed", "stop")
+OPTIONS = (*_SAMPLING, "num_ctx", "num_predict", "num_gpu", "num_thread")
 
 
 @dataclass
@@ -34,11 +39,17 @@ class Ollama:
 
     def _post(self, path: str, **body: Any) -> Iterator[Json]:
         body = {"model": self.model, "options": self.options, "truncate": False} | body
-        with httpx.stream("POST", f"{self.url}/api/{path}", json=body, timeout=600, verify=self._tls) as response:
-            for chunk in map(json.loads, _lines(response.iter_bytes())):
-                if "error" in chunk:
-                    raise RuntimeError(f"Ollama: {chunk['error']}")
-                yield chunk
+        try:
+            with httpx.stream("POST", f"{self.url}/api/{path}", json=body, timeout=600, verify=self._tls) as response:
+                for chunk in map(json.loads, _lines(response.iter_bytes())):
+                    if "error" in chunk:
+                        remedy = f". Run `ollama create {self.model} -f guard.Modelfile`." * (
+                            response.status_code == 404
+                        )
+                        raise RuntimeError(f"Ollama: {chunk['error']}{remedy}")
+                    yield chunk
+        except httpx.ConnectError as error:
+            raise ConnectionError(f"No Ollama answers at {httpx.URL(self.url).netloc.decode()}: {error}") from None
 
     @cached_property
     def _tls(self) -> Any:
@@ -75,8 +86,8 @@ class Ollama:
         text = "".join(chunk["response"] for chunk in chunks)
         return Completion(text, first, [(token["token"], token["logprob"]) for token in tokens])
 
-    def write(self, prompt: str, stop: Sequence[str] = ()) -> Iterator[str]:
-        chunks = self._post("generate", prompt=prompt, raw=True, options=self.stopping_at(stop))
+    def write(self, prompt: str, stop: Sequence[str] = (), form: Json | str | None = None) -> Iterator[str]:
+        chunks = self._post("generate", prompt=prompt, raw=True, format=form, options=self.stopping_at(stop))
         return (chunk["response"] for chunk in chunks)
 
     def stopping_at(self, stop: Sequence[str]) -> Json:
@@ -113,10 +124,19 @@ class GuardedChat(BaseChatModel):
     server: Any
 
     @classmethod
-    def load(cls, path: str | Path | None = None, *, model: str | None = None, base_url: str | None = None) -> Any:
-        """By default, from the guard.json beside this file."""
-        settings = json.loads(Path(path or Path(__file__).with_name("guard.json")).read_bytes())
-        installed = settings.pop("installed")
+    def load(
+        cls, path: str | Path | None = None, *, model: str | None = None, base_url: str | None = None, **options: Any
+    ) -> Any:
+        """By default, from the guard.json beside this file. `options` are Ollama's, such as `num_ctx`."""
+        path = Path(path or Path(__file__).with_name("guard.json"))
+        try:
+            settings = json.loads(path.read_bytes())
+            installed = settings.pop("installed")
+        except (ValueError, KeyError) as error:
+            raise ValueError(f"{path} is not a guard.json as toolcall-lab writes it for Ollama: {error!r}") from None
+        if unknown := options.keys() - OPTIONS:
+            raise TypeError(f"GuardedChat takes no {min(unknown)!r}. Its options are: {', '.join(OPTIONS)}.")
+        installed["options"] |= options
         settings |= installed.pop("settings")
         layout, host = installed.pop("layout"), base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
         host = host if "://" in host else f"http://{host}{'' if ':' in host else ':11434'}"
@@ -128,19 +148,26 @@ class GuardedChat(BaseChatModel):
         return "guarded-ollama"
 
     def bind_tools(self, tools: Sequence[Any], *, tool_choice: Any = None, **others: Any) -> Runnable:
-        """Like ChatOllama, it ignores `tool_choice`."""
-        return self.bind(tools=list(map(convert_to_openai_tool, tools)))
+        """A `tool_choice` that leaves one tool has it filled in unguarded, as `with_structured_output` needs."""
+        schemas = list(map(convert_to_openai_tool, tools))
+        choice = tool_choice.get("function", {}).get("name") if isinstance(tool_choice, dict) else tool_choice
+        left = [each["function"] for each in schemas if choice in (True, "any", "required", each["function"]["name"])]
+        return self.bind(tools=schemas, forced=left[0] if len(left) == 1 else None)
 
     def _stream(
         self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **bound: Any
     ) -> Iterator[ChatGenerationChunk]:
-        server = replace(self.server, options=self.server.stopping_at(stop)) if stop else self.server
-        notes = list[str]()
+        server, notes = self.server, list[str]()
+        if stop or bound.get("options"):
+            server = replace(server, options=server.stopping_at(stop or ()) | (bound.get("options") or {}))
         turns = list(map(_from_langchain, messages))
-        if tools := bound.get("tools"):
+        if (forced := bound.get("forced")) and turns[-1]["role"] != "tool":  # or an agent would never end
+            written = "".join(server.write(server.render(turns), form=parameters_of(forced) or {"type": "object"}))
+            decision = Decision([{"name": forced["name"], "arguments": json.loads(written)}])
+        elif tools := bound.get("tools"):
             decision = self.guard.step(server, turns, tools, notes)
         else:
-            decision = Decision(text=server.write(server.render(turns)))
+            decision = Decision(text=server.write(server.render(turns), form=bound.get("format")))
         for text in decision.text:
             yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         calls: list[Any] = [
@@ -161,4 +188,7 @@ def _from_langchain(message: BaseMessage) -> Json:
     roles = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
     calls = [{"name": call["name"], "arguments": call["args"]} for call in getattr(message, "tool_calls", ())]
     role = getattr(message, "role", None) or roles.get(message.type, message.type)
-    return {"role": role, "content": str(message.text), "calls": calls}
+    if unread := {block["type"] for block in message.content_blocks} & {"image", "audio", "video", "file"}:
+        raise ValueError(f"GuardedChat reads text alone, and a message holds a block of type {min(unread)}.")
+    is_unmarked = getattr(message, "status", None) == "error" and not ERROR.match(message.text)
+    return {"role": role, "content": "Error: " * is_unmarked + str(message.text), "calls": calls}

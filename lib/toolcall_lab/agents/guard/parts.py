@@ -38,6 +38,16 @@ class Settings:
     question: str  # with NAMES
     refusal: str  # with TASK
 
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.startswith("threshold") and not 0 <= value <= 1:
+                raise ValueError(f"The guard's {name} is a probability, from 0 to 1, and not {value}.")
+        for name, slot in {"results": "RESULTS", "question": "NAMES"}.items():
+            if slot not in getattr(self, name):
+                raise ValueError(f"The guard's {name} must hold the word {slot}, which is filled in.")
+        if unknown := [kind for kind in self.covering if self.triage and f": {kind}\n" not in f"{self.triage}\n"]:
+            raise ValueError(f"The guard's covering has {unknown[0]!r}, which is no kind of message in its triage.")
+
 
 class Layout(NamedTuple):
     """How a model's turns are marked. The default is plain text, which any model can read."""

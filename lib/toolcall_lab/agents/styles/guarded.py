@@ -59,10 +59,9 @@ def settings_of(given: str | Json, family: Family | None = None) -> Settings:
             Message.model_validate({name: value for name, value in turn.items() if name != "task"})
     except ValidationError as error:
         first = error.errors()[0]
+        if not first["loc"] and first["type"] == "value_error":  # from the settings' own checks
+            raise LabError(str(first["ctx"]["error"])) from None
         raise LabError(f"The guard's {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-    for name, value in asdict(settings).items():
-        if name.startswith("threshold") and not 0 <= value <= 1:
-            raise LabError(f"The guard's {name} is a probability, from 0 to 1, and not {value}.")
     return settings
 
 

@@ -8,8 +8,10 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from toolcall_lab.agents.styles import STYLES
-from toolcall_lab.agents.styles.guarded import DEFAULT, settings_of
+from toolcall_lab.agents.styles.guarded import DEFAULT, Guarded, settings_of
 from toolcall_lab.analysis import trial_table
+from toolcall_lab.backends import backend_for, kind_of
+from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras import suite_sources
@@ -82,3 +84,14 @@ def fix(
     if out:
         folder.write(result, Path(out).expanduser(), served)
     return result
+
+
+def export_guard(model: Setup | str, out: str | Path, *, host: str | None = None) -> str:
+    """Write the guard for an Ollama model to `out`, with no search or test. Returns the card."""
+    [setup] = labelled(model if isinstance(model, Setup) else Setup(model))
+    setup = setup.but(guard=setup.guard or DEFAULT)
+    if setup.is_own or Ability.SET_TEMPLATE not in kind_of(setup.model).abilities:
+        raise LabError(f"guard.py speaks to Ollama alone, and {setup.model} is not one of its models.")
+    Guarded.check(setup, backend := backend_for(setup.model, host))
+    folder.check(Path(out).expanduser())
+    return folder.write_guard(setup, Path(out).expanduser(), backend)

@@ -9,17 +9,18 @@ import yaml
 
 from toolcall_lab.agents import guard
 from toolcall_lab.agents.styles.guarded import DEFAULT, Guarded, settings_of
+from toolcall_lab.analysis.export import escape_markdown
 from toolcall_lab.backends.base import Backend
 from toolcall_lab.backends.options import TOKEN_CAP
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.fix import modelfile
-from toolcall_lab.extras.fix.result import GUARDED_MODEL, TITLE, Fix
+from toolcall_lab.extras.fix.result import GUARDED_MODEL, INSTALLING_GUARD, TITLE, Fix
 from toolcall_lab.extras.fix.search import Candidate
 from toolcall_lab.prompts import catalog, jinja
 from toolcall_lab.records import Json, Setup, Template
 
 WEIGHTS = "weights.gguf"
-_GUARD_HEADING = '''"""A guard around a small model's decision to call a tool, written by toolcall-lab's `fix`.
+_GUARD_HEADING = '''"""A guard around a small model's decision to call a tool, written by toolcall-lab.
 
     from guard import GuardedChat
 
@@ -43,15 +44,32 @@ def check(folder: Path) -> None:
 
 def write(fix: Fix, folder: Path, model: Backend | None) -> None:
     files = {"card.md": fix.card}
-    linked = model.private_weights() if model and fix.found else None
-    name = model.describe().name if model else fix.before.model
-    weights = f"./{WEIGHTS}" if linked or name.startswith("hf:") else name
+    weights, linked = _weights(fix.before, model) if fix.found else ("", None)
     if fix.found and fix.prompt:
         files |= _wording_files(fix.prompt)
         if fix.has_modelfile:
             files["Modelfile"] = modelfile.for_prompt(fix.prompt, weights, with_system=fix.installs_system)
     if fix.found and fix.after and fix.is_guarded:
         files |= _guard_files(fix.after, model if fix.is_on_ollama else None, weights)
+    _replace(folder, files, linked)
+
+
+def write_guard(setup: Setup, folder: Path, model: Backend) -> str:
+    """Returns the card."""
+    weights, linked = _weights(setup, model)
+    untested = "The guard, neither fitted to your cases nor tested on them. `run --guard none guard.json` measures it."
+    card = f"{TITLE} {escape_markdown(setup.model)}\n\n{untested}\n\n## Install\n\n{INSTALLING_GUARD}\n"
+    _replace(folder, {"card.md": card} | _guard_files(setup, model, weights), linked)
+    return card
+
+
+def _weights(setup: Setup, model: Backend | None) -> tuple[str, str | None]:
+    """What a Modelfile is built from, and the file to link to where the user's own Ollama cannot see it."""
+    linked, name = (model.private_weights(), model.describe().name) if model else (None, setup.model)
+    return f"./{WEIGHTS}" if linked or name.startswith("hf:") else name, linked
+
+
+def _replace(folder: Path, files: dict[str, str], linked: str | None) -> None:
     for name in _FILES:  # an earlier fix must not outlive its card
         (folder / name).unlink(missing_ok=True)
     for name, content in files.items():

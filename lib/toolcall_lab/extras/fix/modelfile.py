@@ -7,7 +7,7 @@ from toolcall_lab.extras.fix.search import Candidate
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Template
 
-HEADER = "# Written by toolcall-lab fix. card.md says what it changes and how it was tested."
+HEADER = "# Written by toolcall-lab. card.md says what it changes and how it was tested."
 # The experiment's own settings, and those that belong to a request or to the server.
 NOT_PARAMETERS = {"seed", "num_predict", "think", "format", "kv_cache"}
 

@@ -19,7 +19,7 @@ from toolcall_lab.records import Setup, Stack, Wording
 
 TITLE = "# Tool calling fix for"
 GUARDED_MODEL = "my-guarded-model"
-_INSTALLING_GUARD = f"""In this folder:
+INSTALLING_GUARD = f"""In this folder:
 
 ```sh
 ollama create {GUARDED_MODEL} -f guard.Modelfile
@@ -162,7 +162,7 @@ class Fix:
     def _installing(self) -> str:
         if not self.is_guarded:
             return self._installing_prompt()
-        parts = [_INSTALLING_GUARD if self.is_on_ollama else "", "In the kit: `--guard guard.json`."]
+        parts = [INSTALLING_GUARD if self.is_on_ollama else "", "In the kit: `--guard guard.json`."]
         if self.prompt:
             lead = f"If you can change only the model, the best prompt scored {self.prompt.score:.2f} on dev cases."
             parts.append(f"{lead} It was not tested on held-out ones. {self._installing_prompt()}")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from toolcall_lab.agents.styles.guarded import DEFAULT, chance_of_a_request, settings_of, stated_settings
+from toolcall_lab.agents.styles.guarded import DEFAULT, Guarded, chance_of_a_request, settings_of, stated_settings
 from toolcall_lab.analysis.rates import harmonic_mean
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.fix import guard_fitting
@@ -157,7 +157,8 @@ class Search:
         candidates: list[Candidate] = []
         try:
             candidates.append(self._confirm(guarded, "the guard", GUARD_SHARE))
-            start = settings_of(guarded.guard or DEFAULT)
+            served, given = self.place.inspect(guarded.model), guarded.guard or DEFAULT
+            start = Guarded(guarded, served).settings if served else settings_of(given, self.space.family)
             outcomes = [
                 guard_fitting.Outcome(chance_of_a_request(trial), trial.case.needs_call, judge(trial).attempted)
                 for trial in candidates[0].trials
@@ -167,7 +168,7 @@ class Search:
                 "threshold": guard_fitting.threshold(outcomes, start.threshold),
             }
             if changes := {name: value for name, value in fitted.items() if value != getattr(start, name)}:
-                setup = guarded.but(guard=stated_settings(guarded.guard or DEFAULT) | changes, label="fitted guard")
+                setup = guarded.but(guard=stated_settings(given) | changes, label="fitted guard")
                 candidates.append(self._confirm(setup, f"the guard, with fitted {' and '.join(changes)}", GUARD_SHARE))
         except _OutOfTime:
             self.ran_out = True
