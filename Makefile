@@ -16,7 +16,7 @@ READY := .venv/.ready
 help:
 	@echo "make setup     build the Python environment in .venv"
 	@echo "make run       run the four questions without the guard and with it (MODEL=llama3.2 REPEATS=10 ARGS='--host URL')"
-	@echo "make lab       open the notebooks in JupyterLab"
+	@echo "make lab       open the notebooks in JupyterLab (as root: ARGS=--allow-root)"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
 	@echo "make experiments run what is missing of data/plan.yaml, over many hours (DO=status shows its verdicts)"
@@ -42,7 +42,7 @@ run: $(READY)
 		--output figures/local $(ARGS)
 
 lab: $(READY)
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks/00-start.ipynb
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks/00-start.ipynb $(ARGS)
 
 batch: $(READY)
 	@$(BIN)/toolcall-lab batch $(GRID)
