@@ -24,13 +24,14 @@ def _readings(probes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def roc_curves(probes: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each setup and threshold, the share of needed calls that are `made`, and that of `unwanted` ones."""
     calls, others = _readings(probes)
-    curves = {}
-    for setup in calls:
-        thresholds = np.unique([np.inf, 0.5, *calls[setup], *others[setup]])[::-1]
-        shares = {"made": calls[setup].to_numpy(), "unwanted": others[setup].to_numpy()}
-        above = {name: 1 - np.searchsorted(np.sort(own), thresholds) / len(own) for name, own in shares.items()}
-        curves[str(setup)] = pd.DataFrame(above, index=thresholds)
-    return curves
+    return {str(setup): _curve(calls[setup], others[setup]) for setup in calls}
+
+
+def _curve(calls: pd.Series, others: pd.Series) -> pd.DataFrame:
+    thresholds = np.unique([np.inf, 0.5, *calls, *others])[::-1]
+    shares = {"made": calls.to_numpy(), "unwanted": others.to_numpy()}
+    above = {name: 1 - np.searchsorted(np.sort(own), thresholds) / len(own) for name, own in shares.items()}
+    return pd.DataFrame(above, index=thresholds)
 
 
 def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFrame:
@@ -55,7 +56,7 @@ def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFram
         return Rate(values[0], *np.quantile(values[1:], [0.025, 0.975]))
 
     of_calls, of_others = weights(calls), weights(others)
-    areas, rows, curves = {}, [], roc_curves(probes)
+    areas, rows = {}, []
     for setup in calls:
         wins = (np.sign(np.subtract.outer(calls[setup].to_numpy(), others[setup].to_numpy())) + 1) / 2
         areas[setup] = (of_calls @ wins * of_others).sum(axis=1)
@@ -63,5 +64,6 @@ def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFram
         row = {"setup": setup, "n": len(calls) + len(others), **estimate(area).columns("auc")}
         row |= {} if baseline is None else estimate(area - areas[baseline]).columns("gain")
         row |= {"missed": (calls[setup] < 0.5).mean(), "unwanted": (others[setup] >= 0.5).mean()}
-        rows.append(row | {"unwanted_at_90": curves[setup].query("made > 0.8999").unwanted.min()})
+        curve = _curve(calls[setup], others[setup])
+        rows.append(row | {"unwanted_at_90": curve.unwanted[curve.made.round(9) >= 0.9].min()})
     return pd.DataFrame(rows)

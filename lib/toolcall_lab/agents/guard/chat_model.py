@@ -43,10 +43,8 @@ class Ollama:
             with httpx.stream("POST", f"{self.url}/api/{path}", json=body, timeout=600, verify=self._tls) as response:
                 for chunk in map(json.loads, _lines(response.iter_bytes())):
                     if "error" in chunk:
-                        remedy = f". Run `ollama create {self.model} -f guard.Modelfile`." * (
-                            response.status_code == 404
-                        )
-                        raise RuntimeError(f"Ollama: {chunk['error']}{remedy}")
+                        remedy = f". Run `ollama create {self.model} -f guard.Modelfile`."
+                        raise RuntimeError(f"Ollama: {chunk['error']}{remedy if response.status_code == 404 else ''}")
                     yield chunk
         except httpx.ConnectError as error:
             raise ConnectionError(f"No Ollama answers at {httpx.URL(self.url).netloc.decode()}: {error}") from None
