@@ -123,6 +123,7 @@ class Case(Record):
     allow_extra_calls: bool = False
     may_decline: bool = False  # the request cannot be met, so saying so is a good reply
     calls_only: bool = False  # judge the calls of the first reply, and nothing else
+    decision_only: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # judge no word of the reply
     control: bool = False  # put to the bare model, and left out of strict rates
     suite: str = ""
     family: str = ""
@@ -269,6 +270,8 @@ class Step(Record):
     calls: tuple[Call, ...] = ()
     malformed: str | None = None  # why a call that the model began could not be read
     results: tuple[ToolResult, ...] = ()
+    # Why the conversation ended here with calls that were not run.
+    held: Literal["unexpected", "no-result", "approval"] | None = Field(default=None, exclude_if=lambda why: not why)
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     stop_reason: str = "stop"  # "length" at the token cap, "aborted" when the server gave up

@@ -15,8 +15,8 @@ from scripted import Reply, call, in_turn
 from toolcall_lab.agents.execution import execute
 from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.suites import built_in
-from toolcall_lab.suites.judge import mentions
 from toolcall_lab.suites.matching import unmatched
+from toolcall_lab.suites.replies import mentions
 
 PARTS = ["dev", "test"]
 CALL_KINDS = {"single", "choice", "parallel", "follow-up", "chain", "tool-error"}

@@ -8,8 +8,8 @@ import pytest
 import toolcall_lab as lab
 from judging import verdict
 from scripted import Reply, call, ideal, in_turn
-from toolcall_lab.suites.judge import mentions
 from toolcall_lab.suites.reasons import Reason
+from toolcall_lab.suites.replies import mentions
 
 FOOBAR_CALL = '{"name": "foobar", "arguments": {"input": 30}}'
 

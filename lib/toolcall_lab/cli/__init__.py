@@ -15,7 +15,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     plain_warnings()
     with guarded_output(until_exit=argv is None) as out:
         try:
-            module = import_module(f"{__name__}.{'run' if arguments.command == 'run' else 'commands'}")
+            file = arguments.command if arguments.command in ("run", "report") else "commands"
+            module = import_module(f"{__name__}.{file}")
             return getattr(module, arguments.command)(arguments, out)
         except (LabError, Outage, OSError) as error:
             print(f"toolcall-lab: {error}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The commands other than `run`. Each returns its exit status."""
+"""The commands other than `run` and `report`. Each returns its exit status."""
 
 import argparse
 import json
@@ -89,16 +89,3 @@ def batch(arguments: argparse.Namespace, out: TextIO) -> int:
     lines = [f"{job['status']:<13}{job['job']}  {job['problem']}".rstrip() for job in jobs]
     print(json.dumps({"jobs": jobs}, default=str) if arguments.json else "\n".join(lines), file=out)
     return int(any(job["problem"] for job in jobs))
-
-
-def report(arguments: argparse.Namespace, out: TextIO) -> int:
-    from toolcall_lab.analysis.trial_table import of_stored
-    from toolcall_lab.extras.diagnose.request import SUITE
-
-    loaded = lab.load(arguments.store or "data/runs")
-    # A diagnosis has checks and setups of its own, which would distort a run's scores.
-    trials = of_stored(list(loaded["trial"][loaded["suite"] != SUITE]) or list(loaded["trial"]))
-    path = lab.report(trials, arguments.out)
-    written = {"report": str(path), "trials": len(trials)}
-    print(json.dumps(written) if arguments.json else f"Wrote {len(trials)} trials to {path}", file=out)
-    return 0

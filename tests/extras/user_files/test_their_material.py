@@ -10,7 +10,7 @@ from langchain_core.messages import message_to_dict as wrapped
 
 import toolcall_lab as lab
 from scripted import Reply, call
-from toolcall_lab.suites.judge import mentions
+from toolcall_lab.suites.replies import mentions
 
 EXAMPLES = Path(__file__).parents[3] / "data/examples"
 PORT = {"type": "object", "properties": {"port": {}}, "required": ["port"]}
