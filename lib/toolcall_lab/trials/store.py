@@ -17,11 +17,10 @@ from typing import Any, ClassVar
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from toolcall_lab.backends.messages import each_text, mended
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import cache_folder
-from toolcall_lab.records import Case, Record, Setup, Stack, Step, Trial, digest
-from toolcall_lab.redaction import known_secrets, redacted, without
+from toolcall_lab.records import Case, Record, Setup, Stack, Trial, digest
+from toolcall_lab.trials.scrubbing import fit_to_keep
 
 FORMAT = 1
 DEFAULT_STORE = "data/runs"
@@ -81,7 +80,7 @@ class Store:
 
     def append(self, trial: Trial) -> Trial:
         """Returns the trial as it is stored."""
-        trial = _fit_to_keep(trial)
+        trial = fit_to_keep(trial)
         line = json.dumps({"format": FORMAT, **trial.model_dump(mode="json")}, separators=(",", ":"))
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True)
@@ -170,19 +169,3 @@ def _flaw(error: Exception) -> str:
     if isinstance(error, ValidationError):  # whose own text quotes the record
         return "; ".join(f"{'.'.join(map(str, each['loc'])) or error.title}: {each['msg']}" for each in error.errors())
     return f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-
-
-def _fit_to_keep(trial: Trial) -> Trial:
-    """Without secrets or halves of characters. The setup, stack and case make the key, so they stay as they are."""
-    steps = [step.model_dump() for step in trial.steps]
-    failures = [result.content for result in trial.results if result.error == "tool-error"]
-    text, known = repr(steps), known_secrets("\n".join(failures))
-    if secrets := [secret for secret in known if without([repr(secret)[1:-1]], text) != text]:
-        # What the case itself says is no secret, and hiding it could change the score.
-        stated = repr([trial.model_dump(include=set(_REPEATED)), Step.model_json_schema()]).casefold()
-        secrets = [secret for secret in secrets if secret.casefold() not in stated]
-    changes: dict[str, Any] = {"error": trial.error and mended(redacted(trial.error))}
-    if secrets or "\\ud" in text:  # as repr spells a surrogate
-        cleaned = each_text(steps, lambda text: mended(without(secrets, text)))
-        changes["steps"] = tuple(map(Step.model_validate, cleaned))
-    return trial.model_copy(update=changes)
