@@ -18,6 +18,7 @@ for variable in (
     "OPENAI_API_BASE",
     "SERPAPI_API_KEY",
     "LLAMA_API_KEY",
+    "TOOLCALL_LAB_KEYS",
 ):
     os.environ.pop(variable, None)
 

@@ -58,7 +58,7 @@ def test_machines_that_differ_only_in_their_keys_stay_two(server, capsys):
 @pytest.mark.parametrize("code", [200, 403, 500])
 @pytest.mark.filterwarnings("ignore:llama-server runs")
 def test_an_echoed_header_is_never_shown(server, capsys, model, variable, code):
-    Path(".env").write_text(f"{variable}={KEY}")
+    Path(".env").write_text(f"{variable}={KEY}\nOPENAI_BASE_URL={server.url}")
     for block in [{"error": {"message": f"got {KEY}"}}, b"." * 285 + KEY.encode()]:
         server.script = lambda body, block=block: Wire([block], code)
         assert main(["run", "--model", model, "--host", server.url, "--repeats", "1"]) in (1, 2)
@@ -69,7 +69,7 @@ def test_an_echoed_header_is_never_shown(server, capsys, model, variable, code):
 
 
 def test_a_key_in_a_reply_is_not_stored(server, capsys, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("TOOLCALL_LAB_KEYS", f"{server.url}={KEY}")
     server.script = lambda body: Reply(f"You sent {server.headers[-1]['Authorization']}")
     assert lab.run("openai:model", HELLO, 1, host=server.url).answer[0] == "You sent Bearer [hidden]"
     assert KEY not in written(capsys)

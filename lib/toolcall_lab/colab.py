@@ -8,7 +8,7 @@ from pathlib import Path
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.trials.store import DEFAULT_STORE
 
-SECRETS = ["OPENAI_API_KEY", "SERPAPI_API_KEY", "HF_TOKEN"]
+SECRETS = ["OPENAI_API_KEY", "SERPAPI_API_KEY", "HF_TOKEN", "TOOLCALL_LAB_KEYS"]
 
 
 def set_up(store_on_drive: bool = False) -> None:

@@ -20,7 +20,7 @@ def test_a_missing_key_is_named():
 
 
 def test_the_key_comes_from_dotenv_and_is_never_stored(server):
-    Path(".env").write_bytes(f"\ufeffOPENAI_API_KEY={KEY}\r\n".encode())
+    Path(".env").write_bytes(f"\ufeffOPENAI_API_KEY={KEY}\r\nOPENAI_BASE_URL={server.url}\r\n".encode())
     trials = lab.run(lab.Setup("openai:gpt", wording="relevant-only"), repeats=1, host=server.url)
     assert lab.summary(trials).score[0] == 1
     assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
@@ -33,7 +33,7 @@ def test_the_key_comes_from_dotenv_and_is_never_stored(server):
     assert all(KEY not in file.read_text() for file in Path("data/runs").iterdir())
 
 
-@pytest.mark.parametrize(("status", "remedy"), [(401, "Check OPENAI_API_KEY"), (404, "Check the name")])
+@pytest.mark.parametrize(("status", "remedy"), [(401, "set TOOLCALL_LAB_KEYS="), (404, "Check the name")])
 def test_a_refusal_stops_the_run_at_once(server, status, remedy):
     server.script = lambda body: Reply("no", status=status)
     with pytest.raises(lab.LabError, match=remedy):

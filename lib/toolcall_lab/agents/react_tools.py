@@ -46,17 +46,18 @@ class ReactTools:
     ) -> None:
         if search not in ("auto", "local", "serpapi"):
             raise LabError(f"Unknown search {search!r}. Use auto, local or serpapi.")
-        self._key = "" if search == "local" else _find_key()
-        if search == "serpapi" and not self._key:
+        # The key is read for each search and never kept, since a tool travels whole to Dask workers.
+        has_key = search != "local" and bool(secret(KEY_VARIABLE))
+        if search == "serpapi" and not has_key:
             raise LabError(f'SerpAPI needs a key. Set {KEY_VARIABLE}, also read from .env, or use search="local".')
-        self.backend = "serpapi" if self._key else "local"
+        self.backend = "serpapi" if has_key else "local"
         self.endpoint, self.timeout = endpoint, timeout
         self.outbox: list[Email] = []
 
     @tool(name="Search")
     def search(self, query: Annotated[str, "A few words about one fact"]) -> str:
         """Look up a fact. Ask about one thing at a time."""
-        found = self._search_web(query) if self._key else _search_corpus(query)
+        found = self._search_web(query) if self.backend == "serpapi" else _search_corpus(query)
         return "\n".join(found[:MAX_RESULTS]) or NO_RESULTS
 
     @tool(name="Calculator")
@@ -84,20 +85,18 @@ class ReactTools:
 
     def _search_web(self, query: str) -> list[str]:
         logging.getLogger("httpx").addFilter(_hide_key_in_log)
-        parameters = {"engine": "google", "q": query, "api_key": self._key}
+        if not (key := secret(KEY_VARIABLE)):
+            raise RuntimeError(f"{KEY_VARIABLE} is not set on the machine that runs this tool.")
+        parameters = {"engine": "google", "q": query, "api_key": key}
         try:
             page = httpx.get(self.endpoint, params=parameters, timeout=self.timeout).raise_for_status().json()
-            return [snippet.replace(self._key, "[hidden]") for snippet in _snippets(page)]
+            return [snippet.replace(key, "[hidden]") for snippet in _snippets(page)]
         except httpx.HTTPStatusError as error:
             reason = f"HTTP {error.response.status_code}"
         except (httpx.HTTPError, ValueError, AttributeError, TypeError) as error:
             reason = type(error).__name__
         # Raised out here so that the original, which holds the URL and so the key, is not chained.
         raise RuntimeError(f"the SerpAPI search failed ({reason}).")
-
-
-def _find_key() -> str:
-    return (secret(KEY_VARIABLE) or "").strip()
 
 
 def _hide_key_in_log(record: logging.LogRecord) -> bool:

@@ -63,6 +63,10 @@ class Unauthorized(LabError):
     """The server wants another key."""
 
 
+class Forbidden(LabError):
+    """The server refuses the request, for want of a key or for a reason of its own."""
+
+
 class TooLong(LabError):
     """The prompt does not fit the context window."""
 
@@ -93,7 +97,7 @@ def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
         return CallRefused(message)
     if status >= 500 or status in (408, 429):
         return Outage(f"HTTP {status}: {message}")
-    kinds = {401: Unauthorized, 404: NotFound}
+    kinds = {401: Unauthorized, 403: Forbidden, 404: NotFound}
     return ToolsUnsupported(message) if "not support tools" in message else kinds.get(status, LabError)(message)
 
 

@@ -17,15 +17,14 @@ from toolcall_lab.backends.http import (
     reading_reply,
     retry_outages,
 )
+from toolcall_lab.backends.keys import how_to_name_a_key, key_header, llama_server_key
 from toolcall_lab.backends.messages import mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
 from toolcall_lab.backends.outcomes import stop_reason
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.families.family import SWITCHES
-from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step, Template
-from toolcall_lab.redaction import hide
 
 _SAMPLING = ["temperature", "top_k", "top_p", "min_p", "typical_p", "repeat_last_n", *NO_PENALTIES]
 
@@ -42,10 +41,9 @@ class LlamaCppBackend(Backend):
 
     @cached_property
     def _server(self) -> JsonClient:
-        url, key = as_url(self.host or ""), (secret("LLAMA_API_KEY") or "").strip()
-        hide(key)
+        url = as_url(self.host or "")
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/v1"))
-        return JsonClient(url, {"Authorization": f"Bearer {key}"} if key else None)
+        return JsonClient(url, key_header(llama_server_key(url)))
 
     def _post(self, path: str, **body: object) -> Json:
         return self._server.call("POST", path, self.timeout, json={"model": self._name, **body})
@@ -62,7 +60,8 @@ class LlamaCppBackend(Backend):
             listed = ask("GET", "/v1/models")["data"]
             properties["sampling"] = properties["default_generation_settings"]["params"]
         except Unauthorized:
-            raise LabError("llama-server wants its API key. Set LLAMA_API_KEY.") from None
+            advice = how_to_name_a_key(as_url(self._server.url))
+            raise LabError(f"llama-server wants its API key. {advice} A local one gets LLAMA_API_KEY.") from None
         except (LabError, Outage, KeyError) as error:
             raise LabError(f"No llama-server with {self._name} answers at {self._server.shown} ({error}).") from None
         # Unless it is a router, it answers to any name with the one model that it has.

@@ -4,26 +4,28 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from contextvars import Context, ContextVar
+from contextvars import Context
 from functools import cached_property
 from typing import Any
 
 import httpx
 
 from toolcall_lab.backends.base import Backend, Description, OnText
-from toolcall_lab.backends.http import JsonClient, NotFound, Unauthorized, as_url
+from toolcall_lab.backends.http import Forbidden, JsonClient, NotFound, Unauthorized, as_url
+from toolcall_lab.backends.keys import (
+    NAMED_KEYS,
+    how_to_name_a_key,
+    is_openai_server,
+    key_header,
+    openai_base_url,
+    openai_key,
+)
 from toolcall_lab.backends.messages import each_text, mended, to_wire
 from toolcall_lab.backends.openai_protocol import read_completion, read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
 from toolcall_lab.errors import LabError, ToolsUnsupported
-from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Message, Step
-from toolcall_lab.redaction import hide
 
-# The key of a user's own ChatOpenAI, while it is being diagnosed. A Setup is stored, so it cannot carry one.
-borrowed_key: ContextVar[str | None] = ContextVar("borrowed_key", default=None)
-
-OPENAI = "https://api.openai.com/v1"
 REASONING_TOKEN_CAP = 25_000  # reasoning counts against it
 _REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)|daybreak|rosalind)|codex-mini)(?!.*-chat)([.:-]|$)")
 # These take tools beside reasoning only there, or are served nowhere else.
@@ -41,9 +43,8 @@ class OpenAIBackend(Backend):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._name = self.model.removeprefix(self.prefix)
-        self._key = (borrowed_key.get() or secret("OPENAI_API_KEY") or "").strip()
-        hide(self._key)
-        url = as_url((self.host or secret("OPENAI_BASE_URL") or secret("OPENAI_API_BASE") or OPENAI).strip())
+        url = as_url((self.host or openai_base_url()).strip())
+        self._key = openai_key(url)
         self._url = url.copy_with(path="/v1") if url.path == "/" else url
         self._is_openai = url.host == "api.openai.com"
         base = self._name.removeprefix("ft:").removeprefix("openai/")  # as fine-tunes and gateways spell it
@@ -54,6 +55,8 @@ class OpenAIBackend(Backend):
         super().check(options)
         if refused := sorted(options.keys() & self.refused_options(options)):
             raise LabError(f"{self._name} is a reasoning model, and refuses {', '.join(refused)}. Leave that out.")
+        if self._is_openai and self._url.scheme != "https":
+            raise LabError("OpenAI takes no plain HTTP. Give its address as https://api.openai.com, or give none.")
         if self._is_openai and not self._key:
             raise LabError("OPENAI_API_KEY is not set. Export it, or put OPENAI_API_KEY=... in a .env file.")
 
@@ -73,7 +76,7 @@ class OpenAIBackend(Backend):
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         sent = self._request(messages, tools, options)
         body, began = json.loads(sent.content), time.monotonic()
-        headers = {name: value for name, value in sent.headers.items() if name != "content-length"}
+        headers = self._headers(sent)
         try:
             if self._uses_responses and "-pro" in self._name:  # some of these cannot stream
                 body["stream"] = False
@@ -83,12 +86,26 @@ class OpenAIBackend(Backend):
                 read = read_response if self._uses_responses else read_completion
                 step = read(body, self._client.stream(str(sent.url), body, self.timeout, headers=headers), on_text)
         except Unauthorized:  # the server's message quotes part of the key
-            raise LabError("The server refused the API key (HTTP 401). Check OPENAI_API_KEY.") from None
+            raise LabError(f"The server refused the request (HTTP 401). {self._advice_on_key()}") from None
+        except Forbidden as error:
+            raise Forbidden(f"HTTP 403: {error} {self._advice_on_key()}") from None
         except NotFound:
             raise NotFound(f"The server has no model {self._name} (HTTP 404). Check the name and --host.") from None
         except ToolsUnsupported as error:
             raise ToolsUnsupported(f"{error} Choose a model with tool support, or --agent react.") from None
         return step.model_copy(update={"seconds": round(time.monotonic() - began, 3)})
+
+    def _headers(self, sent: httpx.Request) -> dict[str, str]:
+        """Returns the headers to send. The SDK fills its own from the environment, so not every server gets those."""
+        if is_openai_server(self._url):
+            return {name: value for name, value in sent.headers.items() if name != "content-length"}
+        return key_header(self._key)
+
+    def _advice_on_key(self) -> str:
+        if self._key:
+            return f"Check its key, in OPENAI_API_KEY or {NAMED_KEYS}."
+        rule = "It was sent no key: OPENAI_API_KEY goes only to OpenAI and to OPENAI_BASE_URL."
+        return f"{rule} {how_to_name_a_key(self._url)}"
 
     @cached_property
     def _client(self) -> JsonClient:

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, reading_reply, retry_outages
+from toolcall_lab.backends.keys import key_header, named_key
 from toolcall_lab.backends.ollama.process import PrivateOllama
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
@@ -35,7 +36,8 @@ class Server(JsonClient):
     is_ollama = True
 
     def __init__(self, host: str, *, private: bool = False) -> None:
-        super().__init__(address(host), trust_env=not private)
+        url = address(host)
+        super().__init__(url, key_header(named_key(url)), trust_env=not private)
         self.private = private
 
     @cached_property

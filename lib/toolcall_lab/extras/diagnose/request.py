@@ -12,7 +12,7 @@ from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.backends import backend_for, kind_of
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
-from toolcall_lab.backends.openai_backend import borrowed_key
+from toolcall_lab.backends.keys import borrowed_key
 from toolcall_lab.backends.options import THINKING_TOKEN_CAP
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS

@@ -36,5 +36,5 @@ ollama: |
   print("reply:", reply)
 
 openai: |
-  key = os.environ.get("OPENAI_API_KEY", "none")
+  key = os.environ.get("SERVER_KEY", "none")
   print(server.post({path!r}, json=REQUEST, headers={{"Authorization": f"Bearer {{key}}"}}).json())
