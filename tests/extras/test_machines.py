@@ -113,7 +113,7 @@ def test_a_dask_worker_and_its_server_killed_mid_run_lose_nothing(two_ollamas, m
         return os.getpid()
 
     Path("tools.py").write_text('def add(a: int) -> int:\n    "Adds."\n    return a + 1\n')
-    Path("cases.csv").write_text("prompt\nHello!")
+    Path("cases.csv").write_text("prompt,expect_tool\nHello!,")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**settings) as cluster, Client(cluster) as client, ThreadPoolExecutor() as background:
         workers = zip(client.nthreads(), two_ollamas, strict=True)

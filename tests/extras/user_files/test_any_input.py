@@ -47,7 +47,13 @@ def assert_cases_or_a_message(name, text):
 @seeded
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text(text):
-    openings = {"a.csv": "prompt,id\n", "a.tsv": "prompt\n", "a.yaml": "- prompt: ", "a.json": "", "a.xlsx": ""}
+    openings = {
+        "a.csv": "prompt,expect_tool\n",
+        "a.tsv": "prompt\n",
+        "a.yaml": "- prompt: ",
+        "a.json": "",
+        "a.xlsx": "",
+    }
     for name, opening in openings.items():
         assert_cases_or_a_message(name, opening + text)
 
@@ -63,5 +69,9 @@ def test_any_entry(entry):
 @given(st.lists(st.sampled_from([piece for piece in PIECES if piece != "\0"]), max_size=8).map("".join))
 def test_a_prompt_that_a_library_wrote_reads_back(text):
     prompt = f"{text}x".strip()
-    csv.writer(table := io.StringIO()).writerows([["id", "prompt"], [1, prompt]])
-    assert outcome("a.csv", table.getvalue()) == outcome("a.yaml", yaml.safe_dump([{"prompt": prompt}])) == [prompt]
+    csv.writer(table := io.StringIO()).writerows([["id", "prompt", "expect_tool"], [1, prompt, ""]])
+    assert (
+        outcome("a.csv", table.getvalue())
+        == outcome("a.yaml", yaml.safe_dump([{"prompt": prompt, "expect_tool": None}]))
+        == [prompt]
+    )

@@ -166,7 +166,7 @@ def test_tools_alone_give_small_talk_that_checks_calls_and_replies(server):
 
 
 def test_a_spreadsheet_sets_the_stricter_checks():
-    header = "prompt;Expect text;Forbid text;Match case;Strict arguments\n"
+    header = "prompt;Expect text;Forbid text;Match case;Strict arguments;Expect tool\n"
     Path("a.csv").write_text(header + 'Hi;[["a", "b"]];["sorry", "oops"];TRUE;yes\nHo;[1];sorry;;')
     first, second = lab.suite("a.csv", [TIDE])
     assert (first.expect_text, first.forbid_text) == ((("a", "b"),), ("sorry", "oops"))

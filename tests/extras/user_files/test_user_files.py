@@ -101,13 +101,17 @@ def test_excels_encodings_are_read_when_named_and_explained_when_not(name, separ
 @pytest.mark.parametrize(
     ("name", "content", "prompts"),
     [
-        ("inside.tsv", 'prompt\tid\nSay "hi"\t1\n"""Hi"""\t2', ['Say "hi"', '"Hi"']),
-        ("all-quoted.tsv", '"prompt"\t"id"\n"Hi"\t"1"', ["Hi"]),
-        ("excel.txt", 'prompt\tid\n"Hi, you"\t1', ["Hi, you"]),
-        ("word.csv", "prompt,kind\nHi,prompt", ["Hi"]),
-        ("typed.xlsx", workbook([["prompt"], ["a_x005F_x000D_b"], ["_xD83D__xDE00_"]]), ["a_x000D_b", "😀"]),
-        ("hash.yaml", "- prompt: 'Order #1'\n- prompt: C#  # why\n  id: b #2", ["Order #1", "C#"]),
-        ("merged.yaml", "- &first {prompt: Hi, kind: a}\n- {<<: *first, prompt: Ho}", ["Hi", "Ho"]),
+        ("inside.tsv", 'prompt\tid\texpect_tool\nSay "hi"\t1\n"""Hi"""\t2', ['Say "hi"', '"Hi"']),
+        ("all-quoted.tsv", '"prompt"\t"id"\t"expect_tool"\n"Hi"\t"1"', ["Hi"]),
+        ("excel.txt", 'prompt\tid\texpect_tool\n"Hi, you"\t1', ["Hi, you"]),
+        ("word.csv", "prompt,kind,expect_tool\nHi,prompt", ["Hi"]),
+        (
+            "typed.xlsx",
+            workbook([["prompt", "expect_tool"], ["a_x005F_x000D_b"], ["_xD83D__xDE00_"]]),
+            ["a_x000D_b", "😀"],
+        ),
+        ("hash.yaml", "- prompt: 'Order #1'\n- prompt: C#  # why\n  id: b #2\n  expect_tool:", ["Order #1", "C#"]),
+        ("merged.yaml", "- &first {prompt: Hi, expect_tool: null}\n- {<<: *first, prompt: Ho}", ["Hi", "Ho"]),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 15 else "",
 )
@@ -119,11 +123,10 @@ def test_what_is_not_ambiguous_is_read(name, content, prompts):
 @pytest.mark.parametrize("prompt", ["What does the # key do?", "Hello   #TODO", "Post it with\n    #summer"])
 def test_a_yaml_comment_that_may_be_text_is_pointed_out(prompt):
     with pytest.warns(match="a.yaml, line 1: YAML takes #"):
-        read("a.yaml", f"- prompt: {prompt}")
+        read("a.yaml", f"- prompt: {prompt}\n  expect_tool:")
 
 
-def test_a_single_column_is_not_split_and_yaml_arguments_keep_their_types():
-    assert [case.prompt for case in read("one.csv", "prompt\nHi, you; there\nprompt\n")] == ["Hi, you; there", "prompt"]
+def test_yaml_arguments_keep_their_types():
     [case] = read("a.yaml", "- {prompt: x, expect_tool: tide_height, expect_args: {port: [8, 007, no, true, '8']}}")
     assert case.expect_calls[0].arguments == {"port": [8, "007", "no", True, "8"]}
 
@@ -142,6 +145,26 @@ MISTAKES = {
     "quote.csv": ('prompt,id\nHi,1\n"Open,2\nBye,3', "row 3: .* unpaired"),
     "blank.csv": ("prompt,expect_tool\n,tide_height", "row 2: the `prompt` is empty"),
     "twice.csv": ("prompt,Prompt\nHi,Ho", "`prompt` is given twice"),
+    "twice-short.csv": ("prompt,expect_tool,Expected tool\nTide?,tide_height", "`expect_tool` is given twice"),
+    "twice-cell.csv": (
+        'prompt;expect_args\nHi;{"port": 1, "port": 2}',
+        "row 2: `port` is given twice in `expect_args`",
+    ),
+    "twice.json": (
+        '[\n{"prompt": "Hi", "expect_tool": "*", "expect_tool": ""}]',
+        "line 2: `expect_tool` is given twice",
+    ),
+    "twice.jsonl": ('{"prompt": "Hi", "expect_args": {"port": 1, "port": 2}}', "line 1: `port` is given twice"),
+    "twice-log.jsonl": ('{"messages": [], "Messages": []}', "line 1: `messages` is given twice"),
+    "twice-no.yaml": ("- prompt: Hi\n  expect_args: {no: 1, no: 2}", "line 2: `no` is given twice"),
+    "twice-null.yaml": ("- {prompt: Hi, expect_tool: null, Expect tool: x}", "`expect_tool` is given twice"),
+    "prompts.csv": ("prompt\nTide at Alder?", "does not say which prompts need a call. Add `expect_tool`"),
+    "prompts-commas.csv": ("prompt\nHi, you; there\nprompt\n", "which prompts need a call"),
+    "prompts.tsv": ("id\tprompt\texpect_text\n1\tTide at Alder?\t3.7", "which prompts need a call"),
+    "prompts.xlsx": (workbook([["prompt"], ["Tide at Alder?"]]), "which prompts need a call"),
+    "prompts.jsonl": ('{"prompt": "Tide at Alder?"}', "which prompts need a call"),
+    "prompts.json": ('[{"prompt": "Tide at Alder?"}]', "which prompts need a call"),
+    "prompts.yaml": ("- prompt: Tide at Alder?", "which prompts need a call"),
     "ids.csv": ("prompt,id\nHi,1\nHo,1", "row 3: an earlier case has the id"),
     "typo.csv": ("prompt,expect_tools\nHi,", "Did you mean `expect_tool`"),
     "headless.csv": ("Hi,\nHo,", "no header row"),
@@ -230,6 +253,12 @@ def test_a_python_file_offers_its_list_its_marked_tools_or_its_public_functions(
         ("tools.json", '[{"name": "a", "schema": {}}]', "unknown key"),
         ("tools.json", '[{"name": "a", "parameters": {"type": "dict"}}]', "invalid schema"),
         ("tools.json", json.dumps([TIDE, TIDE]), "More than one tool"),
+        ("tools.json", '[\n{"name": "a", "name": "b"}]', "line 2: `name` is given twice"),
+        (
+            "tools.json",
+            '[{"name": "a", "parameters":\n{"properties": {"x": {}, "x": {}}}}]',
+            "line 2: `x` is given twice",
+        ),
     ],
 )
 def test_a_bad_tools_file_is_named(name, content, message):
@@ -240,7 +269,7 @@ def test_a_bad_tools_file_is_named(name, content, message):
 
 def test_the_command_runs_files_and_model_text_stays_text(server, capsys):
     Path("tools.json").write_text("\ufeff" + json.dumps({"tools": [TIDE]}))
-    Path("classic cases.csv").write_text("prompt\nHi")
+    Path("classic cases.csv").write_text("prompt,expect_tool\nHi,")
     server.script = lambda body: Reply("=cmd|<b>x</b> \\input{a}")
     command = ["run", "--model", "model", "--host", server.url, "--tools", "tools.json", "--repeats", "1", "--json"]
     assert main([*command, "--suite", "classic cases.csv"]) == 0

@@ -18,7 +18,8 @@ from toolcall_lab.agents.tool_files import DeclaredTool, declared_tools
 from toolcall_lab.agents.tools import schema_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras.user_files.messages import read_messages
-from toolcall_lab.extras.user_files.row_readers import Unclear, read_rows
+from toolcall_lab.extras.user_files.row_readers import Row, Unclear, read_rows
+from toolcall_lab.files import RepeatedKey, without_repeats
 from toolcall_lab.records import Call, Case, Json, Message, parameters_by_tool
 from toolcall_lab.suites.matching import ANY_TOOL, check_patterns
 from toolcall_lab.suites.suite import Suite
@@ -58,6 +59,7 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
             raise LabError(f"{place}: an earlier case has the id {case.id!r} too.")
     if not cases:
         raise LabError(f"The cases in {path} are offered no tools. Give them with --tools, or lab.suite(FILE, TOOLS).")
+    _check_calls_are_stated(path, rows)
     if bare:
         warnings.warn(f"{bare[0]} offers no tools. All such cases ({len(bare)}) are left out.", stacklevel=2)
     if logged_cases := [case for case in cases.values() if case.id in from_log]:
@@ -67,6 +69,16 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
     steady = {tool.name: tool for found in logged.values() for tool in found if versions[tool.name] == 1}
     suite = _copies_as_families(list(cases.values()))
     return DomainSuite(suite, (steady | {tool.name: tool for tool in tools}).values(), path.name)
+
+
+def _check_calls_are_stated(path: Path, rows: Sequence[Row]) -> None:
+    """Refuses a file whose prompts say nothing about calls, since every call would then count as unwanted."""
+    columns = {_column(name) for _, cells in rows for name, _ in cells}
+    if columns.isdisjoint({"expect_tool", "expect_calls", "messages"}):
+        raise LabError(
+            f"{path} does not say which prompts need a call. Add `expect_tool`: "
+            f"the name of a tool, {ANY_TOOL} for any tool, or an empty value for no call."
+        )
 
 
 def _warn_of_untested_calls(path: Path, cases: Sequence[Case]) -> None:
@@ -147,7 +159,7 @@ def _column(name: str) -> str:
     return _OTHER_SPELLINGS.get(name, name)
 
 
-def _check_headings(rows: Sequence[tuple[str, list[tuple[str, Any]]]]) -> None:
+def _check_headings(rows: Sequence[Row]) -> None:
     """A misspelt `expect_tool`, if it were ignored, would quietly expect no call anywhere."""
     unknown: dict[str, tuple[str, bool]] = {}
     for place, cells in rows:
@@ -165,7 +177,8 @@ def _check_headings(rows: Sequence[tuple[str, list[tuple[str, Any]]]]) -> None:
 
 def _fields(cells: list[tuple[str, Any]]) -> Json:
     known = [(_column(name), value) for name, value in cells if _column(name) in COLUMNS]
-    if repeated := [name for name, count in Counter(name for name, _ in known).items() if count > 1]:
+    counts = Counter(_column(name) for name, _ in cells)
+    if repeated := [name for name in [*COLUMNS, *_LOGGED] if counts[name] > 1]:
         raise LabError(f"`{repeated[0]}` is given twice.")
     fields = {}
     for name, value in known:
@@ -192,7 +205,9 @@ def _phrases(name: str, value: Any) -> Any:
 
 def _from_json(name: str, text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except RepeatedKey as error:
+        raise LabError(f"{error} in `{name}`.") from None
     except (ValueError, RecursionError):
         raise LabError(f'`{name}` is not JSON, which has straight double quotes: {{"city": "Oslo"}}.') from None
 

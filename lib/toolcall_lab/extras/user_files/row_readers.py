@@ -8,7 +8,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import dropwhile
+from itertools import dropwhile, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ def _under_header(grid: Grid, is_known: Callable[[str], bool], path: Path) -> It
             if cell.strip() and not name and not (column == 1 and cell.isdigit()):  # row numbers, as pandas writes
                 raise LabError(f"{place} has {cell[:40]!r} in column {column}, whose heading is blank. Give it one.")
         has_cases = True
-        yield place, [(name, cell) for name, cell in zip(names, row, strict=False) if name]
+        yield place, [(name, cell) for name, cell in zip_longest(names, row, fillvalue="") if name]
     if not names:
         raise LabError(f"{path} has no header row with a `prompt` column.")
 
@@ -194,6 +194,11 @@ def _yaml_entries(path: Path, text: str) -> Iterator[Row]:
         is_literal = re.fullmatch(r"true|false|null|-?(0|[1-9]\d{,99})(\.\d+)?(e[-+]?\d+)?", node.value.lower(), re.A)
         return json.loads(node.value.lower()) if is_literal else None if node.value in ("~", "") else node.value
 
+    def field(name: str, node: yaml.Node) -> Any:
+        if node.tag.endswith("null") and name != "prompt":  # a prompt may be the word "null"
+            return None
+        return plain(node, as_text=True)
+
     try:
         root = YamlReader(text, path, MAX_VALUES).get_single_node()
         root = pairs(root).get("cases") if isinstance(root, yaml.MappingNode) else root
@@ -202,12 +207,7 @@ def _yaml_entries(path: Path, text: str) -> Iterator[Row]:
         for node in root.value:
             fields = None
             if isinstance(node, yaml.MappingNode):
-                given = [
-                    (name, cell)
-                    for name, cell in pairs(node).items()
-                    if name == "prompt" or not cell.tag.endswith("null")
-                ]
-                fields = [(name, plain(cell, as_text=True)) for name, cell in given]
+                fields = [(name, field(name, cell)) for name, cell in pairs(node).items()]
             yield _entry(f"{path}, line {node.start_mark.line + 1}", fields)
     except (yaml.YAMLError, RecursionError) as error:
         raise LabError(f"{path} is not valid YAML: {error}") from None
