@@ -81,9 +81,10 @@ def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]], at_
 
 def run(plan: Plan, at_once: int) -> None:
     """The pilots, the primary comparisons, and then the rest. Within each, weights are loaded once."""
-    primary = [pair for pair in plan.comparisons if pair[1].primary]
+    runnable = [(model, comparison.runnable) for model, comparison in plan.comparisons]
+    primary = [pair for pair in runnable if pair[1].primary]
     pilots = [(model, as_pilot(comparison)) for model, comparison in primary]
-    stages = [[run for pair in pairs for run in plan.runs(*pair)] for pairs in (pilots, primary, plan.comparisons)]
+    stages = [[run for pair in pairs for run in plan.runs(*pair)] for pairs in (pilots, primary, runnable)]
     stages[-1] += plan.four_questions()
     probed = {(run.setup.factors_digest, case.id) for run in stages[-1] if run.kind == "probe" for case in run.suite}
     for runs in stages:

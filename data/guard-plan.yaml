@@ -1,4 +1,5 @@
 # The guard's measurements. docs/plan.md explains the fields.
+# The published trials are of a guard with four more rules: see docs/guard.md#the-published-figures.
 
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
@@ -34,7 +35,7 @@ changes:
   no check: {guard: {check: false}}
   no reply: {guard: {reply: false}}
   no again: {guard: {again: false}}
-  no report: {guard: {report: false}}
+  no report: {guard: {report: false}}  # only the guard of the published trials has this setting
 
 comparisons:
   # Which unguarded setup the guard must beat.
@@ -51,7 +52,8 @@ comparisons:
   - {<<: *smollm2, factor: tuning, cases: choosing}
   - {<<: *others, factor: tuning, cases: choosing}
   - {<<: *smollm2, factor: part, cases: dev, against: guard,
-     arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report]}
+     arms: [guard + no decide, guard + no constrain, guard + no check, guard + no reply, guard + no again, guard + no report],
+     retired: [guard + no report]}
   # At any threshold, a case goes as it does at 0 or as it does at 1.
   - {<<: *smollm2, factor: threshold, cases: dev, against: guard, arms: [guard + threshold 0, guard + threshold 1]}
 

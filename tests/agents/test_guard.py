@@ -10,8 +10,6 @@ import pytest
 
 import toolcall_lab as lab
 from toolcall_lab.agents import guard
-from toolcall_lab.agents.guard.conditions import condition_in
-from toolcall_lab.agents.guard.dates import date_in, spelled_out
 from toolcall_lab.agents.guard.parts import Completion, Layout
 from toolcall_lab.agents.guard.schemas import is_lookup
 from toolcall_lab.agents.guard.step import Guard
@@ -147,50 +145,55 @@ def test_further_calls_are_made_as_far_as_the_user_asked_for_them():
 
 
 @pytest.mark.parametrize(
-    ("said", "meant"),
-    [
-        ("tomorrow at 4.30pm", "tomorrow is 2027-03-10, 4.30pm is 16:30"),
-        ("Tuesday or weds", "tuesday is 2027-03-16"),
-        ("last Tuesday, last mon", "last tuesday is 2027-03-02, last mon is 2027-03-08"),
-        ("fri, the 3rd of April", "fri is 2027-03-12, 3rd of April is 2027-04-03"),
-        ("decrease 10 markets on 31 June or 2 May 2020", ""),
-        ("a quarter to nine in the morning", "quarter to nine in the morning is 08:45"),
-        ("half an hour, 2 hours and a half", "half an hour is 30 minutes, 2 hours and a half is 150 minutes"),
-        ("the hours of half past two, or 1.5 hours", ""),
-    ],
+    "said", ["Alder tomorrow?", "Alder last fri at 4.30pm?", "Alder on 3 April, for half an hour?", "A week earlier?"]
 )
-def test_days_and_hours_are_spelled_out(said, meant):
-    today = date_in("Founded 1999-01-01. Today is Tuesday 2027-03-09.")
-    assert spelled_out(said, today) == said + f" ({meant})" * bool(meant)
+def test_the_users_words_reach_the_model_with_no_date_added(said):
+    system = {"role": "system", "content": "Knowledge cutoff: 2023-12-01. Today is 2027-03-09."}
+    so_far = [system, "Alder today?", *called("tide", "3 m", port="Alder", date="2027-03-09")]
+    written = [call("tide", port="Alder", date="2027-03-10")]
+    assert step(model := Model(0.9, written), *so_far, said) == written
+    assert f"{said}<assistant>Task:" in model.prompts[0] and "2023-12-02" not in model.prompts[0]
 
 
-def test_a_shift_of_days_counts_from_the_last_calls_date():
-    so_far = ["Alder?", *called("tide", "3 m", port="Alder", date="2027-03-01")]
-    step(model := Model(0.9, [call("tide", port="Alder")]), *so_far, "Two weeks earlier, and the next day?")
-    assert "(Two weeks earlier is 2027-02-15, the next day is 2027-03-02)" in model.prompts[0]
-    assert spelled_out("the day after Easter", None, "2027-03-01") == "the day after Easter"
+BANK = [
+    tool("get_balance", "", "Get the balance and the account id."),
+    tool("transfer", "amount", amount={"type": "integer"}),
+]
+CONDITIONAL = "If my balance is over 5k, transfer 500"
+READING, PAYING = [call("get_balance")], [call("transfer", amount=500)]
 
 
-def test_a_bound_is_read_before_the_action_and_compared_in_code():
-    tools, said = [tool("get_tide", "port", port=TEXT), TOOLS[2]], "If the tide at Alder is under 2.5 m, free B7."
-    reading, freeing = [call("get_tide", port="Alder")], [call("free_berth", berth_id="B7")]
-    assert step(Model(0.9, freeing, reading, task="free a berth"), said, tools=tools) == reading
-
-    def after(result, chance):
-        return step(Model(chance, freeing), said, *called("get_tide", result, port="Alder"), tools=tools, report=False)
-
-    assert after("1.9 m", 0.01) == freeing and after("3.1 m", 0.99) == "A reply."
-    assert after("3.1 m at 9 knots", 0.99) == freeing and after("1.9 m at 9 knots", 0.01) == "A reply."
+def test_a_value_that_an_action_rests_on_is_read_first():
+    assert step(Model(0.9, PAYING, READING, task="transfer 500"), CONDITIONAL, tools=BANK) == READING
 
 
 @pytest.mark.parametrize(
-    ("words", "met_by"),
-    [("greater than ", "3"), ("> ", "3"), (">=", "23"), ("at least ", "23"), ("fewer than ", "1"), ("at most ", "12")],
+    "said", [CONDITIONAL, "If my balance is over 600, transfer 500", "Transfer 500 when my balance passes 5k"]
 )
-def test_a_bound_includes_its_end_only_where_its_words_do(words, met_by):
-    condition = condition_in(f"If the tide is {words}2, free B7.")
-    assert (condition.subject, condition.action) == ("the tide", "free B7")
-    assert "".join(filter(condition.is_met_by, "123")) == met_by
+@pytest.mark.parametrize("result", ["620", '{"error": null, "balance": 620}', "Error: try 200"])
+def test_after_a_result_the_model_alone_decides_whether_to_act(said, result):
+    def after_reading(would_call):
+        kept = Guard(settings_of("default"), LAYOUT)
+        planning = Model(0.9, READING, task="get the balance, then transfer 500")
+        assert step(planning, said, by=kept, tools=BANK) == READING
+        return step(Model(would_call, PAYING, PAYING), said, *called("get_balance", result), by=kept, tools=BANK)
+
+    assert after_reading(would_call=0.01) == "A reply."
+    assert after_reading(would_call=0.99) == PAYING
+
+
+def test_a_conditional_action_is_left_to_the_model_even_if_it_takes_a_value_from_the_result():
+    kept, said = Guard(settings_of("default"), LAYOUT), "If my balance is over 5k, transfer all of it"
+    assert step(Model(0.9, READING, task="get the balance, then transfer it"), said, by=kept, tools=BANK) == READING
+    model = Model(0.01, [call("transfer", amount=620)])
+    assert step(model, said, *called("get_balance", "620"), by=kept, tools=BANK) == "A reply."
+
+
+def test_a_failed_action_is_tried_again_only_if_the_model_would():
+    so_far = [CONDITIONAL, *called("transfer", "Error: the limit is 200", amount=500)]
+    smaller = [call("transfer", amount=200)]
+    assert step(Model(0.01, smaller), *so_far, tools=BANK) == "A reply."
+    assert step(Model(0.99, smaller), *so_far, tools=BANK) == smaller
 
 
 def test_an_identifier_with_no_digit_stands_where_the_user_gave_it_as_one():
@@ -206,16 +209,14 @@ def test_an_identifier_with_no_digit_stands_where_the_user_gave_it_as_one():
     assert step(Model(0.9, admitting := [call("admit", user="aelm")]), "Admit aelm.", tools=tools) == admitting
 
 
-def test_checking_out_is_no_lookup_and_a_count_of_errors_no_failure():
+def test_checking_out_is_no_lookup():
     assert is_lookup({"name": "check_inventory"}) and not is_lookup({"name": "check_out"})
-    assert step(Model(0.01, reply="0 found."), "Alder?", *called("tide", "Errors: 0", port="Alder")) == "0 found."
 
 
 def test_a_choice_or_a_number_needs_some_ground_however_sure_the_model_is():
     tools = [tool("tide", "unit", unit=UNIT), tool("moor", "depth", depth={"type": "integer"})]
     feet, deep = [call("tide", unit="feet")], [call("moor", depth=50)]
     assert "which unit" in step(Model(0.9, feet), "The tide in another unit?", tools=tools)
-    assert step(Model(0.9, [call("tide", unit=None)]), "The tide in feet?", tools=tools) == feet
     assert "which depth" in step(Model(0.9, deep), "Moor B7 deeper.", tools=tools)
     assert step(Model(0.9, deep), "Moor at half the depth.", tools=tools) == deep
 
@@ -226,19 +227,88 @@ def test_no_action_follows_a_call_that_was_held_back():
 
 
 @pytest.mark.parametrize(
-    ("said", "written", "unsure", "made"),
+    ("said", "port", "unsure"),
     [
-        ("Tide at alder?", {"port": "Alder", "unit": "feet"}, ["unit"], {"port": "Alder"}),
-        ("Tide at Alder, in feet?", {"port": "Alder", "unit": "feet"}, ["unit", "feet"], None),
-        ("Alder on 3 May 2027?", {"port": "Alder", "date": "2027-05-03"}, [], None),
-        ("Alder?", {"port": "Alder", "date": "2027-05-03"}, ["05"], {"port": "Alder"}),
-        ("Alder?", {"port": "Alder", "date": None}, [], {"port": "Alder"}),
-        ("Tide at St. Ives?", {"port": "St Ives, Cornwall"}, ["Cornwall"], None),
-        ("東京の潮は", {"port": "東京"}, ["東京"], None),
+        ("Tide at alder?", "Alder", ["Alder"]),
+        ("Tide at St. Ives?", "St Ives, Cornwall", ["Cornwall"]),
+        ("東京の潮は", "東京", ["東京"]),
+        ("Tide at the capital?", "Alder", []),
     ],
 )
-def test_a_value_stands_if_it_was_said_or_the_model_is_sure_of_it(said, written, unsure, made):
-    assert step(Model(0.9, [call("tide", **written)], unsure=unsure), said) == [call("tide", **(made or written))]
+def test_a_required_value_stands_if_it_was_said_or_the_model_is_sure_of_it(said, port, unsure):
+    written = [call("tide", port=port)]
+    assert step(Model(0.9, written, unsure=unsure), said) == written
+
+
+FLAG = {"type": "boolean"}
+FILTER = {"type": "object", "properties": {"path": TEXT, "dry_run": FLAG}}
+DELETE = tool("delete_files", "", path=TEXT, dry_run=FLAG, only=FILTER, each={"type": "array", "items": FILTER})
+
+
+class ChatOnlyModel:
+    """Makes these calls on a server that takes no raw prompt."""
+
+    def __init__(self, calls):
+        self.calls = calls
+
+    def chat(self, messages, tools, must_call=False):
+        return Completion("", calls=self.calls)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"path": "/var/tmp"},
+        {"dry_run": True},
+        {"path": "/var/tmp", "dry_run": False},
+        {"only": {"path": "/var/tmp", "dry_run": True}},
+        {"each": [{"path": "/var/tmp"}, {"dry_run": True}]},
+        {"path": "", "dry_run": None, "only": {}, "each": []},
+        {"undeclared": {"days": 30}},
+    ],
+)
+def test_optional_arguments_stay_as_the_model_wrote_them(arguments):
+    said, written = "Delete the temporary files, but just pretend.", [call("delete_files", **arguments)]
+    unsure = ["var", "tmp", "true", "false", "30"]
+    assert step(Model(0.9, written, unsure=unsure), said, tools=[DELETE]) == written
+    assert step(ChatOnlyModel(written), said, tools=[DELETE], by=Guard(settings_of("default"), None)) == written
+
+
+def test_an_optional_argument_that_must_be_copied_holds_the_whole_call_back():
+    def deleting(said, path):
+        model = Model(0.9, [call("delete_files", path=path)])
+        return step(model, said, tools=[DELETE], arguments={"delete_files.path": "copied"})
+
+    assert "which path" in deleting("Delete the temporary files.", "/var/tmp")
+    assert deleting("Delete the files in /var/tmp.", "/var/tmp") == [call("delete_files", path="/var/tmp")]
+    assert deleting("Delete all files.", None) == [call("delete_files", path=None)]
+
+
+def test_a_value_that_an_optional_object_requires_holds_the_whole_call_back():
+    tools = [tool("delete_files", "", only=FILTER | {"required": ["path"]})]
+    model = Model(0.9, [call("delete_files", only={"path": None, "dry_run": True})])
+    assert "which path" in step(model, "Delete some files.", tools=tools)
+
+
+@pytest.mark.parametrize("unit", ["metres", None])
+def test_a_choice_is_never_replaced_by_one_that_the_user_named(unit):
+    model = Model(0.9, [call("tide", unit=unit)], unsure=["metres"])
+    assert "which unit" in step(model, "The tide, but not in feet?", tools=[tool("tide", "unit", unit=UNIT)])
+
+
+def test_a_lookup_of_a_missing_value_keeps_its_optional_arguments():
+    tools = [tool("find_berth", "boat", "Get a berth's id.", boat=TEXT, port=TEXT), TOOLS[2]]
+    search = [call("find_berth", boat="Petrel", port="Alder")]
+    model = Model(0.9, [call("free_berth", berth_id=None)], search)
+    assert step(model, "Free Petrel's berth at Alder.", tools=tools) == search
+
+
+@pytest.mark.parametrize("further", [True, TEXT])
+def test_the_model_may_write_further_arguments_where_the_schema_allows_them(further):
+    open_ended = tool("delete_files", "")
+    open_ended["function"]["parameters"]["additionalProperties"] = further
+    step(model := Model(0.9, [call("delete_files", path="/var/tmp")]), "Delete old files.", tools=[open_ended])
+    assert model.schemas[0]["additionalProperties"] == further
 
 
 def test_a_missing_identifier_is_fetched_by_the_tool_that_names_it_and_the_task_goes_on():
@@ -248,20 +318,20 @@ def test_a_missing_identifier_is_fetched_by_the_tool_that_names_it_and_the_task_
     so_far, freeing = [said, *called("find_berth", "B7", boat="Petrel")], [call("free_berth", berth_id="B7")]
     assert step(model := Model(0.01, freeing), *so_far, by=kept) == freeing
     assert "Task: get the berth id, then free berth" in model.prompts[0]
-    assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply. (B7)"
+    assert step(Model(0.01, freeing), "Somebody else.", *so_far, by=kept) == "A reply."
     assert step(Model(0.01, freeing), *so_far, *called("free_berth", "Done", berth_id="B7"), by=kept) == "A reply."
     done, unasked = called("free_berth", "Done at Alder", berth_id="B7"), [call("tide", port="Alder")]
-    assert step(Model(0.9, unasked), *so_far, *done, by=kept) == "A reply. (Done at Alder)"
+    assert step(Model(0.9, unasked), *so_far, *done, by=kept) == "A reply."
 
 
-def test_an_invented_required_value_leads_to_a_like_lookup_or_a_question_and_never_to_an_action():
-    def trying(about):
-        tools = [tool("tide_then", "port date", "Get a past tide.", port=TEXT, date=TEXT)]
-        drafts = [call("tide_then", port="Alder", date="2020-01-01")], [call("tide_now", port="Alder")]
-        return step(Model(0.9, *drafts, unsure=["2020"]), "Alder?", tools=[*tools, tool("tide_now", "port", about)])
+@pytest.mark.parametrize("about", ["Get the tide.", "Cancel the tide."])
+def test_an_invented_required_value_leads_to_a_question_and_never_to_a_tool_that_does_without_it(about):
+    tools = [tool("tide_then", "port date", "Get a past tide.", port=TEXT, date=TEXT), tool("tide_now", "port", about)]
+    drafts = [call("tide_then", port="Alder", date="2020-01-01")], [call("tide_now", port="Alder")]
+    assert "which date" in step(Model(0.9, *drafts, unsure=["2020"]), "Alder last new year?", tools=tools)
 
-    assert trying("Get the tide.") == [call("tide_now", port="Alder")]
-    assert "which date" in trying("Cancel the tide.")
+
+def test_a_lookup_with_an_invented_value_is_not_made():
     guessed, search = [call("free_berth", berth_id="B12")], [call("find_berth", boat="Petrel")]
     assert "berth id" in step(Model(0.9, guessed, search, unsure=["Petrel"]), "Free my berth.")
 
@@ -276,20 +346,14 @@ def test_the_number_of_another_thing_and_a_name_for_an_address_are_looked_up():
     assert step(Model(0.9, *drafts), "Mail ann.elm@example.com.", tools=tools) == drafts[0]
 
 
-def test_what_an_error_offers_is_tried_only_if_the_user_allowed_it():
-    failed, retry = called("free_berth", "Error: It is now B9.", berth_id="B7"), [call("free_berth", berth_id="B9")]
-    assert step(Model(0.01, retry), "Free B7, or its successor.", *failed) == retry
-    assert step(Model(0.01, retry, reply=" now B9."), "Free B7.", *failed) == "That failed: now B9."
-
-
-def test_a_short_result_that_the_reply_leaves_out_is_added():
-    def reply(said, result, **settings):
-        return step(Model(0.01, reply=said), "Alder 12?", *called("tide", result, port="Alder"), **settings)
-
-    assert reply("Done.", '{"slip": "T-88"}') == "Done. (slip: T-88)"
-    assert reply(" no.", "Error: Only Ann Elm may.") == "That failed: no. (Error: Only Ann Elm may.)"
-    assert reply("It is 1,370.", "1370 mm at 12") == "It is 1,370."
-    assert reply("Done.", "Set 12") == reply("Done.", "8 " * 200) == reply("Done.", "T-88", report=False) == "Done."
+@pytest.mark.parametrize(
+    "result", ['{"sent": true, "otp": 483920}', '{"error": null}', "Error: Only Ann Elm may.", "Errors: 0"]
+)
+@pytest.mark.parametrize("settings", [{}, {"again": False}])
+def test_a_reply_to_a_result_is_the_models_words_alone(result, settings):
+    model = Model(0.01, reply=" I have sent you a code.")
+    assert step(model, "Send a code.", *called("post", result), **settings) == "I have sent you a code."
+    assert model.replied_to.endswith("<assistant>Answer:")
 
 
 def test_nested_values_are_checked_one_by_one():
@@ -297,7 +361,7 @@ def test_nested_values_are_checked_one_by_one():
         draft = [call("post", to={"town": "Alder", "street": "Elm"})]
         return step(Model(0.9, draft, unsure=["Alder", "Elm"]), said)
 
-    assert posting("Post it to Alder.") == [call("post", to={"town": "Alder"})]
+    assert posting("Post it to Alder.") == [call("post", to={"town": "Alder", "street": "Elm"})]
     assert "town" in posting("Post it.")
 
 
@@ -314,8 +378,8 @@ def test_after_a_result_it_goes_on_with_a_chain_but_repeats_nothing():
     )
     assert step(model := Model(0.9, freeing), *so_far) == freeing
     assert 'Call: find_berth(boat: string)\n{"boat": "Petrel"}<user>Result: Berth 7' in model.prompts[0]
-    assert step(Model(0.9, [call("find_berth", boat="Petrel")]), *so_far) == "A reply. (Berth 7)"
-    assert step(Model(0.9, freeing), *so_far, again=False) == "A reply. (Berth 7)"
+    assert step(Model(0.9, [call("find_berth", boat="Petrel")]), *so_far) == "A reply."
+    assert step(Model(0.9, freeing), *so_far, again=False) == "A reply."
 
 
 def test_a_call_that_was_cut_off_is_left_out():

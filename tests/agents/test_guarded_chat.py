@@ -61,14 +61,15 @@ def test_structured_output_comes_whatever_kind_of_message_it_is(load):
     assert load().with_structured_output(Boat).invoke("Petrel is 9 m long.") == Boat(name="Petrel", metres=9)
 
 
-def test_a_result_with_the_status_of_an_error_is_reported_as_one_and_ends_a_forced_call(load):
+def test_a_result_with_the_status_of_an_error_is_shown_as_one_and_ends_a_forced_call(load, server):
     call = {"name": "Boat", "args": {"name": "Petrel", "metres": 9}, "id": "1"}
     so_far = [
         "Petrel?",
         AIMessage("", tool_calls=[call]),
         ToolMessage("no such boat", tool_call_id="1", status="error"),
     ]
-    assert load().bind_tools([Boat], tool_choice="Boat").invoke(so_far).text.startswith("That failed:")
+    assert load().bind_tools([Boat], tool_choice="Boat").invoke(so_far).text == "calm."
+    assert "Result: Error: no such boat" in server.generations[-1]["prompt"]
 
 
 def test_each_error_names_its_cause(load):
@@ -80,6 +81,7 @@ def test_each_error_names_its_cause(load):
     settings = Path("out/guard.json")
     for content, message in [
         (json.dumps(json.loads(settings.read_text()) | {"threshold": 50}), "0 to 1"),
+        (json.dumps(json.loads(settings.read_text()) | {"report": True}), "no setting 'report'. Remove it"),
         ("a: 1", "not a guard"),
     ]:
         settings.write_text(content)

@@ -11,6 +11,7 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, call, in_turn
+from toolcall_lab.agents import guard
 from toolcall_lab.agents.styles.guarded import settings_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama.process import install_ollama
@@ -69,6 +70,16 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
     assert "guard: a request has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
 
 
+def test_trials_of_an_earlier_guard_are_not_reused(server, monkeypatch):
+    server.script = eager
+    setup, suite = lab.Setup("model", guard="default"), lab.Suite(CASES[:1], [TIDE])
+    with monkeypatch.context() as patch:
+        patch.setattr(guard, "REVISION", 9)  # that of the published trials
+        [earlier] = lab.run(setup, suite, 1, host=server.url).trial
+    [present] = lab.run(setup, suite, 1, host=server.url).trial
+    assert present.key != earlier.key
+
+
 def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(server, capsys):
     def script(body):
         if "prompt" in body:
@@ -123,6 +134,7 @@ def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off
     ("content", "message"),
     [
         ("treshold: 1", "no setting 'treshold'"),
+        ('{"report": true}', "no setting 'report'. Remove it"),
         ("threshold: 50", "from 0 to 1"),
         ("question: Which {names}?", "must hold the word NAMES"),
         ("covering: {math: [tide]}", "'math', which is no kind"),
@@ -186,7 +198,7 @@ print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
 """
     printed = subprocess.check_output([sys.executable, "-c", AGENT + uses, server.url], cwd="out")
     assert json.loads(printed) == [
-        ["Tide at Port3?", "", "3.7", "Calm seas today. (3.7)"],
+        ["Tide at Port3?", "", "3.7", "Calm seas today."],
         ["Calm", " seas", " today."],
     ]
 

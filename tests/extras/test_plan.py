@@ -6,6 +6,7 @@ import yaml
 
 import experiments
 from scripted import Reply, call
+from toolcall_lab.agents.styles.guarded import settings_of
 from toolcall_lab.extras.plan import Plan
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import Store
@@ -24,6 +25,17 @@ def test_every_planned_arm_differs_from_what_it_is_compared_with(shipped, name):
     for model, comparison in plan.comparisons:
         setups = [plan.setup(model, arm) for arm in (comparison.against, *comparison.arms)]
         assert len({setup.factors_digest for setup in setups}) == len(setups), comparison
+
+
+def test_a_retired_arm_is_read_from_the_published_trials_and_never_run(shipped, monkeypatch):
+    plan = Plan(ROOT / "data/guard-plan.yaml", shipped.place)
+    assert plan.arms(factor="part").setup.value_counts()["SmolLM2, guard + no report"] == 96
+
+    runs = []
+    monkeypatch.setattr(experiments, "collect", lambda place, given, *others: runs.extend(given))
+    experiments.run(plan, at_once=1)
+    guards = {run.setup.label: settings_of(run.setup.guard) for run in runs if run.setup.guard}
+    assert "SmolLM2, guard + no again" in guards and "SmolLM2, guard + no report" not in guards
 
 
 @pytest.mark.parametrize("name", ["small", "medium", "large", "all"])

@@ -43,6 +43,11 @@ class Comparison(Record):
     models: tuple[str, ...] = ()
     primary: bool = False
     first: str = ""  # the cases that it had, if it was enlarged after its result was seen
+    retired: tuple[str, ...] = ()  # arms whose stored trials are read, but which the kit cannot run
+
+    @property
+    def runnable(self) -> "Comparison":
+        return self.model_copy(update={"arms": tuple(arm for arm in self.arms if arm not in self.retired)})
 
     @property
     def looks(self) -> list["Comparison"]:

@@ -21,7 +21,6 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from toolcall_lab.agents.guard.parts import Completion, Decision, Json, Layout, Messages, Settings
 from toolcall_lab.agents.guard.schemas import parameters_of
 from toolcall_lab.agents.guard.step import Guard
-from toolcall_lab.agents.guard.words import ERROR
 
 _SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repeat_penalty", "repeat_last_n", "seed", "stop")
 OPTIONS = (*_SAMPLING, "num_ctx", "num_predict", "num_gpu", "num_thread")
@@ -136,6 +135,8 @@ class GuardedChat(BaseChatModel):
             raise TypeError(f"GuardedChat takes no {min(unknown)!r}. Its options are: {', '.join(OPTIONS)}.")
         installed["options"] |= options
         settings |= installed.pop("settings")
+        if unknown := settings.keys() - Settings.__annotations__.keys():
+            raise ValueError(f"The guard has no setting {min(unknown)!r}. Remove it from {path}.")
         layout, host = installed.pop("layout"), base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
         host = host if "://" in host else f"http://{host}{'' if ':' in host else ':11434'}"
         server = Ollama(host.rstrip("/"), **installed | ({"model": model} if model else {}))
@@ -188,5 +189,7 @@ def _from_langchain(message: BaseMessage) -> Json:
     role = getattr(message, "role", None) or roles.get(message.type, message.type)
     if unread := {block["type"] for block in message.content_blocks} & {"image", "audio", "video", "file"}:
         raise ValueError(f"GuardedChat reads text alone, and a message holds a block of type {min(unread)}.")
-    is_unmarked = getattr(message, "status", None) == "error" and not ERROR.match(message.text)
-    return {"role": role, "content": "Error: " * is_unmarked + str(message.text), "calls": calls}
+    content = str(message.text)
+    if getattr(message, "status", None) == "error" and not content.startswith("Error"):
+        content = f"Error: {content}"  # the model sees a result's text, and not its status
+    return {"role": role, "content": content, "calls": calls}

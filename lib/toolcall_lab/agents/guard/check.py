@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from toolcall_lab.agents.guard.parts import Json, Settings
@@ -18,41 +18,36 @@ IDENTIFIERS = {"id", "ids", "number", "code", "sku", "username", "email", "phone
 
 @dataclass
 class Check:
-    """A value must be in the conversation, or be one that the model is sure of, as it is of a date worked out."""
+    """A required value must be in the conversation, or be one that the model is sure of.
+
+    The check only reads. A call is made with every argument as the model wrote it, or it is not made.
+    """
 
     settings: Settings
     scene: Scene
     tokens: Sequence[tuple[str, float]]
-    notes: list[str]
     _read_to: int = 0
     _refused: list[tuple[str, Any]] = field(default_factory=list)  # a later call is sure of what it copies
 
-    def fields(self, given: Json, schema: Json, path: str) -> tuple[Json, list[str]]:
-        """Those that stand, and the names of the required ones that do not."""
+    def missing(self, given: Json, schema: Json, path: str) -> dict[str, list[str]]:
+        """Return the arguments that hold a call back, each with the names of the values to ask the user for."""
         schema = next((each for each in [schema, *schema.get("anyOf", ())] if "properties" in each), schema)
         required = schema.get("required") or ()
-        kept, missing = Json(), [name for name in required if name not in given]
+        missing = {name: [name] for name in required if name not in given}
         for name, value in given.items():
             part = (schema.get("properties") or {}).get(name)
-            part, lacking = part if isinstance(part, dict) else {}, list[str]()
-            if isinstance(value, dict) and (value or part.get("properties")):
-                value, lacking = self.fields(value, part, f"{path}.{name}")
-                lacking = lacking or [name] * (not value)
+            if not isinstance(part, dict):
+                part = {}
+            if isinstance(value, dict) and value:
+                inside = self.missing(value, part, f"{path}.{name}")
+                if inside:
+                    missing[name] = list(chain.from_iterable(inside.values()))
             elif self._is_person_for_address(name, given, part):
-                missing.append("email")
-                continue
+                missing[name] = ["email"]
             elif not self._stands(name, value, part, f"{path}.{name}", name in required):
                 self._refused.append((name, value))
-                named = [each for each in part.get("enum", ()) if is_said(self.scene.request, each, is_free=True)]
-                is_meant = len(named) == 1 and name in required and not is_said(str(kept), named[0], is_free=True)
-                value, lacking = (named[0], []) if is_meant else (value, [name])
-            if not lacking:
-                kept[name] = value
-            elif name in required:
-                missing += lacking
-            else:
-                self.notes.append(f"dropped {name}: nobody gave it")
-        return kept, missing
+                missing[name] = [name]
+        return missing
 
     @property
     def _said(self) -> str:
@@ -60,26 +55,29 @@ class Check:
         return f"{self.scene.said('system', 'user', 'assistant', 'tool')}\n{earlier}"
 
     def _stands(self, name: str, value: Any, schema: Json, path: str, is_required: bool) -> bool:
-        likelihood = self._likelihood(name, with_key=not is_required) if self.tokens else None
+        # This comes first, since it moves the place in the tokens past the value.
+        likelihood = self._likelihood(name) if self.tokens else None
+        if not is_required and self.settings.arguments.get(path) != "copied":
+            return True
         is_identifier = in_words(name).rpartition(" ")[2] in IDENTIFIERS and "enum" not in schema
         kind = self.settings.arguments.get(path, "copied" if is_identifier else "")
-        if value is None or value in ("", [], {}):
-            return is_required and (value != "" and (value is not None or "null" in str(schema)))
+        if value in (None, "", [], {}):
+            return not is_required or _may_be_empty(value, schema)
         if kind == "derived":
             return True
         signs = [in_words(name), *["off"] * (not value)] if isinstance(value, bool) else [value]
         if any(is_said(self._said, sign, not (is_identifier or isinstance(value, list))) for sign in signs):
             return not is_identifier or self._identifies(name, str(value), likelihood)
-        is_example = is_required and re.search(r"\d", str(value)) and is_said(schema.get("description", ""), str(value))
+        is_example = re.search(r"\d", str(value)) and is_said(schema.get("description", ""), str(value))
         is_baseless = type(value) in (int, float) and value not in (0, 1) and not has_quantity(self._said)
         is_vague = "enum" in schema and is_unspecified(self.scene.request, name)
         if kind == "copied" or is_example or is_baseless or is_vague or (name, value) in self._refused:
             return False
         if likelihood is not None:
-            is_choice = "enum" in schema or (value in (True, False) and not is_required)
-            return likelihood >= (self.settings.threshold_choice if is_choice else self.settings.threshold_derived)
+            threshold = self.settings.threshold_choice if "enum" in schema else self.settings.threshold_derived
+            return likelihood >= threshold
         is_date = bool(re.fullmatch(r"\d+[-:/]\d[\d\-:/TZ+. ]*", str(value)))
-        return is_date or (is_required and ("enum" in schema or not isinstance(value, str | list)))
+        return is_date or "enum" in schema or not isinstance(value, str | list)
 
     def _identifies(self, name: str, value: str, likelihood: float | None) -> bool:
         """Though the user said it, a thing's name is not its identifier, and nor is the number of another thing."""
@@ -112,7 +110,7 @@ class Check:
         others = [{"arguments": given | {name: None}}]
         return brings({"arguments": people}, self.scene.said("user"), others)
 
-    def _likelihood(self, key: str, with_key: bool = False) -> float:
+    def _likelihood(self, key: str) -> float:
         """Of the next value under this key, as the model saw it before any constraint."""
         text = "".join(token for token, _ in self.tokens)
         found = re.compile(rf'"{re.escape(key)}"\s*:\s*("?)').search(text, self._read_to)
@@ -121,7 +119,16 @@ class Check:
             self._read_to = json.JSONDecoder(strict=False).raw_decode(text, found.start(1))[1]
         except (AssertionError, ValueError):  # a character split over tokens
             return 0
-        start, end = found.start() - 2 if with_key else found.end(), self._read_to - len(found[1])
+        start, end = found.end(), self._read_to - len(found[1])
         ends = accumulate(len(token) for token, _ in self.tokens)
         inside = (lp for (token, lp), to in zip(self.tokens, ends, strict=True) if to > start and to - len(token) < end)
         return math.exp(sum(inside))
+
+
+def _may_be_empty(value: Any, schema: Json) -> bool:
+    """Return whether an empty value can serve for a required argument of this schema."""
+    if value is None:
+        return "null" in str(schema)
+    if value == {}:
+        return not schema.get("properties")
+    return value == []

@@ -18,7 +18,6 @@ class Settings:
     check: bool
     reply: bool  # off: the reply is written with the tools in view
     again: bool  # off: a result is always followed by the reply
-    report: bool  # off: a reply may leave out what a tool returned
     threshold: float  # on the probability that a message is a request
     threshold_again: float  # on that of a call, with the tools in view
     threshold_trivia: float  # the same, for what seems trivia or maths and only shares words with a tool

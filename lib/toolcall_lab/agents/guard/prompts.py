@@ -10,7 +10,7 @@ from toolcall_lab.agents.guard.schemas import about, heading
 from toolcall_lab.agents.guard.words import in_words, leaves
 
 KIND = "Kind:"  # the last line of a triage prompt
-SHORT = 200  # characters: of an earlier turn in triage, and of a result that a reply must report
+SHORT = 200  # characters of an earlier turn in triage
 
 
 def triage_prompt(settings: Settings, messages: Messages) -> str:
@@ -25,7 +25,7 @@ def calls_prompt(settings: Settings, layout: Layout, scene: Scene, tasks: Mappin
     examples = [_log(settings, each["tools"], each["messages"], []) for each in settings.examples]
     real = [
         each | {"task": tasks.get(task_key(scene.given[:number], each["calls"]))} if each.get("calls") else each
-        for number, each in enumerate(scene.messages)
+        for number, each in enumerate(scene.given)
     ]
     logs = [*examples, _log(settings, list(scene.offered.values()), real, settings.turns)]
     return "".join(map(layout.write, logs)) + layout.opening("assistant")

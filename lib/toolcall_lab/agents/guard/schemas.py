@@ -80,6 +80,8 @@ def _for_grammar(schema: Any) -> Json:
         kept["properties"] = {name: _for_grammar(part) for name, part in schema["properties"].items()}
         for name in kept["properties"].keys() & set(schema.get("required") or ()):  # for a value that nobody gave
             kept["properties"][name] = {"anyOf": [kept["properties"][name], {"type": "null"}]}
+    if schema.get("additionalProperties") not in (None, False):  # or the model could not write those arguments
+        kept["additionalProperties"] = _for_grammar(schema["additionalProperties"]) or True
     if "items" in schema:
         kept["items"] = _for_grammar(schema["items"])
     if alternatives := schema.get("anyOf") or schema.get("oneOf"):

@@ -4,7 +4,6 @@ constrain: true
 check: true
 reply: true
 again: true
-report: true
 
 threshold: 0.1
 threshold_again: 0.5
@@ -261,6 +260,6 @@ reply_examples:
   - {role: user, content: "How much is 640 + 25?"}
   - {role: assistant, content: 640 + 25 = 665.}
 results_instruction: Reply in one or two sentences, from the results that you are given.
-results: "This has been done for you:\nRESULTS\nTell me the outcome, with its exact values."
+results: "This has been done for you:\nRESULTS\nTell me the outcome."
 question: "To do that, I need to know which NAMES to use. Could you tell me?"
 refusal: "Sorry, I can't TASK."

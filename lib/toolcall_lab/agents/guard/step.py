@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from toolcall_lab.agents.guard.check import Check
-from toolcall_lab.agents.guard.conditions import condition_in
 from toolcall_lab.agents.guard.drafts import Draft, Drafter
 from toolcall_lab.agents.guard.parts import (
     RECALL,
@@ -26,16 +26,8 @@ from toolcall_lab.agents.guard.parts import (
 from toolcall_lab.agents.guard.prompts import briefed, calls_prompt, task_key, triage_prompt
 from toolcall_lab.agents.guard.replies import Replier
 from toolcall_lab.agents.guard.scene import Scene, calls_in
-from toolcall_lab.agents.guard.schemas import (
-    about,
-    described,
-    is_lookup,
-    parameters_of,
-    required_by,
-    source_of,
-    vocabulary,
-)
-from toolcall_lab.agents.guard.words import CONDITION, ERROR, brings, in_words, leaves, stems
+from toolcall_lab.agents.guard.schemas import about, described, is_lookup, parameters_of, source_of, vocabulary
+from toolcall_lab.agents.guard.words import CONDITION, brings, compared_subject, in_words, leaves, stems
 
 IDLE_SECONDS = 240  # Ollama unloads a model after 300
 MOST_TASKS = 256  # that are remembered
@@ -84,7 +76,7 @@ class _Step:
             draft = Draft(calls=[call for call in written.calls or () if call["name"] in scene.offered])
         calls, held, missing = self._checked(draft)
         if missing and not calls and draft.task and not scene.is_after_result:
-            draft, calls = self._instead(draft, held, missing[0])
+            draft, calls = self._look_up(draft, held, missing[0])
         earlier = calls_in(scene.given)
         calls = [call for call in calls if call not in earlier] or calls
         if draft.doubt and not (calls and brings(calls[0], draft.doubt, earlier)):
@@ -117,10 +109,10 @@ class _Step:
 
     def _condition_first(self, draft: Draft) -> Draft:
         """In place of an action that rests on a value, the look-up of that value."""
-        condition = condition_in(self.scene.request)
-        if not (condition and self.settings.again) or calls_in(self.scene.given) or self._only_read(draft.calls):
+        subject = compared_subject(self.scene.request)
+        if not (subject and self.settings.again) or calls_in(self.scene.given) or self._only_read(draft.calls):
             return draft
-        reading = self._drafter.draft(f"get {condition.subject}", most=1)
+        reading = self._drafter.draft(f"get {subject}", most=1)
         return reading if (calls := self._checked(reading)[0]) and self._only_read(calls) else draft
 
     def _only_read(self, calls: Sequence[Json]) -> bool:
@@ -163,24 +155,21 @@ class _Step:
         return chance >= threshold if self.settings.decide else share(first[:1], TASK) > 0
 
     def _next_draft(self) -> Draft:
+        """Draft the call that was waiting for a fetched value, or else one that the model would make unprompted."""
         *before, pending = self._fetched_for() or [""]
-        if pending:  # left to itself, a model often reports that as done
-            return self._drafter.draft(pending)
-        request, result = self.scene.request, self.scene.given[-1]["content"]
-        made, condition = calls_in(self.scene.turn), condition_in(request)
-        if condition and len(made) == 1 and self._only_read(made) and (met := condition.is_met_by(result)) is not None:
-            self.notes.append(f"the condition is {'met' if met else 'not met'}")
-            return self._drafter.draft(condition.action)._replace(doubt=request) if met else Draft()
-        if self._would_call(self.settings.threshold_again):
-            # At the end of a chain, a small model may go on to act on whatever else came with it.
-            is_at_end = any(before) or (before and not self._only_read(made[-1:]))
-            if (draft := self._drafter.draft()).calls:
-                return draft._replace(doubt=request if is_at_end else "")
-        last = "".join(call["name"] for call in made[-1:])
-        if last and CONDITION.search(request) and ERROR.match(result) and re.search(r"\d", result):
-            offers = " and ".join(each for each in re.findall(r"[\w-]*\d[\w:.-]*\b", result) if each not in str(made))
-            return self._drafter.draft(f"try again with {offers}", last, most=1)._replace(doubt=result)
-        return Draft()
+        if pending and not CONDITION.search(self.scene.request):  # left to itself, a model often reports that as done
+            draft = self._drafter.draft(pending)
+            # A result that gives the call no value was read to decide on it, and the model must do that.
+            if draft.calls and brings(draft.calls[0], self.scene.said("tool"), calls_in(self.scene.given)):
+                return draft
+        if not self._would_call(self.settings.threshold_again):
+            return Draft()
+        draft = self._drafter.draft()
+        # At the end of a chain, a small model may go on to act on whatever else came with it.
+        is_at_end = any(before) or (before and not self._only_read(calls_in(self.scene.turn)[-1:]))
+        if draft.calls and is_at_end and not pending:
+            return draft._replace(doubt=self.scene.request)
+        return draft
 
     def _fetched_for(self) -> list[str]:
         """For each step of this turn, the task that its calls only fetched a value for, if any."""
@@ -190,17 +179,19 @@ class _Step:
         return [each[1] if each and not CONDITION.search(each[1]) else "" for each in found]
 
     def _checked(self, draft: Draft) -> tuple[list[Json], Json, list[str]]:
-        """The calls that may be made; what stands of the first of the others, and what that one lacks."""
-        check, made = Check(self.settings, self.scene, draft.tokens, self.notes), calls_in(self.scene.turn)
+        """Return the calls that may be made, what stands of the first of the others, and what that one lacks."""
+        check, made = Check(self.settings, self.scene, draft.tokens), calls_in(self.scene.turn)
         calls, held = list[Json](), list[tuple[Json, list[str]]]()
         for name, arguments in ((call["name"], call["arguments"]) for call in draft.calls):
-            missing = list[str]()
-            if self.settings.check:
-                arguments, missing = check.fields(arguments, parameters_of(self.scene.offered[name]), name)
             call = {"name": name, "arguments": arguments}
+            missing: dict[str, list[str]] = {}
+            if self.settings.check:
+                missing = check.missing(arguments, parameters_of(self.scene.offered[name]), name)
             if missing:
-                self.notes.append(f"held back {name}: nobody gave its {' or '.join(missing)}")
-                held.append((call, missing))
+                wanted = list(chain.from_iterable(missing.values()))
+                standing = {key: value for key, value in arguments.items() if key not in missing}
+                self.notes.append(f"held back {name}: nobody gave its {' or '.join(wanted)}")
+                held.append(({"name": name, "arguments": standing}, wanted))
             elif held and not self._only_read([call]):  # it may be the model's stand-in for the first
                 self.notes.append(f"held back {name} too")
             elif call in [*made, *calls]:
@@ -209,24 +200,15 @@ class _Step:
                 calls.append(call)
         return calls, *(held[0] if held else ({}, []))
 
-    def _instead(self, draft: Draft, held: Json, missing: str) -> tuple[Draft, list[Json]]:
-        """For a call that lacks a value: a like look-up that does without it, or one that gives it.
-
-        Never an action, or an update that lacks its new value could become a cancellation.
-        """
+    def _look_up(self, draft: Draft, held: Json, missing: str) -> tuple[Draft, list[Json]]:
+        """Draft the look-up that gives the value which a held call lacks, if such a tool is offered."""
         offered, given = self.scene.offered, held["arguments"]
-        for name, function in offered.items() if given and is_lookup(offered[held["name"]]) else ():
-            if is_lookup(function) and required_by(function) == given.keys() and stems(name) & stems(held["name"]):
-                other = self._drafter.draft(about(function), name)._replace(doubt=draft.doubt)
-                return other, self._checked(other)[0]
         if source := source_of(missing, offered):
             then = [about(offered[held["name"]]).partition(".")[0]]
             then += [f"{in_words(name)} {value}" for name, value in given.items() if leaves(value) == [value]]
             other = self._drafter.draft(f"get the {in_words(missing)}, then {', '.join(then)}", source, most=1)
             if (calls := self._checked(other)[0]) and brings(calls[0], self.scene.request, [held]):
-                # Any other value was said of the held call.
-                needed = {k: v for k, v in calls[0]["arguments"].items() if k in required_by(offered[source])}
-                return other._replace(doubt=draft.doubt), [calls[0] | {"arguments": needed or calls[0]["arguments"]}]
+                return other._replace(doubt=draft.doubt), calls
         return draft, []
 
     def _unable(self, task: str, missing: Sequence[str]) -> Decision:
@@ -239,7 +221,7 @@ class _Step:
 
     @cached_property
     def _replier(self) -> Replier:
-        return Replier(self.settings, self.server, self.scene, self.guard.layout, self.notes)
+        return Replier(self.settings, self.server, self.scene, self.guard.layout)
 
     def _reply(self, from_results: bool = False) -> Decision:
         is_in_view = self.guard.layout and (from_results or self.scene.is_after_result or not self.settings.reply)

@@ -8,7 +8,12 @@ from typing import Any
 from toolcall_lab.agents.guard.parts import Json
 
 CONDITION = re.compile(r"\b(if|or|unless|otherwise|should)\b", re.I)
-ERROR = re.compile(r"\W*error(?!s)", re.I)
+_COMPARISON = re.compile(
+    r"\bif (?P<subject>[^.,;]{,80}?)(?: is| are|'s)? "
+    r"(?:over|above|exceeds|under|below|(?:more|higher|greater|less|lower|fewer) than|at least|at most|[<>]=?)"
+    r" ?[$€£]?-?\d",
+    re.I,
+)
 _AMOUNTS = (
     "hundred thousand million half quarter dozen couple pair twice double full max maximum hour day week month year"
 )
@@ -56,16 +61,10 @@ def brings(call: Json, text: str, earlier: Sequence[Json]) -> bool:
     return any(is_said(text, value, is_free=True) and not is_said(used, value, is_free=True) for value in values)
 
 
-def passes_over(reply: str, result: str, known: str) -> bool:
-    """Whether the result has new numbers, or else new names, and the reply has none of them."""
-
-    def holds(text: str, part: str) -> bool:
-        return bool(re.search(rf"(?<!\d){re.escape(part)}(?!\d)", re.sub(r"(?<=\d),(?=\d{3})", "", text), re.I))
-
-    values = re.sub(r'"\w+":', "", result)
-    found = re.findall(r"\d+(?:\.\d+)?", values) or re.findall(r'(?:[a-z,] |")([A-Z]\w+)', values)
-    news = [each for each in found if not holds(known, each)]
-    return bool(news) and not any(holds(reply, each) for each in news)
+def compared_subject(request: str) -> str | None:
+    """Return what a request compares with a number, such as "the tide" in "if the tide is over 3"."""
+    found = _COMPARISON.search(request)
+    return found["subject"] if found else None
 
 
 def has_quantity(text: str) -> bool:

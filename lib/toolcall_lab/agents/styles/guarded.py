@@ -51,7 +51,8 @@ def stated_settings(given: str | Json) -> Json:
 def settings_of(given: str | Json, family: Family | None = None) -> Settings:
     built_in, stated = parse_yaml(read_text(_BUILT_IN), _BUILT_IN), stated_settings(given)
     if unknown := stated.keys() - {*built_in, "name"}:
-        raise LabError(f"The guard has no setting {min(map(str, unknown))!r}. It has: {', '.join(built_in)}.")
+        name = min(map(str, unknown))
+        raise LabError(f"The guard has no setting {name!r}. Remove it, or use one of: {', '.join(built_in)}.")
     try:
         settings = TypeAdapter(Settings).validate_python(built_in | (family.guard if family else {}) | stated)
         shown = [turn for each in settings.examples for turn in _Example.model_validate(each).messages]
@@ -141,8 +142,7 @@ class Guarded(Style):
         text, requests = "".join(decision.text), server.requests
         if not decision.calls:
             on_text(text.lstrip().removeprefix(server.streamed.lstrip()))
-        is_last_reply = text.strip().startswith(requests[-1].content.strip()) and bool(server.streamed)
-        is_last_reply |= text.strip() == requests[-1].content.strip() and not requests[-1].calls
+        is_last_reply = text.strip() == requests[-1].content.strip() and not requests[-1].calls
         if decision.calls or not is_last_reply:  # no one request settled it
             calls = tuple(map(Call.model_validate, decision.calls))
             step = Step(request={}, prompt=requests[-1].prompt, content=text, calls=calls)
