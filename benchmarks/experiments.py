@@ -64,7 +64,7 @@ def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]], at_
 
     with ThreadPoolExecutor(at_once) as pool:
         for kind, setup, suite, repeats in runs:
-            machines, is_cached = {each: place.machine(each, suite) for each in ("probe", "sample")}, at_once == 1
+            machines, is_cached = {each: place.machine(each, suite) for each in ("probe", kind)}, at_once == 1
             for case, repeat in tqdm(list(product(suite, range(repeats))), desc=setup.label, unit="case"):
                 job = Job(setup, case, repeat)
                 kinds = dict.fromkeys(["probe", kind] if (setup.factors_digest, case.id) in probed else [kind])
@@ -145,7 +145,10 @@ if __name__ == "__main__":
     parser.add_argument("--plan", type=Path, default=PLAN)
     arguments = parser.parse_args()
     action = arguments.action
-    plan = Plan(arguments.plan, Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run"))
+    plan = Plan(
+        arguments.plan,
+        Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run", experiment=arguments.plan.stem),
+    )
     if action == "status":
         shown = [*plan.SHOWN, "planned", "primary"]
         print(lab.readable(plan.effects()[shown]).to_string(index=False))

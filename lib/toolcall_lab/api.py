@@ -37,6 +37,7 @@ def run(
     scheduler: Any = None,
     fresh: bool = False,
     dry_tools: bool = False,
+    opening: bool = False,
 ) -> pd.DataFrame:
     """Sample each setup on each case, resuming from the store.
 
@@ -44,9 +45,11 @@ def run(
     `offline` reads the store and needs no server. `remove_pulled` deletes each model that this call pulled.
     Several hosts share the run, as do the workers of a Dask `scheduler` (an address or a Client).
     A setup may be your own graph, chat model or function. `fresh` reuses no trial, and `dry_tools` runs no real tool.
+    `opening` says that the setups' options cut each reply to its first tokens, so that only its decision is read.
     """
+    kind: Kind = "opening" if opening else "sample"
     place = Place(Store.at(store), None, timeout, offline, remove_pulled, fresh, dry_tools)
-    return trial_table.of_outcomes(outcomes("sample", setups, suite, repeats, host, scheduler, place), "sample")
+    return trial_table.of_outcomes(outcomes(kind, setups, suite, repeats, host, scheduler, place), kind)
 
 
 def probe(
@@ -65,12 +68,17 @@ def probe(
 
 
 def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
-    """Every stored trial, under its stored label. Built-in cases are judged by today's expectations."""
+    """Every stored trial of that kind. Samples include openings, which have a decision and no verdict.
+
+    Built-in cases are judged by today's expectations.
+    """
     (opened := Store.at(store)).refresh()
     is_named = opened is not store and opened is not Store.default
     if is_named and opened.folders[1:] and (absent := [folder for folder in opened.folders if not folder.is_dir()]):
         warnings.warn(f"There is no store at {absent[0]}.", stacklevel=2)
-    if not (trials := [trial for trial in opened if trial.kind == kind]):
+    kinds = ("sample", "opening") if kind == "sample" else (kind,)
+    trials = [trial for trial in opened if trial.kind in kinds]
+    if not trials:
         raise LabError(f"There are no {kind} trials in {', '.join(map(str, opened.folders))}.")
     return trial_table.of_stored(trials)
 
@@ -87,10 +95,10 @@ def outcomes(
 ) -> list[Outcome]:
     named, hosts = labelled(setups), list(dict.fromkeys([host] if isinstance(host, str) else host or []))
     suite, place = suite_for(named, cases), replace(place, host=next(iter(hosts), None))
-    if kind == "sample":
+    if kind != "probe":
         place.announce(named, suite)
     if place.offline or (len(hosts) < 2 and scheduler is None):
         return place.collect(kind, named, suite, repeats)
     suite = place.as_run(named, suite)
-    runner = SharedRunner(named, suite, repeats, place.store, place.machine(kind, suite), fresh=place.fresh)
+    runner = SharedRunner(named, suite, repeats, place.store, place.machine(kind, suite), place.fresh, place.gated)
     return runner.share(hosts, scheduler)

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -15,7 +16,8 @@ from toolcall_lab.references import check_references
 Json = dict[str, Any]
 AgentStyle = Literal["chat", "raw", "react"]
 CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react", "auto"]
-Kind = Literal["sample", "probe"]
+# A whole conversation; only the first tokens of its first reply; or the probabilities of that reply's first token.
+Kind = Literal["sample", "opening", "probe"]
 JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
 OWN = "python:"  # opens the name of a user's own agent
 OWN_OBJECTS: dict[str, Any] = {}  # those given as objects, since a record can hold only a name
@@ -244,6 +246,7 @@ class Stack(Record):
     wording_digest: str = ""
     system_digest: str = Field(default="", exclude_if=lambda text: not text)
     guard_digest: str = Field(default="", exclude_if=lambda text: not text)
+    address: str = Field(default="", exclude_if=lambda text: not text)  # hashed; of a server that shows no weights
     # The rest describes the above and stays out of the hash.
     template: str = ""
     wording: str = ""
@@ -253,10 +256,15 @@ class Stack(Record):
     tensor_types: dict[str, int] = {}
     versions: dict[str, str] = {}
 
+    @property
+    def shows_weights(self) -> bool:
+        """Whether the server gave a digest of its weights. Any other may swap them unseen."""
+        return bool(re.match(r"[0-9a-f]{64}\b", self.weights))
+
     @cached_property
     def digest(self) -> str:
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
-        return digest(self.as_json(include={*deciding, "system_digest", "guard_digest"}))
+        return digest(self.as_json(include={*deciding, "system_digest", "guard_digest", "address"}))
 
 
 class Step(Record):
@@ -306,13 +314,16 @@ class Trial(Record):
     steps: tuple[Step, ...] = ()
     error: str | None = None  # an outage; such a trial is never scored, and runs again on resume
     machine: str = ""  # where it ran, when several shared the run
+    run: str = ""  # the same for all trials that one command or call made
+    experiment: str = ""  # what it was made for, such as "diagnosis"; another experiment may reuse it
+    tools_digest: str = ""  # of the source and data of the tools on offer
 
     def __str__(self) -> str:  # what a DataFrame shows
         return f"<Trial {self.key[:8]}>"
 
     @property
     def key(self) -> str:
-        return trial_key(self.stack.digest, self.case.input_digest, self.repeat, self.kind)
+        return trial_key(self.stack.digest, self.case.input_digest, self.repeat, self.kind, self.tools_digest)
 
     @property
     def answer(self) -> str:
@@ -328,5 +339,10 @@ class Trial(Record):
         return sum(request.seconds for step in self.steps for request in (*step.earlier, step))
 
 
-def trial_key(stack_digest: str, input_digest: str, repeat: int, kind: str) -> str:
-    return digest([stack_digest, input_digest, repeat, kind])
+def trial_key(stack_digest: str, input_digest: str, repeat: int, kind: Kind, tools_digest: str = "") -> str:
+    """A hash of all that can change a trial's answer."""
+    way = "probe" if kind == "probe" else "sample"  # an opening is a sample whose options cut it short
+    parts = [stack_digest, input_digest, repeat, way]
+    if tools_digest:
+        parts.append(tools_digest)
+    return digest(parts)

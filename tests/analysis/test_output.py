@@ -82,6 +82,15 @@ def test_control_characters_and_lone_surrogates_are_spelt_out(odd):
 
 def test_a_summary_shows_its_main_columns_and_holds_them_all(server):
     summary = lab.summary(lab.run("model", "classic", 1, host=server.url))
-    assert repr(summary).split()[:7] == ["setup", "trials", "score", "call_pass", "no_call_pass", "missed", "unwanted"]
-    assert summary._repr_html_().count("<th>") == 9 and {"score_low", "pass_rate", "errors"} <= set(summary)
+    assert repr(summary).split()[:8] == [
+        "setup",
+        "model",
+        "trials",
+        "score",
+        "call_pass",
+        "no_call_pass",
+        "missed",
+        "unwanted",
+    ]
+    assert summary._repr_html_().count("<th>") == 10 and {"score_low", "pass_rate", "errors"} <= set(summary)
     assert "pass_rate" in repr(summary[["pass_rate"]])

@@ -55,7 +55,7 @@ def test_bad_input_is_named(server):
         (trials[:0], "a.html", "at least one trial"),
         ("data/runs", "a.html", "lab.load"),
         (lab.summary(trials), "a.html", "lab.run"),
-        (trials, "folder", "Cannot write the report to folder"),
+        (trials, "folder", "folder exists"),
     ]:
         with pytest.raises(lab.LabError, match=problem):
             lab.report(table, path)

@@ -63,21 +63,27 @@ def test_templates_and_wordings_keep_their_bytes(release):
 def test_a_store_opens_whole(file):
     with (gzip.open if file.suffix == ".gz" else open)(file, "rt") as text:
         lines = list(map(json.loads, text))
-    assert [{"format": 1, **trial.model_dump(mode="json", exclude_unset=True)} for trial in Store(file.parent)] == lines
+    opened = [trial.model_dump(mode="json", exclude_unset=True) for trial in Store(file.parent)]
+    for line, fields in zip(lines, opened, strict=True):
+        if line.pop("format") == 1:
+            assert fields.pop("run") == "trials"
+        assert fields == line
     assert len(lab.load(file.parent)) + len(lab.load(file.parent, "probe")) == len(lines)
 
 
-def test_format_1_keeps_its_keys():
-    folder = HERE / "format-1"
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format-*")), ids=lambda path: path.name)
+def test_a_format_keeps_its_keys(folder):
     assert [trial.key for trial in Store(folder)] == (folder / "keys.txt").read_text().split()
     assert set(lab.load(folder).agent) == {"chat", "raw", "react"}
 
 
 @each_release
-def test_a_store_resumes_with_no_request_and_gives_the_same_columns(release, server):
+def test_a_store_resumes_and_gives_the_same_columns(release, server):
     shutil.copytree(release / "scripted", "store")
     frames = recording.scripted_runs(server, "store")
-    assert not server.generations and all(frame.error.isna().all() for frame in frames)
+    # Format 1 does not say which OpenAI-compatible server answered.
+    assert {body["model"] for body in server.generations} == {"gpt"}
+    assert all(frame.error.isna().all() for frame in frames)
     for name, columns in recording.columns(*frames[:2]).items():
         assert set(promised(release)["columns"][name]) <= set(columns), name
 

@@ -86,7 +86,7 @@ def test_a_half_copied_archive_is_named(file):
         ('"tools":[', '"tools":[5,'),
         ('"started":"', '"started":"about '),
         ('"repeat":0', '"repeat":null'),
-        ('"format":1', '"format":"1"'),
+        ('"format":2', '"format":"2"'),
         ('"repeat":0', '"repeat":' + "[" * 5000),
     ],
     ids=lambda text: text[:16],

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from toolcall_lab.analysis.rates import families, require
+from toolcall_lab.analysis import case_sets
+from toolcall_lab.analysis.rates import families, require, without_controls
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
@@ -17,6 +18,22 @@ RESAMPLES = 9_999
 DRAWS_AT_ONCE = 1_000_000  # this bounds the memory
 FLOOR = 0.1
 _COLUMNS = ["setup", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit", "note"]
+
+
+_GAINS = {"passed", "passed_coerced", "score", "p_right"}
+_COSTS = {"seconds", "unfinished", "truncated", "lost_calls", "invented_calls"}
+
+
+class _Question(NamedTuple):
+    """The arguments of `compare`, with its defaults filled in."""
+
+    baseline: str
+    column: str
+    of_score: bool
+    by: str
+    margin: float
+    alpha: float
+    verdicts: tuple[str, str]
 
 
 class _Scale(NamedTuple):
@@ -32,27 +49,60 @@ def compare(
     by: str = "case",
     margin: float = 0.1,
     alpha: float = 0.05,
-    verdicts: tuple[str, str] = ("better", "worse"),
+    verdicts: tuple[str, str] | None = None,
 ) -> pd.DataFrame:
     """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
-    `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score.
+    `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score, or any column.
     `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
     The verdict is one of `verdicts`, for higher and for lower, or "equivalent" (within `margin`) or "inconclusive".
+    Each suite and split on which the baseline ran is compared apart.
     """
-    of_score = value == "score" and "score" not in trials
-    if of_score:
+    value = value or _default_value(trials)
+    column = value
+    if value == "score" and "score" not in trials:
         require(trials, "needs_call", "run")
-    value = (
-        "passed" if of_score else value or ("p_right" if "p_right" in trials and "passed" not in trials else "passed")
-    )
-    if missing := {"setup", "case", value, by} - set(trials.columns):
+        column = "passed"
+    if missing := {"setup", "case", column, by} - set(trials.columns):
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
     setups = list(trials["setup"].unique())
     if baseline not in setups:
         raise LabError(f"No setup is labelled {baseline!r}. The labels are {', '.join(map(repr, setups))}.")
-    scored = trials[~trials["control"]] if "control" in trials else trials
-    scored = scored.dropna(subset=[value]).astype({value: float})
+
+    question = _Question(baseline, column, column != value, by, margin, alpha, verdicts or _verdicts_for(value))
+    sets = _sets_with_baseline(trials, baseline)
+    return case_sets.joined({name: _compare_on_one_set(rows, question) for name, rows in sets.items()})
+
+
+def _default_value(trials: pd.DataFrame) -> str:
+    return "p_right" if "p_right" in trials and "passed" not in trials else "passed"
+
+
+def _verdicts_for(value: str) -> tuple[str, str]:
+    """The words for a higher value and for a lower one."""
+    if value in _GAINS:
+        return "better", "worse"
+    if value in _COSTS:
+        return "worse", "better"
+    return "higher", "lower"
+
+
+def _sets_with_baseline(trials: pd.DataFrame, baseline: str) -> dict[str, pd.DataFrame]:
+    """Each set of cases, with the baseline's trials of those cases even if it ran them as part of another set."""
+    baseline_rows = trials[trials["setup"] == baseline]
+    sets = {}
+    for name, rows in case_sets.split(trials).items():
+        if not (rows["setup"] == baseline).any():
+            rows = pd.concat([baseline_rows[baseline_rows["case"].isin(rows["case"])], rows])
+        if rows["setup"].nunique() > 1 and (rows["setup"] == baseline).any():
+            sets[name] = rows
+    return sets or {"": trials}
+
+
+def _compare_on_one_set(trials: pd.DataFrame, question: _Question) -> pd.DataFrame:
+    baseline, value, of_score, by, _, alpha, _ = question
+    setups = list(trials["setup"].unique())
+    scored = without_controls(trials).dropna(subset=[value]).astype({value: float})
     if scored["case"].nunique() == 1 and "repeat" in scored:
         by = "repeat"
     if by == "family":
@@ -74,7 +124,7 @@ def compare(
     unproven = effects["p_value"] >= alpha  # on a few units, resampling claims more than the exact test allows
     effects.loc[unproven, "low"] = effects.loc[unproven, "low"].clip(upper=0)
     effects.loc[unproven, "high"] = effects.loc[unproven, "high"].clip(lower=0)
-    judged = [_judge(row, baseline, margin, alpha, verdicts, is_rate) for _, row in effects.iterrows()]
+    judged = [_judge(row, question, is_rate) for _, row in effects.iterrows()]
     effects["verdict"], effects["note"] = [verdict for verdict, _ in judged], [note for _, note in judged]
     return effects
 
@@ -139,9 +189,8 @@ def _holm(p_values: pd.Series) -> pd.Series:
     return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
 
 
-def _judge(
-    row: pd.Series, baseline: str, margin: float, alpha: float, verdicts: tuple[str, str], is_rate: bool
-) -> tuple[str, str]:
+def _judge(row: pd.Series, question: _Question, is_rate: bool) -> tuple[str, str]:
+    baseline, _, _, _, margin, alpha, verdicts = question
     if not row["n"]:
         return "inconclusive", "no scored case in common with the baseline"
     if row["p_value"] < alpha and (row["low"] > 0 or row["high"] < 0):

@@ -6,8 +6,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from toolcall_lab.analysis import case_sets
 from toolcall_lab.analysis.canvas import COLOURS, GREY, SHAPES, dot, finish, legend_below, name_rows, start
 from toolcall_lab.analysis.canvas import Plot as Plot  # programs import it from here
+from toolcall_lab.analysis.case_sets import row_names
 from toolcall_lab.analysis.rates import require, wilson
 from toolcall_lab.analysis.separation import roc_curves, separation
 
@@ -50,8 +52,12 @@ def _plot_rates(summary: pd.DataFrame, panels: dict[str, str], title: str, marke
                 axis.text(entry[column], row - 0.2, f"{entry[column]:.2f}", ha="center", fontsize=8)
         axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
         axis.set_title(heading, fontsize=9)
-    name_rows(axes[0], [f"{entry['setup']} (n={entry['trials']})" for _, entry in summary.iterrows()])
+    name_rows(axes[0], _names_with_sizes(summary))
     return finish(figure, title)
+
+
+def _names_with_sizes(summary: pd.DataFrame) -> list[str]:
+    return [f"{name} (n={trials})" for name, trials in zip(row_names(summary), summary["trials"], strict=True)]
 
 
 def plot_classic(
@@ -99,7 +105,7 @@ def plot_effects(effects: pd.DataFrame, title: str = "Difference from the baseli
             axis.text(1.02, row, note, transform=axis.get_yaxis_transform(), va="center", fontsize=9)
         axis.axvline(0, color=GREY, linewidth=1)
         axis.set_title(str(heading), fontsize=9)
-        name_rows(axis, list(map(str, panel["setup"])))
+        name_rows(axis, row_names(panel))
     axes[-1].set_xlabel("Difference, with its 95% interval", fontsize=9)
     if len(factors) > 1:
         legend_below(figure)
@@ -110,6 +116,7 @@ def plot_tradeoff(summary: pd.DataFrame, title: str = "Missed calls against unwa
     """From `summary`. A good setup sits in the lower left corner."""
     require(summary, "missed", "summary")
     figure, (axis,) = start(6)
+    names = _names_with_sizes(summary)
     for index, (_, entry) in enumerate(summary.iterrows()):
         x, y = entry["unwanted"], entry["missed"]
         axis.errorbar(
@@ -121,7 +128,7 @@ def plot_tradeoff(summary: pd.DataFrame, title: str = "Missed calls against unwa
             color=COLOURS[index % len(COLOURS)],
             markersize=9,
             elinewidth=0.8,
-            label=f"{entry['setup']} (n={entry['trials']})",
+            label=names[index],
         )
     axis.set(xlim=(-0.03, 1.03), xlabel="Unwanted calls (share of cases that need none)")
     axis.set(ylim=(-0.03, 1.03), ylabel="Missed calls (share of cases that need one)")
@@ -148,7 +155,7 @@ def plot_roc(probes: pd.DataFrame, title: str = "Calls made against unwanted cal
 
     A `panel` column stacks plots, each with its legend beside it.
     """
-    panels = list(probes.assign(panel=probes.get("panel", "")).groupby("panel", sort=False)) or [("", probes)]
+    panels = _roc_panels(probes)
     is_stacked = len(panels) > 1
     figure, axes = start(1.2 + 2.4 * len(panels) if is_stacked else 6, rows=[1] * len(panels))
     place: dict = {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if is_stacked else {"loc": "lower right"}
@@ -160,6 +167,17 @@ def plot_roc(probes: pd.DataFrame, title: str = "Calls made against unwanted cal
     axes[-1].set_xlabel("Unwanted calls (share of cases that need none)", fontsize=9)
     axes[len(axes) // 2].set_ylabel("Calls made (share of cases that need one)", fontsize=9)
     return finish(figure, title)
+
+
+def _roc_panels(probes: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """A heading and the probes for each plot. Sets of cases are never drawn together."""
+    sets = case_sets.split(probes.assign(panel=probes.get("panel", "")))
+    panels = []
+    for set_name, rows in sets.items():
+        for heading, panel in rows.groupby("panel", sort=False):
+            parts = [str(heading), set_name] if len(sets) > 1 else [str(heading)]
+            panels.append((", ".join(filter(None, parts)), panel))
+    return panels or [("", probes)]
 
 
 def _draw_roc(axis: Axes, probes: pd.DataFrame) -> None:

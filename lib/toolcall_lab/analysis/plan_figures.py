@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from toolcall_lab.analysis.canvas import COLOURS, GREY, SHAPES, dot, finish, legend_below, name_rows, start
+from toolcall_lab.analysis.case_sets import row_names
 from toolcall_lab.analysis.rates import require
 
 _UNCLEAR: dict[str, dict] = {
@@ -23,6 +24,7 @@ def plot_factors(
 ) -> Figure:
     """Rows of `compare`: a plot for each `model`, a column for each `panel`, and below them the blog's conclusions."""
     require(effects, "difference", "compare")
+    effects = effects.assign(setup=row_names(effects), model=effects.get("model", ""), panel=effects.get("panel", ""))
     measures, models = list(effects["panel"].unique()), list(effects.groupby("model", sort=False))
     rows = [own["setup"].nunique() + 0.2 for _, own in models] + ([len(blog) * 0.7] if blog else [])
     figure, axes = start(2 + 0.45 * len(rows) + 0.36 * sum(rows), len(measures), rows)

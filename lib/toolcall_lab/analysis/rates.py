@@ -7,14 +7,16 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import special
 
+from toolcall_lab.analysis.case_sets import for_each_set
 from toolcall_lab.analysis.export import readable
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 from toolcall_lab.suites import classic
 from toolcall_lab.suites.reasons import Reason, Stage
+from toolcall_lab.trials.labels import short_model_name
 
 Z = 1.959964
-_COUNTS = ("errors", "unfinished", "truncated", "invented_arguments")
+_FLAGS = ("unjudged", "unfinished", "truncated", "invented_arguments")
 
 
 class Rate(NamedTuple):
@@ -30,8 +32,8 @@ class Summary(pd.DataFrame):
     """It holds every column, and shows the main ones. Any table made from it shows all of its own."""
 
     def brief(self) -> pd.DataFrame:
-        counts = [name for name in _COUNTS if name in self and not self[name].any()]
-        return readable(self).drop(columns=["pass_rate", *counts], errors="ignore")
+        zero_counts = [name for name in ("errors", *_FLAGS) if name in self and not self[name].any()]
+        return readable(self).drop(columns=["pass_rate", *zero_counts], errors="ignore")
 
     def __repr__(self) -> str:
         return self.brief().to_string()
@@ -69,9 +71,19 @@ def families(trials: pd.DataFrame) -> pd.Series:
     return named.mask(named == "", trials["case"].astype(str)).rename("family")
 
 
+def without_controls(trials: pd.DataFrame) -> pd.DataFrame:
+    """A control is put to the bare model, and counts in no rate. A table that was made by hand may mark none."""
+    return trials[~trials["control"]] if "control" in trials else trials
+
+
+def decided(trials: pd.DataFrame) -> pd.DataFrame:
+    """The trials whose decision to call can be counted: all but errors and controls."""
+    return without_controls(trials[trials["error"].isna()])
+
+
 def scorable(trials: pd.DataFrame) -> pd.DataFrame:
-    """Without errors, and without the cases that are only controls."""
-    return trials[trials["error"].isna() & ~trials["control"]]
+    """The trials that passed or failed: no errors, no controls, and none that could not be judged."""
+    return decided(trials).dropna(subset="passed")
 
 
 def harmonic_mean(a: float, b: float) -> float:
@@ -83,35 +95,65 @@ def require(table: pd.DataFrame, column: str, source: str) -> None:
         raise LabError(f"This takes the table that lab.{source} returns; the one given has no {column!r} column.")
 
 
+@for_each_set
 def summary(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row for each setup. Errors are counted and never scored; a rate with nothing behind it is NaN."""
+    """A row for each setup, on each suite and split.
+
+    Errors and unjudged trials are counted and never scored. A rate with nothing behind it is NaN.
+    """
     require(trials, "attempted", "run")
-    rows = []
-    for setup, arm in trials.reset_index(drop=True).groupby("setup", sort=False):
-        finished = arm[arm["error"].isna()]
-        scored = finished[~finished["control"]]
-        calls, chats = scored[scored["needs_call"]], scored[~scored["needs_call"]]
-        call_pass, chat_pass = _rate(calls, calls["passed"]), _rate(chats, chats["passed"])
-        rates = {
-            # Built from the two intervals' ends, which errs on the wide side.
-            "score": Rate(*map(harmonic_mean, call_pass, chat_pass)),
-            "pass_rate": _rate(scored, scored["passed"]),
-            "call_pass": call_pass,
-            "no_call_pass": chat_pass,
-            "missed": _rate(calls, ~calls["attempted"]),
-            "unwanted": _rate(chats, chats["attempted"]),
-        }
-        row = {"setup": setup, "trials": len(finished), "errors": len(arm) - len(finished)}
-        for name, rate in rates.items():
-            row |= rate.columns(name)
-        rows.append(row | {flag: int(finished[flag].map(bool).sum()) for flag in _COUNTS[1:] if flag in finished})
-    return Summary(rows)
+    arms = trials.reset_index(drop=True).groupby("setup", sort=False)
+    return Summary([{"setup": setup, **_summary_row(arm)} for setup, arm in arms])
+
+
+def _summary_row(arm: pd.DataFrame) -> Json:
+    finished = arm[arm["error"].isna()]
+    row: Json = {}
+    if "model" in arm:
+        row["model"] = ", ".join(short_model_name(model) for model in arm["model"].unique())
+    row["trials"] = len(finished)
+    row["errors"] = len(arm) - len(finished)
+    for name, rate in (_pass_rates(scorable(arm)) | _wrong_decisions(decided(arm))).items():
+        row |= rate.columns(name)
+    for flag in _FLAGS:
+        if flag in finished:
+            row[flag] = sum(map(bool, finished[flag].dropna()))
+    return row
+
+
+def _pass_rates(scored: pd.DataFrame) -> dict[str, Rate]:
+    calls = scored[scored["needs_call"]]
+    others = scored[~scored["needs_call"]]
+    call_pass = _rate(calls, calls["passed"])
+    no_call_pass = _rate(others, others["passed"])
+    return {
+        # Built from the two intervals' ends, which errs on the wide side.
+        "score": Rate(*map(harmonic_mean, call_pass, no_call_pass)),
+        "pass_rate": _rate(scored, scored["passed"]),
+        "call_pass": call_pass,
+        "no_call_pass": no_call_pass,
+    }
+
+
+def _wrong_decisions(trials: pd.DataFrame) -> dict[str, Rate]:
+    calls = trials[trials["needs_call"]]
+    others = trials[~trials["needs_call"]]
+    return {"missed": _rate(calls, ~calls["attempted"]), "unwanted": _rate(others, others["attempted"])}
 
 
 def unscored(trials: pd.DataFrame) -> list[str]:
     """A sentence for each setup that has errors."""
     errors = trials.dropna(subset="error").groupby("setup", sort=False)["error"]
     return [f"{setup}: {len(arm)} trials are unscored, and run next time. {arm.iloc[0]}" for setup, arm in errors]
+
+
+def unjudged(trials: pd.DataFrame) -> list[str]:
+    """A sentence for each setup and each reason why its trials could not be judged."""
+    counts = trials.dropna(subset="unjudged").value_counts(["setup", "unjudged"], sort=False)
+    return [
+        f"{setup}: {count} trials could not be judged, and count neither as passed nor as failed: {why}."
+        for (setup, why), count in counts.items()
+    ]
 
 
 def tool_errors(trials: Iterable[Trial]) -> list[str]:
@@ -121,6 +163,7 @@ def tool_errors(trials: Iterable[Trial]) -> list[str]:
     return [f"The tool {name} itself failed at least once. {content}" for name, content in raised.items()]
 
 
+@for_each_set
 def failures(trials: pd.DataFrame) -> pd.DataFrame:
     """How often each setup failed for each named reason."""
     require(trials, "reason", "run")
@@ -131,6 +174,7 @@ def failures(trials: pd.DataFrame) -> pd.DataFrame:
     return counts.rename_axis(index="setup", columns=None).reset_index()
 
 
+@for_each_set
 def stages(trials: pd.DataFrame) -> pd.DataFrame:
     """For each setup, the pass rate at each stage, among the trials that passed the stages before it."""
     require(trials, "reason", "run")
@@ -153,10 +197,12 @@ def stages(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+@for_each_set
 def by_kind(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each kind of case, those that need a call first, with each setup's pass rate."""
     require(trials, "passed", "run")
-    rates = trials.astype({"passed": float}).pivot_table("passed", ["needs_call", "kind"], "setup", sort=False)
+    scored = without_controls(trials).astype({"passed": float})
+    rates = scored.pivot_table("passed", ["needs_call", "kind"], "setup", sort=False)
     return rates.sort_index(ascending=[False, True]).reset_index()
 
 

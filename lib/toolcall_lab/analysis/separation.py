@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from toolcall_lab.analysis.case_sets import for_each_set
 from toolcall_lab.analysis.rates import Rate, families, require
 from toolcall_lab.errors import LabError
 
@@ -34,6 +35,7 @@ def _curve(calls: pd.Series, others: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(above, index=thresholds)
 
 
+@for_each_set
 def separation(probes: pd.DataFrame, baseline: str | None = None) -> pd.DataFrame:
     """A row for each setup: `auc`, the chance that a case which needs a call reads higher than one which does not.
 

@@ -6,31 +6,36 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from toolcall_lab.analysis import case_sets, stored_names
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.reasoning import answer_of
-from toolcall_lab.records import Json, Kind, Trial
+from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.suites.built_in import BUILT_IN, built_in
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.matching import check_patterns
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.machine import Job
-from toolcall_lab.trials.reruns import run_numbers
 from toolcall_lab.trials.runner import Outcome
 
 _FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
-_MEASURES = {
-    "sample": ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls", "invented_arguments"],
-    "probe": list(probe.Reading._fields),
-}
+_VERDICT = ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls", "invented_arguments", "unjudged"]
+_OF_THE_CASE = ["needs_call", "control", "suite", "family", "kind", "split"]
+_OF_THE_SETUP = ["model", "template", "wording", "agent"]
+_OF_THE_RECORD = ["seconds", "trial", "machine", "case_set", "record", "experiment", "run"]
+_RECORD_NAMES = {"sample": "conversation", "opening": "opening", "probe": "probe"}
 
 
 def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
-    columns = ["setup", "case", "repeat", *_MEASURES[kind], "error", "needs_call", "control", "suite", "family"]
-    columns += ["kind", "split", "model", "template", "wording", "agent", "seconds", "trial", "machine"]
-    table = pd.DataFrame(
-        [[row.get(name, math.nan) for name in columns] for row in map(_row, outcomes)], columns=columns
-    )
-    return table.astype(dict.fromkeys(_FLAGS, "boolean")) if kind == "sample" else table
+    """The table of one run. Its cases are one set, since the user chose to run them together."""
+    outcomes = list(outcomes)
+    measures = list(probe.Reading._fields) if kind == "probe" else _VERDICT
+    columns = ["setup", "case", "repeat", *measures, "error", *_OF_THE_CASE, *_OF_THE_SETUP, *_OF_THE_RECORD]
+    rows = ([row.get(name, math.nan) for name in columns] for row in map(_row, outcomes))
+    table = pd.DataFrame(rows, columns=columns)
+    table["case_set"] = case_sets.name_of((outcome.job.case for outcome in outcomes), kind)
+    if kind == "probe":
+        return table
+    return table.astype(dict.fromkeys(_FLAGS, "boolean"))
 
 
 def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -39,50 +44,64 @@ def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
-    """Trials of any number of runs. Built-in cases are judged by today's expectations."""
-    names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
-    today = {(name, case.input_digest): case for name in names for case in built_in(name)}
-    cases = [today.get((trial.case.suite, trial.case.input_digest), trial.case) for trial in trials]
-    changes: dict[int, Json] = {id(case): {"case": case} for case in cases}  # a store holds each case once
-    for change in changes.values():
-        try:
-            check_patterns(change["case"])
-        except LabError as error:
-            warnings.warn(f"{error} Its stored trials are left unscored.", stacklevel=3)
-            change["error"] = str(error)
-    table = of_trials([trial.model_copy(update=changes[id(case)]) for trial, case in zip(trials, cases, strict=True)])
-    # One name over different experiments, or different prompts, must not pool them.
-    digests = {"setup": [trial.stack.digest for trial in trials], "case": [case.input_digest for case in cases]}
-    for column, identities in digests.items():
-        identity = pd.Series(identities).str[:6]
-        is_ambiguous = identity.groupby(table[column]).transform("nunique") > 1
-        table[column] = table[column].mask(is_ambiguous, table[column] + " #" + identity)
-    for setup, rows in table.groupby("setup").indices.items():
-        numbers = run_numbers([trials[row] for row in rows])
-        table.loc[rows, "setup"] = [setup if number == 1 else f"{setup} (run {number})" for number in numbers]
+    """The table of any number of runs, with each suite and split as a set of its own."""
+    trials = _under_todays_expectations(trials)
+    table = of_trials(trials)
+    table["setup"] = stored_names.setup_names(trials)
+    table["case"] = stored_names.case_names([trial.case for trial in trials])
+    table["case_set"] = [case_sets.name_of([trial.case], trial.kind) for trial in trials]
     return table
 
 
+def _under_todays_expectations(trials: Sequence[Trial]) -> list[Trial]:
+    """A built-in case may have been corrected since it was stored."""
+    suite_names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
+    today = {(name, case.input_digest): case for name in suite_names for case in built_in(name)}
+    stored_cases = {id(trial.case): trial.case for trial in trials}  # a store holds each case once
+    changes = {key: _checked(today.get((case.suite, case.input_digest), case)) for key, case in stored_cases.items()}
+    return [trial.model_copy(update=changes[id(trial.case)]) for trial in trials]
+
+
+def _checked(case: Case) -> Json:
+    """The fields to set in a trial of this case. A wrong pattern leaves the trial unscored."""
+    try:
+        check_patterns(case)
+    except LabError as error:
+        warnings.warn(f"{error} Its stored trials are left unscored.", stacklevel=2)
+        return {"case": case, "error": str(error)}
+    return {"case": case}
+
+
 def _row(outcome: Outcome) -> Json:
-    (setup, case, repeat), trial, error = outcome.job, outcome.trial, outcome.error
-    row: Json = {"setup": setup.label, "case": case.id, "repeat": repeat, "error": error}
-    row |= {name: getattr(case, name) for name in ("needs_call", "control", "suite", "family", "kind", "split")}
+    setup, case, repeat = outcome.job
+    row: Json = {"setup": setup.label, "case": case.id, "repeat": repeat, "error": outcome.error}
+    row |= {name: getattr(case, name) for name in _OF_THE_CASE}
     row |= {"model": setup.model, "agent": setup.agent}
-    if trial:
-        row |= {"template": trial.stack.template, "wording": trial.stack.wording, "machine": trial.machine}
-        row |= {"trial": trial, "agent": trial.stack.agent} | ({} if error else _measures(trial))
-    return row
+    trial = outcome.trial
+    if trial is None:
+        return row
+    row |= {"template": trial.stack.template, "wording": trial.stack.wording, "agent": trial.stack.agent}
+    row |= {"trial": trial, "machine": trial.machine, "record": _RECORD_NAMES[trial.kind]}
+    row |= {"experiment": trial.experiment, "run": trial.run}
+    if outcome.error:
+        return row
+    return row | _measures(trial) | {"seconds": trial.seconds}
 
 
 def _measures(trial: Trial) -> Json:
     if trial.kind == "probe":
-        return probe.read(trial)._asdict() | {"seconds": trial.seconds}
+        return probe.read(trial)._asdict()
     verdict = judge(trial)
-    return verdict._asdict() | {
-        "passed": verdict.reason is None,
-        "reason": verdict.reason and verdict.reason.value,
-        "answer": answer_of(trial),
-        "unfinished": any(step.stop_reason != "stop" for step in trial.steps),
-        "truncated": any(step.truncated for step in trial.steps),
-        "seconds": trial.seconds,
-    }
+    measures = verdict._asdict()
+    measures["passed"] = verdict.reason is None
+    measures["reason"] = verdict.reason and verdict.reason.value
+    measures["unjudged"] = verdict.unjudged or None
+    measures["answer"] = answer_of(trial)
+    measures["unfinished"] = any(step.stop_reason != "stop" for step in trial.steps)
+    measures["truncated"] = any(step.truncated for step in trial.steps)
+    if trial.kind == "opening":
+        measures["attempted"] = verdict.attempted or probe.opens_with_marker(trial)
+        measures |= {"reason": None, "unfinished": False, "unjudged": "only the reply's first tokens were drawn"}
+    if measures["unjudged"]:
+        measures |= {"passed": None, "passed_coerced": None}
+    return measures

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from html import escape
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,9 +14,12 @@ from toolcall_lab.agents.loop import Conversation
 from toolcall_lab.analysis.export import printable
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, MARKUP
-from toolcall_lab.records import Call, Case, Message, Step, Trial
+from toolcall_lab.records import Call, Message, Step, Trial
+from toolcall_lab.suites.expectations import expectation, wrong_arguments
 from toolcall_lab.suites.judge import judge
+from toolcall_lab.suites.reasons import Reason
 
+Prompted: TypeAlias = str | Step | Trial | Conversation | pd.Series | None
 _SPECIAL = rf"{MARKUP}|{ENDS}|<s>"
 _BY_CHANCE = 5  # tokens: two words and their spaces
 _VISIBLE = str.maketrans({" ": "·", "\n": "↵\n", "\t": "→", "\r": "␍", "\u00a0": "⍽"})
@@ -52,16 +56,17 @@ def _with_tokens_marked(text: str) -> str:
     return "".join(_span("special", escape(part)) if index % 2 else escape(part) for index, part in enumerate(parts))
 
 
-def show_prompt(prompt: str) -> View:
+def show_prompt(prompt: Prompted) -> View:
     """A prompt with its white space and special tokens visible."""
     return diff(prompt, prompt)
 
 
-def diff(before: str, after: str) -> View:
-    """Two prompts word by word, with white space visible. In text, changes read [-old-]{+new+}."""
-    if not (isinstance(before, str) and isinstance(after, str)):
-        raise LabError("A diff takes two prompts as text. An OpenAI-compatible server shows none.")
-    old, new = (re.findall(rf"{_SPECIAL}|\w+|.", text, re.DOTALL) for text in (before, after))
+def diff(before: Prompted, after: Prompted) -> View:
+    """Two prompts word by word, with white space visible. In text, changes read [-old-]{+new+}.
+
+    A trial, a row of trials or a conversation stands for its first prompt.
+    """
+    old, new = (re.findall(rf"{_SPECIAL}|\w+|.", _prompt_of(source), re.DOTALL) for source in (before, after))
     text = html = ""
     for change, i, j, k, m in _passages(old, new):
         gone, come = ("".join(part).translate(_VISIBLE) for part in (old[i:j], new[k:m]))
@@ -71,6 +76,30 @@ def diff(before: str, after: str) -> View:
             text += (f"[-{gone}-]" if gone else "") + (f"{{+{come}+}}" if come else "")
             html += _span("removed", escape(gone)) + _span("added", escape(come))
     return View(text, _block(html.replace("·", "·<wbr>")))
+
+
+def _prompt_of(source: Prompted) -> str:
+    if isinstance(source, pd.DataFrame) and len(source) == 1:
+        source = source.iloc[0]
+    if isinstance(source, pd.Series):
+        source = _trial_in(source)
+    if isinstance(source, Trial | Conversation):
+        if not source.steps:
+            raise LabError("This trial ended in an error before any prompt was sent.")
+        source = source.steps[0]
+    if isinstance(source, Step):
+        source = source.prompt
+    if source is None:
+        raise LabError("This step has no prompt. An OpenAI-compatible server shows none, nor does your own agent.")
+    if not isinstance(source, str):
+        raise LabError(f"Give a prompt as text, or one trial such as trials.iloc[0], not a {type(source).__name__}.")
+    return source
+
+
+def _trial_in(row: pd.Series) -> Trial:
+    if not isinstance(row.get("trial"), Trial):
+        raise LabError(f"This row holds no trial: {row.get('error')}")
+    return row["trial"]
 
 
 def _passages(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
@@ -97,9 +126,7 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
 def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
     """The lines of a transcript: who or what speaks, and the text."""
     if isinstance(source, pd.Series):
-        if not isinstance(source.get("trial"), Trial):
-            raise LabError(f"This row holds no trial: {source.get('error')}")
-        source = source["trial"]
+        source = _trial_in(source)
     if isinstance(source, Trial):
         opening: Sequence[Message] = source.setup.briefed(source.case.messages)
     elif isinstance(source, Conversation):
@@ -113,20 +140,24 @@ def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
         lines += [*(("guard", note) for note in step.guard), *_step_lines(step)]
     if isinstance(source, Trial):
         lines = [("trial", f"{source.setup.label}, case {source.case.id}, repeat {source.repeat}"), *lines]
-        if source.error:
-            lines.append(("error", f"{source.error} (not scored)"))
-        elif source.kind == "sample":
-            reason = judge(source).reason
-            lines += [("expected", _expectation(source.case))] if reason else []
-            lines.append(("verdict", f"failed: {reason}" if reason else "passed"))
+        lines += _verdict_lines(source)
     return lines
 
 
-def _expectation(case: Case) -> str:
-    calls = "; ".join(_call_line(call)[1] for call in case.expect_calls) or "no call"
-    groups = [" or ".join(map(repr, group[:5])) + " or ..." * (len(group) > 5) for group in case.expect_text]
-    wanted = [f"with {group}" for group in groups] + [f"without {text!r}" for text in case.forbid_text]
-    return f"{calls}, and a reply {', and '.join(wanted)}" if wanted else calls
+def _verdict_lines(trial: Trial) -> list[tuple[str, str]]:
+    if trial.error:
+        return [("error", f"{trial.error} (not scored)")]
+    if trial.kind != "sample":
+        return []
+    verdict = judge(trial)
+    if verdict.unjudged:
+        return [("expected", expectation(trial.case)), ("verdict", f"not judged: {verdict.unjudged}")]
+    if verdict.reason is None:
+        return [("verdict", "passed")]
+    lines = [("expected", expectation(trial.case))]
+    if verdict.reason in (Reason.WRONG_ARGUMENTS, Reason.ARGUMENT_TYPE):
+        lines += [("argument", sentence) for sentence in wrong_arguments(trial)]
+    return [*lines, ("verdict", f"failed: {verdict.reason}")]
 
 
 def _row(who: str, what: str, unfolded: bool) -> str:

@@ -30,6 +30,7 @@ class Description(NamedTuple):
     name: str  # on that server
     weights: str
     server: str
+    address: str = ""  # of a server that shows no digest of its weights, where it is all that tells models apart
     quantization: str = ""
     tensor_types: dict[str, int] = {}
     lineage: Sequence[object] = ()  # what two quantizations of one model have in common

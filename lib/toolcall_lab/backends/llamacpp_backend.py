@@ -75,6 +75,7 @@ class LlamaCppBackend(Backend):
             name=self._name,
             weights=f"{file} ({sizes.get('size')} bytes)",  # the server offers no digest
             server=f"llama-server {properties.get('build_info', '')}",
+            address=self._server.shown,
             lineage=[sizes.get("n_params"), sizes.get("n_vocab")],
             template=Template(name=NATIVE, source=properties["chat_template"], language="jinja"),
             has_tools="tools" in properties["chat_template"],

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from toolcall_lab.backends.base import Backend, Description, OnText
-from toolcall_lab.backends.http import Forbidden, JsonClient, NotFound, Unauthorized, as_url
+from toolcall_lab.backends.http import Forbidden, JsonClient, NotFound, Unauthorized, as_url, public_address
 from toolcall_lab.backends.keys import (
     NAMED_KEYS,
     how_to_name_a_key,
@@ -68,7 +68,8 @@ class OpenAIBackend(Backend):
 
     def describe(self) -> Description:
         server = "openai" if self._is_openai else "openai-compatible"
-        return Description(self._name, weights=self.model, server=server, thinks=self._reasons)
+        address = "" if self._is_openai else public_address(str(self._url).rstrip("/"))
+        return Description(self._name, weights=self.model, server=server, address=address, thinks=self._reasons)
 
     def default_options(self) -> Json:
         return {"num_predict": REASONING_TOKEN_CAP if self._reasons else TOKEN_CAP}

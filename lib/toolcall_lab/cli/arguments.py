@@ -77,6 +77,7 @@ def parser() -> argparse.ArgumentParser:
     report = commands.add_parser("report", help="write stored trials as one HTML page")
     report.add_argument("--store", **many, metavar="DIR", help="folders of trials (default: data/runs)")
     report.add_argument("--out", required=True, metavar="FILE", help="the page")
+    report.add_argument("--baseline", metavar="SETUP", help="the setup to compare the others with (default: the first)")
 
     lint = commands.add_parser("lint", help="find defects in a Go or Jinja template")
     lint.add_argument("template", help="file, built-in name, ollama:MODEL or hf:REPO")

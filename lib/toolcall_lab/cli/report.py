@@ -8,13 +8,12 @@ import toolcall_lab as lab
 
 
 def report(arguments: argparse.Namespace, out: TextIO) -> int:
-    from toolcall_lab.analysis.trial_table import of_stored
-    from toolcall_lab.extras.diagnose.request import SUITE
-
-    loaded = lab.load(arguments.store or "data/runs")
-    # A diagnosis has checks and setups of its own, which would distort a run's scores.
-    trials = of_stored(list(loaded["trial"][loaded["suite"] != SUITE]) or list(loaded["trial"]))
-    path = lab.report(trials, arguments.out)
+    trials = lab.load(arguments.store or "data/runs")
+    # A diagnosis has many small setups of its own, which would bury a run's.
+    is_diagnosis = trials["experiment"] == "diagnosis"
+    if not is_diagnosis.all():
+        trials = trials[~is_diagnosis]
+    path = lab.report(trials, arguments.out, baseline=arguments.baseline)
     written = {"report": str(path), "trials": len(trials)}
     print(json.dumps(written) if arguments.json else f"Wrote {len(trials)} trials to {path}", file=out)
     return 0

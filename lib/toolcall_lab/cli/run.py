@@ -15,7 +15,7 @@ from toolcall_lab import api
 from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.analysis import trial_table
-from toolcall_lab.analysis.rates import tool_errors, unscored
+from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
 from toolcall_lab.backends.http import public_address
 from toolcall_lab.cli.arguments import Unstated
 from toolcall_lab.cli.setups import setups_of
@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
     suite = suite if arguments.sample is None else suite.sample(arguments.sample)
     gate = Gate(setups, suite, arguments.fail_under, arguments.baseline)
     choices = {choice: getattr(arguments, choice) for choice in ("timeout", "remove_pulled", "fresh", "dry_tools")}
-    place = Place(Store(arguments.store), **choices)
+    is_gated = arguments.fail_under is not None or arguments.baseline is not None
+    place = Place(Store(arguments.store), gated=is_gated, **choices)
     if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == place.store.folders[0].resolve():
         print("Warning: --store is the baseline too, so this run becomes the next one's baseline.", file=sys.stderr)
     outcomes = api.outcomes("sample", setups, suite, arguments.repeats, arguments.host, arguments.scheduler, place)
@@ -98,10 +99,10 @@ def _rows(summary: pd.DataFrame, classic: pd.DataFrame | None) -> list[Json]:
 def _tables(trials: pd.DataFrame, summary: pd.DataFrame, classic: pd.DataFrame | None) -> Iterator[str]:
     hidden = "missed|unwanted|pass_rate" if summary["score"].notna().any() else "call_pass|no_call_pass"
     invented = trials[["setup", "invented_arguments"]].explode("invented_arguments").dropna()
-    used = trials.dropna(subset="trial").drop_duplicates("setup")[["setup", "template", "wording", "agent"]]
+    used = trials.dropna(subset="trial").drop_duplicates("setup")[["setup", "model", "template", "wording", "agent"]]
     tables = {
         "The blog's four questions": classic,
-        "Strict checks": summary.filter(regex=f"^(?!{hidden}|invented)").dropna(axis="columns", how="all"),
+        "Strict checks": summary.filter(regex=f"^(?!{hidden}|invented|model)").dropna(axis="columns", how="all"),
         "Why trials failed": lab.failures(trials) if trials["reason"].notna().any() else None,
         "Optional arguments that the model made up": invented.value_counts().reset_index(name="times"),
         "What each setup used (`own` is the model's template)": used.replace("", "-"),
@@ -119,4 +120,5 @@ def _notes(trials: pd.DataFrame, *, has_users_tools: bool) -> Iterator[str]:
         yield f"{cut} trials used up their tokens on reasoning. Allow more with --option num_predict=N."
     yield from ending.dropped_schema_parts(records)
     yield from unscored(trials)
+    yield from unjudged(trials)
     yield from tool_errors(records) if has_users_tools else ()

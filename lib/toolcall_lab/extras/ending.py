@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from toolcall_lab import output_files
 from toolcall_lab.analysis.rates import scorable
-from toolcall_lab.analysis.views import turns
+from toolcall_lab.errors import LabError
 from toolcall_lab.extras.diagnose.losses import unsent_paths
 from toolcall_lab.extras.diagnose.request import CHECKS, NO_CALL
 from toolcall_lab.records import Case, Json, Trial, digest
 from toolcall_lab.redaction import without_known
+from toolcall_lab.suites.expectations import expectation
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.matching import unmatched
 from toolcall_lab.suites.reasons import Stage
@@ -63,7 +65,7 @@ def commonest_failures(
     kinds = kinds.sort_values(["rank", "total"])
     failures = []
     for setup, case, reason, times, trial, *_ in kinds.head(FAILURES_SHOWN).itertuples(index=False):
-        shown = _asked(trial.case), dict(turns(trial))["expected"], _what_came(trial)
+        shown = _asked(trial.case), expectation(trial.case), _what_came(trial)
         command = _command(trial, flags[setup], tools_files, folder) if trial.case.tools else None
         failures.append(Failure(setup, case, reason, int(times), int(sizes[setup, case]), *shown, command))
     return failures
@@ -125,8 +127,8 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
     path = folder / f"request-{digest(request)[:8]}.json"
     tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
     if messages or checks or not tools_file:
-        with suppress(OSError):  # a store that is only read must not cost the run its result
-            path.write_text(without_known(json.dumps(request, indent=1)), encoding="utf-8")
+        with suppress(LabError):  # a store that is only read must not cost the run its result
+            output_files.write_file(path, without_known(json.dumps(request, indent=1)))
     words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages)]
     words += [*["--checks", str(path)] * bool(checks), "--say", say]
     command = shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])

@@ -125,7 +125,7 @@ class Plan:
         return {template.name: template for template in templates if isinstance(template, Template)}
 
     def runs(self, model: str, comparison: Comparison) -> Iterator[Run]:
-        kind: Kind = "probe" if comparison.evidence == "probe" else "sample"
+        kind: Kind = "sample" if comparison.evidence == "conversation" else comparison.evidence
         for suite in self.tool_sets(comparison.cases):
             for arm in (comparison.against, *comparison.arms):
                 yield Run(kind, self.setup(model, arm, OPENING if comparison.evidence == "opening" else None), suite)

@@ -7,57 +7,83 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from toolcall_lab import output_files
+from toolcall_lab.analysis import case_sets
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.export import printable, readable
-from toolcall_lab.analysis.rates import failures, require, scorable, summary
+from toolcall_lab.analysis.rates import failures, require, scorable, summary, unjudged
 from toolcall_lab.analysis.views import turns
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 
-_PASSED, _ERROR, _CONTROL = "passed", "error", "control"
+_PASSED, _ERROR, _CONTROL, _UNJUDGED = "passed", "error", "control", "unjudged"
+_NOT_SCORED = [_ERROR, _CONTROL, _UNJUDGED]
 
 
-def report(trials: pd.DataFrame, path: str | Path) -> Path:
-    """Write the table that `run` or `load` returns as one page: scores, then every transcript, failures first."""
+def report(trials: pd.DataFrame, path: str | Path, *, baseline: str | None = None) -> Path:
+    """Write the table that `run` or `load` returns as one page: scores, then every transcript, failures first.
+
+    Each suite and split has its own tables. Differences are from `baseline`, or else from its first setup.
+    """
     if not isinstance(trials, pd.DataFrame) or trials.empty:
         raise LabError("A report takes the table that lab.run or lab.load returns, with at least one trial in it.")
     require(trials, "attempted", "run")
-    trials = trials.reset_index(drop=True)
-    outcome = trials["reason"].astype(object).fillna(_PASSED)
-    outcome = outcome.mask(trials["control"], _CONTROL).mask(trials["error"].notna(), _ERROR)
-    trials = trials.assign(outcome=outcome, failed=~outcome.isin([_PASSED, _ERROR, _CONTROL]))
+    setups = list(trials["setup"].unique())
+    if baseline is not None and baseline not in setups:
+        raise LabError(f"No setup is labelled {baseline!r}. The labels are {', '.join(map(repr, setups))}.")
+    trials = _with_outcomes(trials.reset_index(drop=True))
     source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     page = template.render(
         trials=trials,
-        setups=list(trials["setup"].unique()),
-        scores=summary(trials),
-        effects=_effects(trials),
-        failures=failures(trials),
-        invented=_invented(trials),
+        setups=setups,
+        models=list(trials["model"].unique()),
+        parts=[_part(name, rows, baseline) for name, rows in case_sets.split(trials).items()],
         cases=_cases(trials),
+        not_scored=_NOT_SCORED,
         readable=readable,
         turns=lambda row: turns(row.trial) if isinstance(row.trial, Trial) else [(_ERROR, row.error)],
         glimpse=_glimpse,
     )
     target = Path(path).expanduser()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(printable(page), encoding="utf-8")
-    except OSError as error:
-        raise LabError(f"Cannot write the report to {target}: {error.strerror}.") from None
+    output_files.write_file(target, printable(page))
     return target
 
 
-def _effects(trials: pd.DataFrame) -> pd.DataFrame:
-    """Against the first setup, by the score where both kinds of case give one."""
+def _with_outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+    outcome = trials["reason"].astype(object).fillna(_PASSED)
+    outcome = outcome.mask(trials["passed"].isna(), _UNJUDGED)
+    outcome = outcome.mask(trials["control"], _CONTROL)
+    outcome = outcome.mask(trials["error"].notna(), _ERROR)
+    return trials.assign(outcome=outcome, failed=~outcome.isin([_PASSED, *_NOT_SCORED]))
+
+
+def _part(name: str, trials: pd.DataFrame, baseline: str | None) -> Json:
+    """The tables of one set of cases."""
+    trials = trials.drop(columns="case_set", errors="ignore")
+    scores = summary(trials)
+    scores.insert(2, "cases", scores["setup"].map(trials.groupby("setup")["case"].nunique()))
+    return {
+        "name": name,
+        "scores": scores,
+        "unjudged": unjudged(trials),
+        "effects": _effects(trials, baseline),
+        "failures": failures(trials) if trials["failed"].any() else [],
+        "invented": _invented(trials),
+    }
+
+
+def _effects(trials: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
+    """Differences in the score, or in the pass rate where the cases are all of one kind."""
     scored = scorable(trials)
     if scored["setup"].nunique() < 2:
         return pd.DataFrame()
-    baseline, by_score = scored["setup"].iloc[0], scored["needs_call"].nunique() == 2
+    if baseline not in set(scored["setup"]):
+        baseline = scored["setup"].iloc[0]
+    has_score = scored["needs_call"].nunique() == 2
     with warnings.catch_warnings(action="ignore"):  # the table's note says the same
-        effects = compare(scored, baseline, value="score" if by_score else "passed", by="family")
-    return effects.assign(baseline=baseline, measure="score" if by_score else "pass rate")
+        effects = compare(scored, str(baseline), value="score" if has_score else "passed", by="family")
+    return effects.assign(baseline=baseline, measure="score" if has_score else "pass rate")
 
 
 def _invented(trials: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from toolcall_lab.agents.execution import EndlessResult
 from toolcall_lab.backends.http import public_address
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.extras.dask_workers import workers
-from toolcall_lab.records import Setup, Stack
+from toolcall_lab.records import Setup, Stack, digest
 from toolcall_lab.threads import in_background
 from toolcall_lab.trials.machine import Attempt, Job, Machine
 from toolcall_lab.trials.policy import GIVE_UP_AFTER, FailurePolicy, Next
@@ -87,6 +87,9 @@ class SharedRunner(Runner):
         first = next(iter(stacks.values()))
         for name, stack in stacks.items():
             self._require_same(first, stack, name, setup)
+        addresses = sorted({stack.address for stack in stacks.values()})
+        if len(addresses) > 1:  # servers that show no weights may differ unseen, so their trials belong to the group
+            return first.model_copy(update={"address": digest(addresses)})
         return first
 
     def _require_same(self, first: Stack, other: Stack, machine: str, setup: Setup) -> None:

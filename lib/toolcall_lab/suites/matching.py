@@ -48,11 +48,11 @@ def check_patterns(case: Case) -> None:
 def _problems(wanted: Any, schema: Any) -> Iterator[str]:
     if isinstance(wanted, list):
         for item in wanted:
-            yield from _problems(item, _declared(schema, "items"))
+            yield from _problems(item, declared(schema, "items"))
     elif isinstance(wanted, dict):
-        properties = _declared(schema, "properties")
+        properties = declared(schema, "properties")
         for name, part in wanted.items():
-            if not _is_pattern(wanted, properties):
+            if not is_pattern(wanted, properties):
                 yield from _problems(part, properties.get(name))
             elif not isinstance(part, _PATTERNS[name][0]):
                 yield f"{name} takes {_PATTERNS[name][1]}, not {part!r}"
@@ -61,7 +61,7 @@ def _problems(wanted: Any, schema: Any) -> Iterator[str]:
                     yield from _problems(inner, schema)
 
 
-def _is_pattern(wanted: Json, properties: Json) -> bool:
+def is_pattern(wanted: Json, properties: Json) -> bool:
     """A key that the schema declares is an argument."""
     return len(wanted) == 1 and wanted.keys() <= _PATTERNS.keys() - properties.keys()
 
@@ -70,7 +70,7 @@ def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
     if isinstance(wanted, dict):
         return _fits_pattern(wanted, given, schema, coerce)
     if isinstance(wanted, list):
-        same_length, items = isinstance(given, list) and len(given) == len(wanted), _declared(schema, "items")
+        same_length, items = isinstance(given, list) and len(given) == len(wanted), declared(schema, "items")
         return same_length and all(_fits(*pair, items, coerce) for pair in zip(wanted, given, strict=True))
     if isinstance(given, str) and (coerce or isinstance(wanted, str)):
         spellings = {str(wanted), f"{wanted}.0", str(wanted).removesuffix(".0")} if coerce else {wanted}
@@ -79,8 +79,8 @@ def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
 
 
 def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
-    properties = _declared(schema, "properties")
-    match list(wanted.items()) if _is_pattern(wanted, properties) else []:
+    properties = declared(schema, "properties")
+    match list(wanted.items()) if is_pattern(wanted, properties) else []:
         case [("any_of", options)]:
             return any(_fits(option, given, schema, coerce) for option in options)
         case [("contains", text)]:
@@ -103,7 +103,7 @@ def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
     )
 
 
-def _declared(schema: Any, keyword: str) -> Json:
+def declared(schema: Any, keyword: str) -> Json:
     """What the schema, or any of its alternatives, has under that keyword."""
     parts = [branch[keyword] for branch in branches(schema) if isinstance(branch.get(keyword), dict)]
     return {name: value for part in parts for name, value in part.items()}

@@ -24,7 +24,7 @@ def labelled(setups: Setups, system_names: Mapping[str, str] = {}) -> list[Setup
     distinct = list(dict.fromkeys(_with_files_read(each) if isinstance(each, Setup) else Setup(each) for each in given))
     if not distinct:
         raise LabError("There are no setups to run.")
-    factors = [_factor_names(setup, system_names) for setup in distinct]
+    factors = [factor_names(setup, system_names) for setup in distinct]
     names = list(dict.fromkeys(name for chosen in factors for name in chosen))
     varying = [name for name in names if len({chosen.get(name) for chosen in factors}) > 1]
     varying = varying or ["wording" if distinct[0].wording else "model"]
@@ -67,12 +67,19 @@ def _guard_name(given: str | Json | None) -> str:
     return f"guard={given['name']}" if "name" in given else " ".join(["guard", *changes])
 
 
-def _factor_names(setup: Setup, system_names: Mapping[str, str]) -> dict[str, str]:
+def short_model_name(model: str) -> str:
+    """The name without the owner of its Hugging Face repository."""
+    return model.rsplit("/", 1)[-1] if model.startswith("hf:") else model
+
+
+def factor_names(setup: Setup, system_names: Mapping[str, str] = {}) -> dict[str, str]:
+    """A short name for the value of each of the setup's factors."""
+
     def name_of(factor: Any) -> str:
         return getattr(factor, "name", factor or "")
 
     return {
-        "model": setup.model.rsplit("/", 1)[-1] if setup.model.startswith("hf:") else setup.model,
+        "model": short_model_name(setup.model),
         "template": name_of(setup.template),
         "wording": name_of(setup.wording),
         "system": "" if setup.system is None else system_names.get(setup.system) or _system_name(setup.system),

@@ -37,7 +37,9 @@ class Machine:
     tools: Mapping[str, BaseTool]
     remove_pulled: bool = False
     dry_tools: bool = False
-    visit: str = ""  # see Place
+    run: str = ""  # see Place
+    experiment: str = ""
+    tool_fingerprints: Mapping[str, str] = field(default_factory=dict)
     _backends: dict[str, Backend] = field(default_factory=dict, init=False)
     _unobtainable: dict[str, Exception] = field(default_factory=dict, init=False)
     _styles: dict[str | None, Style] = field(default_factory=dict, init=False)
@@ -48,7 +50,7 @@ class Machine:
         if setup.label not in self._styles:
             style = style_for(setup, self._obtained(setup.model))
             if setup.is_own:
-                style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.visit}"})
+                style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.run}"})
             if self.kind == "probe":
                 check_probe_applies(style)
             self._styles[setup.label] = style
@@ -70,6 +72,11 @@ class Machine:
             retry_outages(self._styles[setup.label].confirm)()
             self._confirmed.add(setup.label)
 
+    def tools_digest(self, case: Case) -> str:
+        """A hash of the source and data of the tools that the case offers. A probe runs none."""
+        offered = {name: self.tool_fingerprints[name] for name in case.tool_names if name in self.tool_fingerprints}
+        return digest(offered) if offered and self.kind != "probe" else ""
+
     def attempt(self, job: Job) -> Attempt:
         setup, case, repeat = job
         self.confirm(setup)
@@ -85,7 +92,16 @@ class Machine:
             task = replace(task, options=task.options | PROBE_OPTIONS, max_steps=1, runs_tools=False)
         started = datetime.now(UTC).isoformat(timespec="milliseconds")
         trial = Trial(
-            setup=setup, stack=style.stack, case=case, repeat=repeat, seed=seed, started=started, kind=self.kind
+            setup=setup,
+            stack=style.stack,
+            case=case,
+            repeat=repeat,
+            seed=seed,
+            started=started,
+            kind=self.kind,
+            run=self.run,
+            experiment=self.experiment,
+            tools_digest=self.tools_digest(case),
         )
         try:
             steps = converse(task, case.messages).steps

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from toolcall_lab.agents.fingerprints import fingerprints
 from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
 from toolcall_lab.agents.tools import schema_of
@@ -32,11 +33,23 @@ class Place:
     remove_pulled: bool = False
     fresh: bool = False
     dry_tools: bool = False
-    # It goes into the keys of a user's own agent, which may have changed unseen since any other visit.
-    visit: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    experiment: str = ""
+    gated: bool = False  # a gate rests on the run, so it reuses only trials whose tools and weights can be checked
+    # It also goes into the keys of a user's own agent, which may have changed unseen since any other run.
+    run: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    _hashed: dict[tuple[int, ...], tuple[object, dict[str, str]]] = field(default_factory=dict, repr=False)
 
     def machine(self, kind: Kind, suite: Suite) -> Machine:
-        return Machine(kind, self.host, self.timeout, suite.tools, self.remove_pulled, self.dry_tools, self.visit)
+        choices = self.remove_pulled, self.dry_tools, self.run, self.experiment
+        return Machine(kind, self.host, self.timeout, suite.tools, *choices, self._fingerprints(suite))
+
+    def _fingerprints(self, suite: Suite) -> dict[str, str]:
+        """Each tool is hashed once in a run, since running it may change the data that it holds."""
+        tools = tuple(suite.tools.values())
+        key = tuple(map(id, tools))
+        if key not in self._hashed:
+            self._hashed[key] = tools, fingerprints(suite.tools)  # holding the tools keeps their ids from being reused
+        return self._hashed[key][1]
 
     def announce(self, setups: Sequence[Setup], suite: Suite) -> None:
         """Before a run, say what it will do outside the kit."""
@@ -66,7 +79,7 @@ class Place:
 
     def collect(self, kind: Kind, setups: Setups, suite: Suite, repeats: int, *, quiet: bool = False) -> list[Outcome]:
         suite = self.as_run(named := labelled(setups), suite)
-        runner = Runner(named, suite, repeats, self.store, self.machine(kind, suite), fresh=self.fresh)
+        runner = Runner(named, suite, repeats, self.store, self.machine(kind, suite), self.fresh, self.gated)
         return runner.replay() if self.offline else runner.run(quiet=quiet)
 
     def whole(self, kind: Kind, setups: Setups, suite: Suite, repeats: int = 1, *, quiet: bool = True) -> list[Trial]:

@@ -56,6 +56,11 @@ def opens_call(text: str, marker: str) -> bool:
     return bool(text) and (marker.startswith(text) or text.startswith(marker))
 
 
+def opens_with_marker(opening: Trial) -> bool:
+    """Whether a reply that was cut off had begun its template's call marker."""
+    return opens_call((opening.steps[0].raw or "").lstrip(), opening.stack.marker or "")
+
+
 def read(trial: Trial) -> Reading:
     sampler = trial.stack.options
     step, marker = trial.steps[0], trial.stack.marker or ""

@@ -31,10 +31,20 @@ class Outcome(NamedTuple):
 
 
 class Runner:
-    """One run of labelled setups, on one machine. A `fresh` one takes nothing from the store."""
+    """One run of labelled setups, on one machine.
+
+    A `fresh` run takes nothing from the store. A `gated` one takes only trials whose tools and weights can be checked.
+    """
 
     def __init__(
-        self, setups: Sequence[Setup], suite: Suite, repeats: int, store: Store, machine: Machine, fresh: bool = False
+        self,
+        setups: Sequence[Setup],
+        suite: Suite,
+        repeats: int,
+        store: Store,
+        machine: Machine,
+        fresh: bool = False,
+        gated: bool = False,
     ) -> None:
         if not machine.timeout > 0:
             raise LabError(f"The timeout must be above 0 seconds, not {machine.timeout}.")
@@ -43,7 +53,7 @@ class Runner:
                 f"repeats must be a whole number from 1, for at most {MAX_TRIALS:,} trials; got {repeats!r}."
             )
         self.setups, self.suite, self.repeats, self.store, self.machine = setups, suite, repeats, store, machine
-        self.fresh = fresh
+        self.fresh, self.gated = fresh, gated
         self.policy = FailurePolicy(is_sweep=len(setups) > 1)
         self._trials: dict[tuple[str | None, str, int], Trial] = {}  # by label, case id and repeat
         self._made: dict[str, dict[str | None, Trial]] = {}  # by key and label
@@ -81,14 +91,20 @@ class Runner:
             raise LabError("`fresh` reuses no stored trial, and `offline` runs no new one. Choose one of them.")
         stacks: dict[str, str] = {}
         for trial in sorted(self.store, key=lambda trial: trial.started):
-            if trial.kind == self.machine.kind and not trial.error:
+            if (trial.kind == "probe") == (self.machine.kind == "probe") and not trial.error:
                 stacks[trial.setup.factors_digest] = trial.stack.digest  # the latest, never a mixture
         for setup in self.setups:
-            if list(self._take_stored(setup, stacks.get(setup.factors_digest, ""))):
-                raise LabError(
-                    f"The store lacks trials of {setup.label!r}. Run it once without `offline`. "
-                    "If it only reused another setup's trials, state it as that one was stated."
-                )
+            stack_digest = stacks.get(setup.factors_digest, "")
+            for job in self._take_stored(setup, stack_digest):
+                # A trial of format 1 does not say what its tools' code was.
+                key = trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)
+                stored = self.store.finished(key)
+                if stored is None:
+                    raise LabError(
+                        f"The store lacks trials of {setup.label!r}. Run it once without `offline`. "
+                        "If it only reused another setup's trials, state it as that one was stated."
+                    )
+                self._keep(job, stored)
         return self._outcomes()
 
     def _outcomes(self) -> list[Outcome]:
@@ -137,7 +153,7 @@ class Runner:
         """False if the job is left to another process or machine. One that hangs is waited for only so long."""
         key = self._key(job, self._stacks[job.setup.label].digest)
         with self._lock:
-            is_alone = self.fresh or self.policy.gives_up(job)
+            is_alone = not self._may_reuse(job) or self.policy.gives_up(job)
         with nullcontext(True) if is_alone else self.store.claim(key, self.machine.timeout * waits) as is_free:
             return (is_free or waits) and self._do_claimed(job, machine)
 
@@ -151,7 +167,8 @@ class Runner:
                 if (step := self.policy.after(job, attempt, machine)) is Next.HAND_OVER:
                     return False
                 if step is Next.RECORD and attempt.trial:
-                    trial = self.store.append(attempt.trial.model_copy(update={"machine": machine}))
+                    stack = self._stacks[job.setup.label]  # of all the machines that share the run
+                    trial = self.store.append(attempt.trial.model_copy(update={"machine": machine, "stack": stack}))
                     self._keep(job, trial)
                     if not trial.error:
                         self._made.setdefault(trial.key, {})[job.setup.label] = trial
@@ -173,17 +190,28 @@ class Runner:
         return self._take(job, self._stacks[job.setup.label].digest)
 
     def _key(self, job: Job, stack_digest: str) -> str:
-        return trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind)
+        tools_digest = self.machine.tools_digest(job.case)
+        return trial_key(stack_digest, job.case.input_digest, job.repeat, self.machine.kind, tools_digest)
 
     def _take(self, job: Job, stack_digest: str) -> bool:
         key = self._key(job, stack_digest)
-        if trial := (self._made.get(key, {}).get(job.setup.label) if self.fresh else self.store.finished(key)):
+        if self._may_reuse(job):
+            trial = self.store.finished(key)
+        else:
+            trial = self._made.get(key, {}).get(job.setup.label)
+        if trial:
             self._keep(job, trial)
         return trial is not None
 
+    def _may_reuse(self, job: Job) -> bool:
+        """A user's tool may read anything, and a server that shows no weights may have swapped them."""
+        if self.gated and (self.machine.tools_digest(job.case) or not self._stacks[job.setup.label].shows_weights):
+            return False
+        return not self.fresh
+
     def _keep(self, job: Job, trial: Trial) -> None:
         # Labels and expectations are today's, not those stored.
-        today = trial.model_copy(update={"setup": job.setup, "case": job.case})
+        today = trial.model_copy(update={"setup": job.setup, "case": job.case, "kind": self.machine.kind})
         self._trials[job.setup.label, job.case.id, job.repeat] = today
 
     def _progress(self, setup: Setup) -> tqdm:

@@ -20,9 +20,9 @@ from pydantic import ValidationError
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import cache_folder
 from toolcall_lab.records import Case, Record, Setup, Stack, Trial, digest
+from toolcall_lab.trials.migrations import FORMAT, upgraded
 from toolcall_lab.trials.scrubbing import fit_to_keep
 
-FORMAT = 1
 DEFAULT_STORE = "data/runs"
 _REPEATED: dict[str, type[Record]] = {"setup": Setup, "stack": Stack, "case": Case}
 Folders = str | Path | Sequence[str | Path]
@@ -35,7 +35,7 @@ class Store:
 
     def __init__(self, folders: Folders = DEFAULT_STORE) -> None:
         given = [folders] if isinstance(folders, str | Path) else folders
-        self.folders = [Path(folder).expanduser().absolute() for folder in given]  # a tool may change directory
+        self.folders = [_located(folder) for folder in given]
         if not_folders := [folder for folder in self.folders if folder.is_file()]:
             raise LabError(f"A store is a folder, and {not_folders[0]} is a file.")
         self._file = self.folders[0] / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.jsonl"
@@ -137,8 +137,7 @@ class Store:
     def _trial(self, fields: Any, path: Path, number: int) -> Trial:
         if number == 1 and not (isinstance(fields, dict) and fields.keys() & {"format", "stack"}):
             raise LabError(f"Line 1 of {path} is not a trial. Keep other JSON Lines files outside the store.")
-        if (version := fields.pop("format")) > FORMAT:
-            raise LabError(f"{path} has format {version}; this release reads up to {FORMAT}. Upgrade toolcall-lab.")
+        fields = upgraded(fields, path)
         # Most of a line repeats in others. Holding each part once lets a large store fit in memory.
         for name, record in _REPEATED.items():
             fields[name] = self._once(fields[name], record.model_validate)
@@ -163,6 +162,18 @@ class Store:
         if (text := repr(value)) not in self._shared:
             self._shared[text] = build(value)
         return self._shared[text]
+
+
+def _located(folder: str | Path) -> Path:
+    """The folder's absolute path, since a tool may change directory.
+
+    JupyterLab runs a notebook in `notebooks/`. There a relative path starts at the repository's root.
+    """
+    path = Path(folder).expanduser()
+    here = Path.cwd()
+    if here.name == "notebooks" and (here.parent / "data/reference").is_dir() and not path.exists():
+        return here.parent / path
+    return here / path
 
 
 def _flaw(error: Exception) -> str:

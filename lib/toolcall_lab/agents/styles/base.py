@@ -134,6 +134,7 @@ class Style(ABC):
         return Stack(
             weights=model.weights,
             server=model.server,
+            address=digest(model.address) if model.address else "",
             agent=setup.agent,
             options={name: value for name, value in options.items() if name not in refused},
             max_steps=setup.max_steps,

@@ -61,6 +61,7 @@ class Model:
             name=self.name,
             weights="+".join(self._blobs) or self.name,  # a model that the server only relays has no file
             server=f"ollama {self.server.version}",
+            address="" if self._blobs else self.server.shown,
             quantization=details.get("quantization_level", ""),
             tensor_types=dict(sorted(Counter(tensor["type"] for tensor in shown.get("tensors", [])).items())),
             lineage=[shown.get("model_info", {}).get(f"general.{name}") for name in lineage],

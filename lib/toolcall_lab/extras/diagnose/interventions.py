@@ -287,5 +287,5 @@ class Interventions:
 
     def _wrong_first_tokens(self, setup: Setup, case: Case, size: int) -> tuple[list[Trial], int]:
         one_token, n = setup.but(options={"num_predict": 1}), FIRST_TOKENS_PER_SAMPLE * size
-        trials = self.sampler.draw(one_token, _one_step(case), n, at_once=2 * FIRST_TOKENS_PER_SAMPLE)
+        trials = self.sampler.draw(one_token, _one_step(case), n, kind="opening", at_once=2 * FIRST_TOKENS_PER_SAMPLE)
         return [trial for trial in trials if (_opens_call(trial) or judge(trial).attempted) != case.needs_call], n

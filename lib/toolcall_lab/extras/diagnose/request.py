@@ -67,7 +67,7 @@ def diagnose(
     suite = _one_case(tools or client.tools, say, expect, tuple(turns), checks or {})
     if not 2 <= samples <= 1000:
         raise LabError(f"samples must be from 2 to 1000, not {samples}.")
-    place = Place(Store.at(store), client.host, timeout, offline, dry_tools=dry_tools)
+    place = Place(Store.at(store), client.host, timeout, offline, dry_tools=dry_tools, experiment=SUITE)
     place.announce([setup], suite)
     suite = place.as_run([setup], suite)
     if tool_choice and "tool_choice" in kind_of(setup.model).option_types:

@@ -54,7 +54,7 @@ class Sampler:
 
     def in_full(self, opening: Trial, like: Trial) -> list[Trial]:
         """The reply that a first token began, by its seed. It is only an example, so one that cannot be had is none."""
-        key = trial_key(like.stack.digest, opening.case.input_digest, opening.repeat, "sample")
+        key = trial_key(like.stack.digest, opening.case.input_digest, opening.repeat, "sample", opening.tools_digest)
         trial = self.place.store.finished(key)
         if trial is None and not self.place.offline:
             machine = self.place.machine("sample", self.suite)

@@ -55,7 +55,7 @@ def fix(
         settings_of(guarded.guard or DEFAULT)
     if not 0 < minutes < float("inf"):
         raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
-    place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools)
+    place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools, experiment="fix")
     dev, test = split(place.as_run([before], suite_sources.suite(suite, tools)))
     if out:
         folder.check(Path(out).expanduser())
