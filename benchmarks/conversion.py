@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from toolcall_lab import output_files
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.downloads import chat_template, from_hugging_face
 from toolcall_lab.backends.ollama.api import connect
@@ -59,17 +60,18 @@ def main() -> int:
     parser.add_argument("--reference-python", required=True, help="a Python that has torch and transformers")
     parser.add_argument("--output", type=Path, default=Path("data/runs/conversion.jsonl"))
     arguments = parser.parse_args()
-    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    output_files.check_file(arguments.output)
     failures = 0
-    with arguments.output.open("w", encoding="utf-8") as output:
-        for model in arguments.models:
-            result = compare(model, arguments.reference_python)
-            print(json.dumps(result, ensure_ascii=False), file=output, flush=True)
-            for name, row in result["prompts"].items():
-                tokens, difference = row["tokens"], row["largest_difference"]
-                agrees = tokens["reference"] == tokens["import"] and difference <= TOLERANCE
-                failures += not agrees
-                print(f"{'ok' if agrees else 'DIFFERS':8}{model} {name}: tokens {tokens}, within {difference}")
+    lines = []
+    for model in arguments.models:
+        result = compare(model, arguments.reference_python)
+        lines.append(json.dumps(result, ensure_ascii=False) + "\n")
+        output_files.write_file(arguments.output, "".join(lines))
+        for name, row in result["prompts"].items():
+            tokens, difference = row["tokens"], row["largest_difference"]
+            agrees = tokens["reference"] == tokens["import"] and difference <= TOLERANCE
+            failures += not agrees
+            print(f"{'ok' if agrees else 'DIFFERS':8}{model} {name}: tokens {tokens}, within {difference}")
     return 1 if failures else 0
 
 

@@ -133,7 +133,7 @@ def publish() -> None:
     """Move the new trials, compressed. Nothing may be writing to them."""
     PUBLISHED.mkdir(exist_ok=True)
     for path in NEW.glob("*.jsonl"):
-        with path.open("rb") as plain, gzip.open(PUBLISHED / f"{path.name}.gz", "wb") as packed:
+        with path.open("rb") as plain, gzip.open(PUBLISHED / f"{path.name}.gz", "xb") as packed:
             shutil.copyfileobj(plain, packed)
         path.unlink()
 

@@ -1,7 +1,6 @@
 """`make bench`: every speed figure, one after another. Run nothing else meanwhile. docs/speed.md has the method."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +10,8 @@ import pandas as pd
 import overhead
 import real_model
 import toolcall_lab as lab
+from toolcall_lab import output_files
+from toolcall_lab.analysis.export import check_saving
 
 
 def main() -> None:
@@ -21,6 +22,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--out", default="figures/local/speed", help="for the table and the real model's trials")
     given = parser.parse_args()
+    check_saving(["speed"], given.out)
+    output_files.check_file(Path(given.out, "classic/plain-agent.json"))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         probe = real_model.probe_against_sampling(folder / "real/probe", given.probe_model)
@@ -34,7 +37,8 @@ def main() -> None:
             ("Four scripted servers against one", "at least 3.6", *overhead.four_servers(folder / "four")),
             ("Resuming 100,000 trials against 10,000", "at most 12, under 1 GB", *overhead.large_store(folder)),
         ]
-        shutil.copytree(folder / "real", given.out, dirs_exist_ok=True)
+        for file in (folder / "real").glob("*/*"):
+            output_files.write_file(Path(given.out, file.parent.name, file.name), file.read_bytes())
     table = pd.DataFrame(rows, columns=["work", "target", "ratio", "measured"])
     table["ratio"] = table["ratio"].map("{:.3g}".format)
     lab.save(table, "speed", given.out)

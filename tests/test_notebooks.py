@@ -12,6 +12,7 @@ import pytest
 import toolcall_lab as lab
 from conftest import small_model_on
 from tiny_model import tiny
+from toolcall_lab import output_files
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
 from toolcall_lab.backends.weights import importing
@@ -55,7 +56,10 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
         shutil.copy(plan, "data")
     Path("file").touch()
     monkeypatch.setenv("TOOLCALL_LAB_CACHE", "file/no server can start here")
+    guard = Path("figures/local/cpu/fix/guard.py")  # as notebook 06 leaves it when it has a server
+    output_files.write_file(guard, "an earlier fix")
     assert {job["problem"] for job in lab.run_batch("data/batches/figures.yaml")} == {""}
+    assert guard.read_text() == "an earlier fix"
     committed, redrawn = (
         {path.name: path for path in folder.glob("*.*")} for folder in (ROOT / "figures", Path("figures"))
     )

@@ -37,7 +37,7 @@ def test_an_edited_or_foreign_file_stops_the_whole_write(folder):
     (folder / "edited").write_text("mine")
     (folder / "foreign").write_text("mine")
     before = contents(folder)
-    named = r"edited has been edited.*foreign exists"
+    named = r"edited has been edited.*\n.*foreign exists"
     with pytest.raises(LabError, match=named):
         output_files.write(folder, {"new": "2", "edited": "2", "foreign": "2"}, outdated=["own"])
     with pytest.raises(LabError, match=named):

@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from toolcall_lab import output_files
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.trials.store import DEFAULT_STORE
 
@@ -26,9 +27,15 @@ def set_up(store_on_drive: bool = False) -> None:
         kept.mkdir(parents=True, exist_ok=True)
         if not store.is_symlink():
             if store.exists():  # trials from before the choice was made
-                shutil.copytree(store, kept, dirs_exist_ok=True)
+                shutil.copytree(store, kept, copy_function=_copy_to_a_free_name, dirs_exist_ok=True)
                 shutil.rmtree(store)
             store.symlink_to(kept)
     place = "Drive" if store.is_symlink() else "this runtime, and are lost with it"
     server = connect()
     print(f"Ollama {server.version} is running.", *server.placement(), f"Trials are kept on {place}.")
+
+
+def _copy_to_a_free_name(source: str, target: str) -> None:
+    """Copy a file without replacing one that an earlier runtime, or the user, left on Drive."""
+    free = next(path for path in output_files.numbered(Path(target)) if not os.path.lexists(path))
+    shutil.copy2(source, free)

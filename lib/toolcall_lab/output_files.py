@@ -5,6 +5,7 @@ A hidden manifest in the folder holds the hash of each file as the kit wrote it.
 
 import hashlib
 import io
+import itertools
 import json
 import os
 import shutil
@@ -77,6 +78,13 @@ def write_file(path: Path, content: Content) -> None:
     write(path.parent, {path.name: content})
 
 
+def numbered(path: Path) -> Iterator[Path]:
+    """Yield `path`, and then the names to try if it is taken: notes-2.md, notes-3.md and so on."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
+
+
 @contextmanager
 def _holding(folder: Path) -> Iterator[dict[str, str]]:
     """Create the folder, keep other processes of the kit out of it, and yield its manifest."""
@@ -116,7 +124,7 @@ def _refuse(folder: Path, in_the_way: list[str], written: Mapping[str, str]) -> 
             problems.append(f"{folder / name} exists, and toolcall-lab has no record of writing it.")
     if problems:
         remedy = "Nothing was overwritten. Move or delete what is in the way, or write to another place."
-        raise LabError(" ".join([*problems, remedy]))
+        raise LabError("\n".join([*problems, remedy]))
 
 
 def _put_in_place(folder: Path, contents: Mapping[str, Content]) -> None:

@@ -34,7 +34,7 @@ def load(server):
 
 
 def test_it_is_written_with_no_trial_and_its_card_says_so(load, server):
-    assert {path.name for path in Path("out").iterdir()} == {"card.md", "guard.py", "guard.json", "guard.Modelfile"}
+    assert {path.name for path in Path("out").glob("[!.]*")} == {"card.md", "guard.py", "guard.json", "guard.Modelfile"}
     assert "nor tested" in Path("out/card.md").read_text() and not server.generations
     assert load().bind_tools([Boat]).invoke("Morning!").text.strip() == "calm."
 
@@ -43,7 +43,7 @@ def test_it_is_written_for_ollama_alone_and_over_no_file_of_the_users(server):
     with pytest.raises(lab.LabError, match="Ollama alone"):
         lab.export_guard("openai:model", "out", host=server.url)
     Path("guard.py").write_text("mine")
-    with pytest.raises(lab.LabError, match="Choose another folder"):
+    with pytest.raises(lab.LabError, match=r"guard\.py exists"):
         lab.export_guard("model", ".", host=server.url)
     assert Path("guard.py").read_text() == "mine"
 

@@ -71,3 +71,18 @@ def test_a_key_in_the_host_reaches_the_notebook_but_no_file_or_log(host, capsys)
     assert report[0]["problem"].startswith("ValueError")
     assert "[hidden]" in nbformat.read(next(Path("out").glob("*.ipynb")), 4).metadata.papermill.parameters.host
     assert key not in str([report, capsys.readouterr(), *(file.read_text() for file in Path("out").iterdir())])
+
+
+def test_an_edited_notebook_or_a_foreign_status_stops_a_batch_before_any_job():
+    file = grid("parameters: {word: good}")
+    lab.run_batch(file, "out")
+    [executed] = Path("out").glob("*.ipynb")
+    executed.write_text("my notes")
+    assert lab.run_batch(file, "out")[0]["status"] == "already done"
+    with pytest.raises(lab.LabError, match=f"{executed.name} has been edited"):
+        lab.run_batch(file, "out", again=True)
+    Path("status.json").write_text("mine")
+    with pytest.raises(lab.LabError, match=r"status\.json exists"):
+        lab.run_batch(file, ".")
+    assert executed.read_text() == "my notes" and Path("status.json").read_text() == "mine"
+    assert Path("ran.txt").read_text().split() == ["good"]

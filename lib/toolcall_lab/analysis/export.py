@@ -1,7 +1,8 @@
 """Write figures and tables for a write-up. Text from users and models stays text in every format."""
 
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
+from toolcall_lab import output_files
 from toolcall_lab.errors import LabError
 
+_SUFFIXES = ("md", "csv", "tex", "png", "svg")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -94,28 +97,44 @@ def _csv(table: pd.DataFrame) -> str:
     return cells.to_csv(index=False, lineterminator="\n")
 
 
+def check_saving(names: Iterable[str], folder: str | Path) -> None:
+    """Raise before a long run if a table and a figure could not be saved under each of these names."""
+    output_files.check(Path(folder).expanduser(), [f"{name}.{suffix}" for name in names for suffix in _SUFFIXES])
+
+
 def save(
     result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures", *, shown: Sequence[str] = ()
 ) -> list[Path]:
     """A figure as PNG and SVG, or a table as Markdown, CSV and LaTeX. Returns the paths.
 
     `shown` chooses the columns of Markdown and LaTeX. The CSV has them all.
+    A file that the kit did not write, or that has been edited since, is never replaced.
     """
-    if not isinstance(result, Figure | pd.DataFrame):
-        raise LabError(f"Only a figure or a DataFrame can be saved, not a {type(result).__name__}.")
-    suffixes = ["png", "svg"] if isinstance(result, Figure) else ["md", "csv", "tex"]
-    paths = [Path(folder).expanduser() / f"{name}.{suffix}" for suffix in suffixes]
-    paths[0].parent.mkdir(parents=True, exist_ok=True)
+    contents: Mapping[str, output_files.Content]
     if isinstance(result, Figure):
-        result.savefig(paths[0], dpi=150)
-        with matplotlib.rc_context({"svg.hashsalt": name}):  # with no date either, redrawing changes no byte
-            result.savefig(paths[1], metadata={"Date": None})
-        return paths
+        contents = _figure_formats(result, name)
+    elif isinstance(result, pd.DataFrame):
+        contents = _table_formats(result, name, shown)
+    else:
+        raise LabError(f"Only a figure or a DataFrame can be saved, not a {type(result).__name__}.")
+    files = {Path(folder).expanduser() / f"{name}.{suffix}": content for suffix, content in contents.items()}
+    paths = list(files)
+    output_files.write(paths[0].parent, {path.name: content for path, content in files.items()})
+    return paths
+
+
+def _figure_formats(figure: Figure, name: str) -> dict[str, bytes]:
+    png, svg = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=150)
+    with matplotlib.rc_context({"svg.hashsalt": name}):  # with no date either, redrawing changes no byte
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return {"png": png.getvalue(), "svg": svg.getvalue()}
+
+
+def _table_formats(result: pd.DataFrame, name: str, shown: Sequence[str]) -> dict[str, str]:
     is_labelled = any(result.index.names) or not pd.api.types.is_integer_dtype(result.index)
     table = result.reset_index() if is_labelled else result
     if absent := [column for column in shown if column not in table]:
         raise LabError(f"The table {name} has no column {absent[0]!r} to show.")
     narrow = table[list(shown)] if shown else table
-    for path, content in zip(paths, [markdown_table(narrow), _csv(table), _latex(_rows(narrow))], strict=True):
-        path.write_text(content, encoding="utf-8")
-    return paths
+    return {"md": markdown_table(narrow), "csv": _csv(table), "tex": _latex(_rows(narrow))}

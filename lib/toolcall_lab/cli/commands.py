@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 import toolcall_lab as lab
+from toolcall_lab import output_files
 from toolcall_lab.cli.setups import setups_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import parse_json, read_text
@@ -25,6 +26,14 @@ def _history(file: str) -> list[Message]:
         raise LabError(f"{file}, {error}") from None
 
 
+def _reproduction_path(arguments: argparse.Namespace) -> Path:
+    """Return the file that was named, or else one in the store that is not the user's."""
+    if arguments.reproduction:
+        return Path(arguments.reproduction).expanduser()
+    paths = output_files.numbered(Path(arguments.store).expanduser() / "reproduction.md")
+    return next(path for path in paths if not output_files.is_users(path))
+
+
 def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     passed_on = ("tool_choice", "counter_prompt", "against", "samples", "store", "host", "timeout", "dry_tools")
     choices = {name: getattr(arguments, name) for name in passed_on}
@@ -35,12 +44,13 @@ def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     if not say and history and history[-1].role == "user":
         say = history.pop().content
     [setup] = setups_of(arguments)
+    if arguments.reproduction:
+        output_files.check_file(_reproduction_path(arguments))
     diagnosis = lab.diagnose(setup.but(), arguments.tools or (), say, arguments.expect, history=history, **choices)
     print(json.dumps(diagnosis.as_json()) if arguments.json else diagnosis, file=out)
     if diagnosis.reproduction:
-        path = Path(arguments.reproduction or Path(arguments.store) / "reproduction.md").expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(diagnosis.reproduction, encoding="utf-8")
+        path = _reproduction_path(arguments)
+        output_files.write_file(path, diagnosis.reproduction)
         print(f"\nWrote a minimal reproduction to {path}", file=sys.stderr)
     return 0
 
@@ -79,7 +89,7 @@ def lint(arguments: argparse.Namespace, out: TextIO) -> int:
     if arguments.repair:
         if (repaired := lab.repair_template(template)) is template:
             raise LabError("The template has no defect that --repair can mend, so nothing was written.")
-        Path(arguments.repair).write_text(repaired.source, encoding="utf-8")
+        output_files.write_file(Path(arguments.repair).expanduser(), repaired.source)
         print(f"Wrote {arguments.repair}", file=sys.stderr)
     return int(any(finding.severity == "error" for finding in findings))
 

@@ -13,6 +13,7 @@ import papermill
 from papermill.iorw import papermill_io
 from pydantic import TypeAdapter, ValidationError
 
+from toolcall_lab import output_files
 from toolcall_lab.backends.http import as_url
 from toolcall_lab.errors import INCOMPLETE, LabError
 from toolcall_lab.files import parse_yaml, read_text
@@ -20,6 +21,7 @@ from toolcall_lab.records import Json, Record, digest
 from toolcall_lab.redaction import hide, without_known
 
 MAX_JOBS = 1000
+_STATUS = "status.json"
 _TYPES: dict[str, Any] = {"str": str, "int": int, "bool": bool, "list[str]": list[str]}
 
 
@@ -32,7 +34,7 @@ class _SecretFreeFiles:
         return path.removeprefix(self.scheme)
 
     def write(self, notebook: str, path: str) -> None:
-        Path(self.pretty_path(path)).write_text(without_known(notebook), encoding="utf-8")
+        output_files.write_file(Path(self.pretty_path(path)), without_known(notebook))
 
 
 papermill_io.register(_SecretFreeFiles.scheme, _SecretFreeFiles())
@@ -118,21 +120,36 @@ def run_batch(grid: str | Path, folder: str | Path | None = None, *, again: bool
     """Run each job that is not yet done, keeping the executed notebooks and status.json in `folder`."""
     jobs = read_jobs(Path(grid))
     folder = Path(folder or Path("data/runs/batches") / Path(grid).stem)
-    folder.mkdir(parents=True, exist_ok=True)
+    needed = [_STATUS]
+    for job in jobs:
+        if again or not _is_done(job, folder):
+            needed += [path.name for path in _files_of(job, folder)]
+    output_files.check(folder, needed)
+
     report = []
     for job in jobs:
-        executed, done = folder / f"{job.name}.ipynb", folder / f"{job.name}.done"
+        executed, done = _files_of(job, folder)
         status, problem, parameters = "already done", "", _shown(job.parameters)
-        if again or not (done.exists() and executed.exists()):
-            done.unlink(missing_ok=True)
+        if again or not _is_done(job, folder):
+            output_files.write(folder, {}, outdated=[done.name])
             print(f"Running {job.name} {parameters}", file=sys.stderr)
             status, problem = _execute(job, executed)
             if status == "done":
-                done.touch()
+                output_files.write_file(done, "")
         problem = without_known(problem)
         report.append({"job": job.name, "parameters": parameters, "status": status, "problem": problem})
-        (folder / "status.json").write_text(json.dumps(report, indent=2, default=str))
+        output_files.write_file(folder / _STATUS, json.dumps(report, indent=2, default=str))
     return report
+
+
+def _files_of(job: Job, folder: Path) -> tuple[Path, Path]:
+    """Return the paths of a job's executed notebook, and of the empty file that marks it as done."""
+    name = job.name
+    return folder / f"{name}.ipynb", folder / f"{name}.done"
+
+
+def _is_done(job: Job, folder: Path) -> bool:
+    return all(path.exists() for path in _files_of(job, folder))
 
 
 def _execute(job: Job, executed: Path) -> tuple[str, str]:

@@ -117,7 +117,7 @@ def test_a_model_with_no_known_layout_gets_words_and_options(server, fixable):
     written = Path("out/Modelfile").read_text()
     assert "SYSTEM" in written and "PARAMETER temperature 0.8" in written and "TEMPLATE" not in written
     assert fixable(model="openai:any", out="hosted").proven
-    assert {path.name for path in Path("hosted").iterdir()} == {"card.md", "fixed.yaml"}
+    assert {path.name for path in Path("hosted").glob("[!.]*")} == {"card.md", "fixed.yaml"}
 
 
 def test_mistakes_are_refused_before_any_run(server, fixable):
@@ -127,7 +127,7 @@ def test_mistakes_are_refused_before_any_run(server, fixable):
         [case | {"family": "one", "split": ["dev", "test"][n % 2]} for n, case in enumerate(CASES)], [TIDE]
     )
     for suite, message in [
-        (SUITE, "not written by"),
+        (SUITE, "Modelfile exists"),
         ("classic", "too small"),
         ("everyday:test", "never searched"),
         (leaky, "not unseen"),

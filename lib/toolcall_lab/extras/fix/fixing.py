@@ -1,5 +1,6 @@
 """`fix`: from a setup and cases to a tested winner, or to the news that none was found."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,16 +58,19 @@ def fix(
         raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
     place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools, experiment="fix")
     dev, test = split(place.as_run([before], suite_sources.suite(suite, tools)))
-    if out:
-        folder.check(Path(out).expanduser())
     place.announce([before], dev)
     served = place.inspect(before.model)
+    if out and offline and folder.holds_files_from_a_server(Path(out).expanduser()):
+        warnings.warn(f"{out} is left as it is: an offline run cannot rebuild the files in it.", stacklevel=2)
+        out = None
+    if out:
+        folder.check(Path(out).expanduser(), before, served, with_guard=guard)
     space = space_for(before, served.describe() if served else None, host)
     layout = "{desc}: {percentage:3.0f}% of the budget|{bar}| [{elapsed}]"
     with tqdm(total=60 * minutes, desc="Searching", bar_format=layout, disable=offline) as bar:
         search = Search(place, space, dev, 60 * minutes, bar)
         winner, prompt = search.best(guarded)
-    result = Fix(space.before, pd.DataFrame(search.rows), search.spent / 60, search.ran_out)
+    result = Fix(space.before, pd.DataFrame(search.rows), search.spent / 60, search.ran_out, offline=offline)
     if winner:
         after = winner.setup.but(label="after")
         trials = place.whole("sample", [space.before, after], test, quiet=False)
@@ -93,5 +97,4 @@ def export_guard(model: Setup | str, out: str | Path, *, host: str | None = None
     if setup.is_own or Ability.SET_TEMPLATE not in kind_of(setup.model).abilities:
         raise LabError(f"guard.py speaks to Ollama alone, and {setup.model} is not one of its models.")
     Guarded.check(setup, backend := backend_for(setup.model, host))
-    folder.check(Path(out).expanduser())
     return folder.write_guard(setup, Path(out).expanduser(), backend)

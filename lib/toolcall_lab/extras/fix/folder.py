@@ -2,17 +2,19 @@
 
 import ast
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 
 import yaml
 
+from toolcall_lab import output_files
 from toolcall_lab.agents import guard
 from toolcall_lab.agents.styles.guarded import DEFAULT, Guarded, settings_of
 from toolcall_lab.analysis.export import escape_markdown
-from toolcall_lab.backends.base import Backend
+from toolcall_lab.backends import kind_of
+from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.options import TOKEN_CAP
-from toolcall_lab.errors import LabError
 from toolcall_lab.extras.fix import modelfile
 from toolcall_lab.extras.fix.result import GUARDED_MODEL, INSTALLING_GUARD, TITLE, Fix
 from toolcall_lab.extras.fix.search import Candidate
@@ -26,20 +28,28 @@ _GUARD_HEADING = '''"""A guard around a small model's decision to call a tool, w
 
     model = GuardedChat.load("guard.json")  # in place of ChatOllama(...)
 """'''
-_FILES = ["Modelfile", "fixed.yaml", "fixed.gotmpl", "guard.py", "guard.json", "guard.Modelfile", WEIGHTS]
+_NEED_A_SERVER = ["guard.py", "guard.Modelfile", WEIGHTS]
+_FILES = ["Modelfile", "fixed.yaml", "fixed.gotmpl", "guard.json", *_NEED_A_SERVER]
 
 
-def check(folder: Path) -> None:
-    """Before the search, so that neither its time nor a file of the user's is lost."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LabError(f"Cannot use {folder} as a folder: {error.strerror}.") from None
-    card = folder / "card.md"
-    is_ours = card.exists() and card.read_bytes().startswith(TITLE.encode())
-    for file in (folder / name for name in [*_FILES, card.name]):
-        if file.exists() and not is_ours:
-            raise LabError(f"{file} exists, and was not written by `fix`. Choose another folder.")
+def check(folder: Path, setup: Setup, model: Backend | None, *, with_guard: bool) -> None:
+    """Raise before the search if a file of the user's is in the way of one that a winner could need."""
+    is_on_ollama = Ability.SET_TEMPLATE in kind_of(setup.model).abilities
+    names = ["card.md", "fixed.yaml"]
+    if with_guard:
+        names.append("guard.json")
+    if is_on_ollama:
+        names += ["fixed.gotmpl", "Modelfile"]
+    if is_on_ollama and with_guard and model:
+        names += ["guard.py", "guard.Modelfile"]
+    if model and model.private_weights():
+        names.append(WEIGHTS)
+    output_files.check(folder, names)
+
+
+def holds_files_from_a_server(folder: Path) -> bool:
+    """Say whether the folder has a file that an offline run could not write again."""
+    return any(os.path.lexists(folder / name) for name in _NEED_A_SERVER)
 
 
 def write(fix: Fix, folder: Path, model: Backend | None) -> None:
@@ -70,12 +80,10 @@ def _weights(setup: Setup, model: Backend | None) -> tuple[str, str | None]:
 
 
 def _replace(folder: Path, files: dict[str, str], linked: str | None) -> None:
-    for name in _FILES:  # an earlier fix must not outlive its card
-        (folder / name).unlink(missing_ok=True)
-    for name, content in files.items():
-        (folder / name).write_text(content, encoding="utf-8", newline="\n")
+    contents: dict[str, output_files.Content] = dict(files)
     if linked and files.keys() & {"Modelfile", "guard.Modelfile"}:
-        (folder / WEIGHTS).symlink_to(linked)
+        contents[WEIGHTS] = output_files.Link(linked)
+    output_files.write(folder, contents, outdated=_FILES)  # an earlier fix must not outlive its card
 
 
 def _wording_files(prompt: Candidate) -> dict[str, str]:

@@ -36,6 +36,10 @@ model = GuardedChat.load()
 
 Start Ollama with `OLLAMA_NUM_PARALLEL=3`, a cache slot for each of the guard's prompts. With fewer it reads
 them again for every message, which is many times slower on a CPU."""
+_INSTALLING_OFFLINE = (
+    "This result was read from stored trials, with no server. To get the files to install, run `fix` again with `out` "
+    "and without `offline`."
+)
 _COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
 
 
@@ -50,6 +54,7 @@ class Fix:
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # held out, before and after
     earlier_winners: int = 0  # of other searches, tested on the same held-out cases
     prompt: Candidate | None = None  # the best that needs no guard, which may be the winner
+    offline: bool = False  # if so, no server could say how to install the winner
 
     @cached_property
     def effect(self) -> pd.DataFrame:
@@ -160,6 +165,8 @@ class Fix:
         return facts
 
     def _installing(self) -> str:
+        if self.offline:
+            return _INSTALLING_OFFLINE
         if not self.is_guarded:
             return self._installing_prompt()
         parts = [INSTALLING_GUARD if self.is_on_ollama else "", "In the kit: `--guard guard.json`."]
