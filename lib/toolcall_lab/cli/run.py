@@ -15,6 +15,7 @@ from toolcall_lab import api
 from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.analysis import trial_table
+from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
 from toolcall_lab.backends.http import public_address
 from toolcall_lab.cli.arguments import Unstated
@@ -43,13 +44,16 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
     place = Place(Store(arguments.store), gated=is_gated, **choices)
     if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == place.store.folders[0].resolve():
         print("Warning: --store is the baseline too, so this run becomes the next one's baseline.", file=sys.stderr)
+    is_classic = name in ("classic", "classic-part1")
+    if arguments.output:
+        check_saving(["scores", "classic"] if is_classic else ["scores"], arguments.output)
     outcomes = api.outcomes("sample", setups, suite, arguments.repeats, arguments.host, arguments.scheduler, place)
     trials = trial_table.of_outcomes(outcomes, "sample")
     if name.startswith("bfcl:"):
         print(lab.BFCL_CREDIT, file=sys.stderr if arguments.json else out)
 
     summary = lab.summary(trials)
-    classic = lab.classic_scores(trials) if name in ("classic", "classic-part1") else None
+    classic = lab.classic_scores(trials) if is_classic else None
     stated = {setup.label: [*own, *_shared_flags(arguments)] for setup, own in flags.items()}
     failures = ending.commonest_failures(
         trials, stated, {arguments.tools: list(map(schema_of, tools))}, Path(arguments.store).expanduser()
