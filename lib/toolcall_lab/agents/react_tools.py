@@ -1,7 +1,6 @@
 """Search, Calculator and Send Email, for the text ReAct style."""
 
 import ast
-import logging
 import math
 import operator
 import re
@@ -18,6 +17,7 @@ from toolcall_lab.agents.tools import tool
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import secret
 from toolcall_lab.records import Json, Record
+from toolcall_lab.redaction import hide_in_request_log
 
 KEY_VARIABLE = "SERPAPI_API_KEY"
 NO_RESULTS = "No results. Try other words."
@@ -84,7 +84,7 @@ class ReactTools:
         return f"Done: the email to {to} is in the outbox."
 
     def _search_web(self, query: str) -> list[str]:
-        logging.getLogger("httpx").addFilter(_hide_key_in_log)
+        hide_in_request_log()
         if not (key := secret(KEY_VARIABLE)):
             raise RuntimeError(f"{KEY_VARIABLE} is not set on the machine that runs this tool.")
         parameters = {"engine": "google", "q": query, "api_key": key}
@@ -97,12 +97,6 @@ class ReactTools:
             reason = type(error).__name__
         # Raised out here so that the original, which holds the URL and so the key, is not chained.
         raise RuntimeError(f"the SerpAPI search failed ({reason}).")
-
-
-def _hide_key_in_log(record: logging.LogRecord) -> bool:
-    if "api_key=" in (message := record.getMessage()):
-        record.msg, record.args = re.sub(r"api_key=[^&\s]+", "api_key=[hidden]", message), ()
-    return True
 
 
 def _snippets(page: Json) -> list[str]:

@@ -17,7 +17,7 @@ from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attem
 from toolcall_lab.backends.messages import each_text, mended
 from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.records import Json, digest
-from toolcall_lab.redaction import hide, redacted, suspect
+from toolcall_lab.redaction import hide, hide_in_request_log, redacted, suspect
 
 TIMEOUT_SECONDS = 600.0
 MAX_PAUSE_SECONDS = 120  # a server that asks for more is left for the next run
@@ -139,6 +139,7 @@ class JsonClient:
     is_ollama = False
 
     def __init__(self, url: httpx.URL, headers: Mapping[str, str] | None = None, *, trust_env: bool = True) -> None:
+        hide_in_request_log()
         base = url.copy_with(query=None)  # httpx would put each path after the query
         self._http = httpx.Client(base_url=base, params=url.params, headers=headers, trust_env=trust_env, verify=tls())
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")

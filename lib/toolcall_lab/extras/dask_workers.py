@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.trials.machine import Machine
+from toolcall_lab.trials.machine import Attempt, Machine
+from toolcall_lab.trials.scrubbing import fit_to_keep
 
 WORKER_WAIT_SECONDS = 3600  # a batch system may keep them queued for long
 _on_this_worker: dict[str, Machine] = {}
@@ -17,7 +18,10 @@ _on_this_worker: dict[str, Machine] = {}
 def _on_worker(token: str, machine: Machine | None, method: str, *arguments: Any) -> Any:
     if machine:
         _on_this_worker[token] = machine
-    return getattr(_on_this_worker[token], method)(*arguments)
+    result = getattr(_on_this_worker[token], method)(*arguments)
+    if isinstance(result, Attempt) and result.trial:  # only the worker knows the keys in its environment
+        return result._replace(trial=fit_to_keep(result.trial))
+    return result
 
 
 class _Worker:

@@ -8,6 +8,7 @@ from toolcall_lab.agents.tool_files import DeclaredTool
 from toolcall_lab.agents.tools import as_tools, schema_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
+from toolcall_lab.redaction import result_to_keep
 from toolcall_lab.suites.matching import ANY_TOOL, check_patterns
 
 
@@ -18,7 +19,8 @@ class Suite:
         self.name = name
         self.tools = {tool.name: tool for tool in as_tools(tools)}
         schemas = tuple(schema_of(tool) for tool in self.tools.values())
-        results = {name: tool.result for name, tool in self.tools.items() if isinstance(tool, DeclaredTool)}
+        declared = [tool for tool in self.tools.values() if isinstance(tool, DeclaredTool)]
+        results = {tool.name: result_to_keep(tool.result) for tool in declared}
         silent = {name for name, result in results.items() if result is None}
         self.cases: list[Case] = []
         for number, given in enumerate(cases, 1):

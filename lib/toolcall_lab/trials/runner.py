@@ -17,6 +17,7 @@ from toolcall_lab.records import Setup, Stack, Trial, trial_key
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.machine import Attempt, Job, Machine
 from toolcall_lab.trials.policy import FailurePolicy, Next
+from toolcall_lab.trials.scrubbing import can_be_judged_as
 from toolcall_lab.trials.store import Store
 
 MAX_TRIALS = 1_000_000
@@ -199,9 +200,10 @@ class Runner:
             trial = self.store.finished(key)
         else:
             trial = self._made.get(key, {}).get(job.setup.label)
-        if trial:
+        if trial and can_be_judged_as(trial, job.case):
             self._keep(job, trial)
-        return trial is not None
+            return True
+        return False
 
     def _may_reuse(self, job: Job) -> bool:
         """A user's tool may read anything, and a server that shows no weights may have swapped them."""

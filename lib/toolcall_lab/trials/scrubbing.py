@@ -1,23 +1,92 @@
-"""Removes secrets from a trial before it is stored or shown."""
+"""Removes secrets from a trial before it is stored or shown, and leaves its verdict as it was."""
 
+import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from toolcall_lab.backends.messages import each_text, mended
-from toolcall_lab.records import Step, Trial
-from toolcall_lab.redaction import known_secrets, redacted, without
+from toolcall_lab.records import Case, Step, Trial
+from toolcall_lab.redaction import HIDDEN, Pattern, known_secrets, positions, redacted, replaced, url_secrets, without
+from toolcall_lab.suites.judge import judge
+
+# Unlike HIDDEN, this cannot be read as a list of calls, or as the word "hidden".
+HIDDEN_PART = "_hidden_"
+_EXPECTATIONS = {"expect_calls", "expect_text", "forbid_text"}
+_UNKEPT = "The conversation is not kept or scored: its verdict rests on a secret, which cannot be stored."
 
 
 def fit_to_keep(trial: Trial) -> Trial:
-    """Without secrets or halves of characters. The setup, stack and case make the key, so they stay as they are."""
-    steps = [step.model_dump() for step in trial.steps]
-    failures = [result.content for result in trial.results if result.error == "tool-error"]
-    text, known = repr(steps), known_secrets("\n".join(failures))
-    if secrets := [secret for secret in known if without([repr(secret)[1:-1]], text) != text]:
-        # What the case itself says is no secret, and hiding it could change the score.
-        stated = repr([trial.model_dump(include={"setup", "stack", "case"}), Step.model_json_schema()]).casefold()
-        secrets = [secret for secret in secrets if secret.casefold() not in stated]
-    changes: dict[str, Any] = {"error": trial.error and mended(redacted(trial.error))}
-    if secrets or "\\ud" in text:  # as repr spells a surrogate
-        cleaned = each_text(steps, lambda text: mended(without(secrets, text)))
-        changes["steps"] = tuple(map(Step.model_validate, cleaned))
-    return trial.model_copy(update=changes)
+    """Returns the trial with no secret, and no half of a character, in its steps or its error."""
+    trial = trial.model_copy(update={"error": trial.error and mended(redacted(trial.error))})
+    if "\\ud" in repr(trial.steps):  # as repr spells half a character
+        trial = _with_texts_changed(trial, mended)
+    if not (secrets := _secrets_in(trial)):
+        return trial
+    for change in partial(without, secrets), partial(_without_all_but_expected, secrets, trial.case):
+        scrubbed = _with_texts_changed(trial, change)
+        if _verdict(scrubbed) == _verdict(trial):
+            return scrubbed
+    return trial.model_copy(update={"steps": (), "error": _UNKEPT})
+
+
+def can_be_judged_as(trial: Trial, case: Case) -> bool:
+    """Says whether a stored trial can be judged by this case. Another expectation may concern what was hidden."""
+    if all(getattr(trial.case, name) == getattr(case, name) for name in _EXPECTATIONS):
+        return True
+    written = _all_text([step.model_dump(include={"raw", "content", "calls"}) for step in trial.steps])
+    return HIDDEN not in written and HIDDEN_PART not in written
+
+
+def _secrets_in(trial: Trial) -> list[Pattern]:
+    text = _all_text([step.model_dump() for step in trial.steps])
+    failures = "\n".join(result.content for result in trial.results if result.error == "tool-error")
+    secrets = [secret for secret in [*known_secrets(failures), *url_secrets(text)] if secret.search(text)]
+    if not secrets:
+        return []
+    # What the case says is stored with it in any event, and the names of a step's fields have to stay.
+    stated = _all_text([trial.model_dump(include={"setup", "stack", "case"}), Step.model_json_schema()])
+    return [secret for secret in secrets if not re.search(secret.pattern, stated, re.IGNORECASE)]
+
+
+def _without_all_but_expected(secrets: list[Pattern], case: Case, text: str) -> str:
+    """Hides the letters and digits of the secrets, except where they spell a text that the case expects or forbids."""
+    phrases = _all_text(case.model_dump(include=_EXPECTATIONS)).split("\n")
+    expected = positions([re.compile(re.escape(phrase), re.IGNORECASE) for phrase in phrases], text)
+    hidden = {index for index in positions(secrets, text) - expected if text[index].isalnum()}
+    return replaced(text, hidden, HIDDEN_PART)
+
+
+def _with_texts_changed(trial: Trial, change: Callable[[str], str]) -> Trial:
+    change = cache(change)  # every step's request repeats the conversation so far
+    return trial.model_copy(update={"steps": tuple(_step_changed(step, change) for step in trial.steps)})
+
+
+def _step_changed(step: Step, change: Callable[[str], str]) -> Step:
+    fields = step.model_dump(exclude={"earlier"})
+    changed = each_text(fields, change)
+    tokens = "".join(token for token, _ in step.logprobs)
+    if change(tokens) != tokens:  # a secret spans several tokens, and is in none of them
+        changed["logprobs"] = ()
+    return Step.model_validate(changed | {"earlier": [_step_changed(each, change) for each in step.earlier]})
+
+
+def _verdict(trial: Trial) -> tuple[object, ...]:
+    """Returns the parts of the verdict that tables count, or nothing for a trial that is not scored."""
+    if trial.error or trial.kind != "sample":
+        return ()
+    verdict = judge(trial)
+    calls = verdict.attempted, verdict.lost_calls, verdict.invented_calls, verdict.invented_arguments
+    return verdict.reason, verdict.passed_coerced, verdict.unjudged, *calls
+
+
+def _all_text(content: Any) -> str:
+    """Returns every string in JSON-like content, keys included, each on a line of its own."""
+    texts = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    each_text(content, note)
+    return "\n".join(texts)
