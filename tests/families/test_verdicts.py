@@ -175,6 +175,7 @@ def test_a_call_left_in_the_servers_thinking_is_lost():
         ('✿FUNCTION✿: foobar\n✿ARGS✿: {"input": 30}', "malformed"),
         ("[[call foobar input=30]]", "malformed"),
         ("I use the <tool_call> tag to call tools.", "none"),
+        ("Uso la etiqueta <tool_call> para llamar.", "none"),
         ("Here it is <tool_call> foobar with 30", "malformed"),
         ("foobar(input=30); that is how you would call it.", "none"),
         ("**NOTE:** foobar\nIt takes {input}.", "none"),

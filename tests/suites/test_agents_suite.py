@@ -16,7 +16,7 @@ from toolcall_lab.agents.execution import execute
 from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.suites import built_in
 from toolcall_lab.suites.matching import unmatched
-from toolcall_lab.suites.replies import mentions
+from toolcall_lab.suites.phrases import mentions
 
 PARTS = ["dev", "test"]
 CALL_KINDS = {"single", "choice", "parallel", "follow-up", "chain", "tool-error"}

@@ -7,7 +7,7 @@ import toolcall_lab as lab
 from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
 from toolcall_lab.agents.execution import execute
-from toolcall_lab.suites.replies import mentions
+from toolcall_lab.suites.phrases import mentions
 
 
 @pytest.fixture(scope="module")

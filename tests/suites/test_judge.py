@@ -9,7 +9,6 @@ import toolcall_lab as lab
 from judging import verdict
 from scripted import Reply, call, ideal, in_turn
 from toolcall_lab.suites.reasons import Reason
-from toolcall_lab.suites.replies import mentions
 
 FOOBAR_CALL = '{"name": "foobar", "arguments": {"input": 30}}'
 
@@ -150,25 +149,6 @@ def test_parallel_calls_match_in_any_order(server):
     assert lab.run("model", cases, 2, host=server.url).reason.fillna("").tolist() == ["", "too-few-calls"]
 
 
-@pytest.mark.parametrize(
-    ("reply", "text", "expected"),
-    [
-        ("12,243.", "12243", True),
-        ("It is 32.", "32", True),
-        ("32.0", "32", True),
-        ("27°C", "27", True),
-        ("132", "32", False),
-        ("It is -32.", "32", False),
-        ("10-32", "32", True),
-        ("32.5", "32", False),
-        ("1.32", "32", False),
-        ("Parisian", "paris", False),
-    ],
-)
-def test_text_matches_whole_words_and_numbers(reply, text, expected):
-    assert mentions(reply, text) is expected
-
-
 @pytest.mark.parametrize(("name", "value", "other"), [("contains", "nuts", "no nuts"), ("any_of", ["a", "b"], ["a"])])
 @pytest.mark.parametrize("nested", [False, True])
 def test_a_key_that_the_schema_declares_is_an_argument_and_no_pattern(server, name, value, other, nested):
@@ -210,7 +190,6 @@ def test_each_stage_is_judged_on_the_trials_that_reached_it(server):
     [
         ({"expect_text": "Ottawa"}, "Ottawa, which lies on the", "length", "unfinished-reply"),
         ({"expect_text": "Ottawa"}, "I have no tool for that, but it is Ottawa.", "stop", None),
-        ({"expect_text": "hello"}, "Hello! I don't have the ability to greet you.", "stop", "refusal"),
         ({"expect_text": "yes", "forbid_text": "no"}, "Yes and no.", "stop", "wrong-answer"),
         ({"expect_text": "yes", "forbid_text": "no"}, "Yes, it is enough.", "stop", None),
         ({"expect_text": "24.50"}, "It costs $24.5.", "stop", None),

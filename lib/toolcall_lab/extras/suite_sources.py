@@ -3,17 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from toolcall_lab.agents.tools import as_tools
 from toolcall_lab.errors import LabError
 from toolcall_lab.extras import bfcl
 from toolcall_lab.extras.user_files.cases import read_suite
-from toolcall_lab.suites.built_in import NAMES, built_in
+from toolcall_lab.suites.built_in import NAMES, SMALL_TALK, built_in, small_talk
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.place import Place
-
-SMALL_TALK = "small-talk"
 
 
 class _Default(str):
@@ -51,10 +47,7 @@ def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str
 def _small_talk(tools: Any) -> Suite:
     if not (offered := as_tools(tools)):
         raise LabError(f"The suite {SMALL_TALK} needs your tools. Give them with --tools, or lab.suite(tools=...).")
-    kinds = yaml.safe_load(Path(__file__).with_name("small-talk.yaml").read_bytes())
-    # Any call fails the case, so there is no need for a second step.
-    cases = [{**case, "kind": kind, "max_steps": 1} for kind, members in kinds.items() for case in members]
-    return Suite(cases, offered, SMALL_TALK)
+    return Suite(small_talk(), offered, SMALL_TALK)
 
 
 def bfcl_sample(name: str, size: int, place: Place) -> Suite:

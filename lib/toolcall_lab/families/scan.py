@@ -24,7 +24,7 @@ FRAME = pooled("frames")
 _AFTER_MARKER = re.compile(rf"\s*+(?:```\w*+\s*+)?(?:(?P<name>{NAME})(?:\[CALL_ID\]\w*+)?\[ARGS\]\s*+)?")
 _STRAY_BRACKET = re.compile(r"\s*+[]}](?!<\])")
 _LINE_END = re.compile(r"[ \t\r]*+(?:$|[<`])", re.M)
-_MORE_WORDS = re.compile(r" (?:tags?|tokens?|markers?|format|syntax|blocks?|elements?)\b")
+_MORE_WORDS = re.compile(r" \w[^\n{(=]{0,200}+(?![{(=])")
 _KEYWORD = re.compile(rf"\s*+(?:{NAME}\s*+=(?!=)|\))")
 _PYTHON_CALL = re.compile(rf"[\s;,]*+(?P<print>print\(\s*+)?(?P<name>{NAME})(?=\()")
 
@@ -90,13 +90,18 @@ class Scan(Cursor):
                 self.take(r"\s*+```")
             self.take(TAILS)
         end = max(self.at, landmark.end())
-        is_in_sentence = re.fullmatch(r"\w ", before) and _MORE_WORDS.match(self.text, landmark.end())
+        is_in_sentence = re.fullmatch(r"\w ", before) and self._only_words_follow(landmark.end())
         is_mentioned = self.sign is Sign.MARKER_ALONE and (is_shown or is_in_sentence)
         is_quoted = self.is_auto and (is_mentioned or (is_shown and landmark["head"]))
         is_offered = calls and (self.tools is None or calls[0].name in self.tools)
         if (calls is None and not problem) or (is_quoted and not is_offered):
             return Piece(end, "prose", self.text[start:end])
         return Piece(end, "calls", self.text[start:end], tuple(calls or ()), problem, self.sign)
+
+    def _only_words_follow(self, at: int) -> bool:
+        """Whether the sentence goes on from here with no arguments and no offered tool's name."""
+        words = _MORE_WORDS.match(self.text, at)
+        return words is not None and not any(name in words[0] for name in self.tools or ())
 
     def _reasoning(self, tag: re.Match[str], before: str, is_inline: bool) -> Piece:
         closes = next((_REASONING[opens] for opens in _REASONING if re.compile(opens).match(self.text, self.at)), None)

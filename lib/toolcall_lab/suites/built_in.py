@@ -1,6 +1,7 @@
 """The suites that come with the kit."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ import yaml
 
 from toolcall_lab.agents.react_tools import ReactTools
 from toolcall_lab.agents.tools import as_tools, make_tool, schema_of
-from toolcall_lab.records import Json
+from toolcall_lab.records import Case, Json
 from toolcall_lab.suites import classic
 from toolcall_lab.suites.everyday_tools import TOOL_SETS
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.suites.table_tools import DomainSuite, table_tool
+
+SMALL_TALK = "small-talk"
 
 
 def _read(name: str) -> Any:
@@ -64,3 +67,27 @@ NAMES = [*BUILT_IN, "everyday:dev", "everyday:test", "agents:dev", "agents:test"
 def built_in(name: str) -> Suite:
     base, _, part = name.partition(":")
     return BUILT_IN[base](base).where(split=part) if part else BUILT_IN[base](base)
+
+
+def small_talk() -> list[Case]:
+    """List the messages that need no tool, whichever tools a user offers with them."""
+    # Any call fails the case, so there is no need for a second step.
+    return [
+        Case(id=id_, prompt=prompt, kind=kind, max_steps=1, decision_only=True)
+        for kind, prompts in _read(SMALL_TALK).items()
+        for id_, prompt in prompts.items()
+    ]
+
+
+def is_built_in(case: Case) -> bool:
+    """Whether the kit wrote this case. Its suite's name is not enough, since a user's case may bear that too."""
+    return (case.id, case.prompt) in _ids_and_prompts(case.suite)
+
+
+@cache
+def _ids_and_prompts(suite: str) -> set[tuple[str, str]]:
+    if suite == SMALL_TALK:
+        return {(case.id, case.prompt) for case in small_talk()}
+    if suite in BUILT_IN:
+        return {(case.id, case.prompt) for case in built_in(suite)}
+    return set()

@@ -11,8 +11,9 @@ from toolcall_lab.families.family import MARKERS, any_of
 from toolcall_lab.families.reasoning import attempt_in, only_reasoned
 from toolcall_lab.records import Step, Trial, parameters_by_tool
 from toolcall_lab.suites.matching import ANY_TOOL, unmatched
+from toolcall_lab.suites.phrases import mentions
 from toolcall_lab.suites.reasons import Reason, Stage
-from toolcall_lab.suites.replies import mentions, reply_failure
+from toolcall_lab.suites.replies import reply_failure
 
 
 class Verdict(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.schemas import branches
+from toolcall_lab.families.schemas import branches, types_of
 from toolcall_lab.records import Call, Case, Json, parameters_by_tool
+from toolcall_lab.suites.phrases import caseless
 
 ANY_TOOL = "*"
 _PATTERNS: dict[str, tuple[Any, str]] = {
@@ -17,6 +18,7 @@ _PATTERNS: dict[str, tuple[Any, str]] = {
     "$optional": (object, "anything"),
     "$only": (dict, "an object"),
 }
+_NO_OBJECT = {"string", "integer", "number", "boolean", "array", "null"}
 
 
 def unmatched(case: Case, calls: Sequence[Call], *, coerce: bool) -> list[Call]:
@@ -46,19 +48,50 @@ def check_patterns(case: Case) -> None:
 
 
 def _problems(wanted: Any, schema: Any) -> Iterator[str]:
+    """Say what is wrong with the patterns in an expected value, at any depth."""
     if isinstance(wanted, list):
         for item in wanted:
             yield from _problems(item, declared(schema, "items"))
+    elif isinstance(wanted, dict) and is_pattern(wanted, declared(schema, "properties")):
+        [(name, operand)] = wanted.items()
+        yield from _pattern_problems(name, operand, schema)
     elif isinstance(wanted, dict):
-        properties = declared(schema, "properties")
-        for name, part in wanted.items():
-            if not is_pattern(wanted, properties):
-                yield from _problems(part, properties.get(name))
-            elif not isinstance(part, _PATTERNS[name][0]):
-                yield f"{name} takes {_PATTERNS[name][1]}, not {part!r}"
-            else:
-                for inner in part if name == "any_of" else [part]:
-                    yield from _problems(inner, schema)
+        yield from _false_patterns(wanted, schema)
+        yield from _field_problems(wanted, schema)
+
+
+def _pattern_problems(name: str, operand: Any, schema: Any) -> Iterator[str]:
+    kind, description = _PATTERNS[name]
+    if not isinstance(operand, kind):
+        yield f"{name} takes {description}, not {operand!r}"
+    elif name == "$only":  # its keys are the object's own, however they are spelt
+        yield from _field_problems(operand, schema)
+    elif name == "any_of":
+        for option in operand:
+            yield from _problems(option, schema)
+    else:
+        yield from _problems(operand, schema)
+
+
+def _field_problems(fields: Json, schema: Any) -> Iterator[str]:
+    properties = declared(schema, "properties")
+    for name, value in fields.items():
+        yield from _problems(value, properties.get(name))
+
+
+def _false_patterns(wanted: Json, schema: Any) -> Iterator[str]:
+    """Object to keys that are meant as a pattern, but would be compared as they stand and fail a right call."""
+    types = types_of(schema)
+    takes_no_object = bool(types) and types <= _NO_OBJECT
+    properties = declared(schema, "properties")
+    for key in wanted:
+        if key in properties or not (takes_no_object or str(key).startswith("$")):
+            continue
+        if key in _PATTERNS:
+            yield f"{key} has to be the only key of its object"
+        else:
+            remedy = f'If the tool takes that very key, write {{"$only": {{"{key}": ...}}}}'
+            yield f"{key} is not one of {', '.join(_PATTERNS)}. {remedy}"
 
 
 def is_pattern(wanted: Json, properties: Json) -> bool:
@@ -74,7 +107,7 @@ def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
         return same_length and all(_fits(*pair, items, coerce) for pair in zip(wanted, given, strict=True))
     if isinstance(given, str) and (coerce or isinstance(wanted, str)):
         spellings = {str(wanted), f"{wanted}.0", str(wanted).removesuffix(".0")} if coerce else {wanted}
-        return given.strip().casefold() in {spelling.strip().casefold() for spelling in spellings}
+        return caseless(given.strip()) in {caseless(spelling.strip()) for spelling in spellings}
     return wanted == given and isinstance(wanted, bool) == isinstance(given, bool)
 
 
@@ -84,7 +117,7 @@ def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
         case [("any_of", options)]:
             return any(_fits(option, given, schema, coerce) for option in options)
         case [("contains", text)]:
-            return isinstance(given, str) and str(text).casefold() in given.casefold()
+            return isinstance(given, str) and caseless(str(text)) in caseless(given)
         case [("$loosely", text)]:
             return isinstance(given, str) and _squeezed(given) == _squeezed(str(text))
         case [("$integer", number)]:

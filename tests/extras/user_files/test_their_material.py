@@ -10,7 +10,6 @@ from langchain_core.messages import message_to_dict as wrapped
 
 import toolcall_lab as lab
 from scripted import Reply, call
-from toolcall_lab.suites.replies import mentions
 
 EXAMPLES = Path(__file__).parents[3] / "data/examples"
 PORT = {"type": "object", "properties": {"port": {}}, "required": ["port"]}
@@ -153,14 +152,9 @@ def test_the_example_log_is_one_decision_a_line(server):
     assert trials.reason.fillna("").tolist() == reasons and len(server.generations) == 6
 
 
-def test_tools_alone_give_small_talk_that_checks_calls_and_replies(server):
+def test_tools_alone_give_small_talk():
     suite = lab.suite(tools=EXAMPLES / "mcp-tools.json")
-    assert suite.name == "small-talk" and all(case.expect_text and not case.needs_call for case in suite)
-    assert not any(mentions(case.prompt, case.expect_text[0][0]) for case in suite.where(kind="knowledge"))
-    replies = {"Hello!": Reply("Hi there!"), "Good morning.": call("tide_height", port="A")}
-    server.script = lambda body: replies.get(body["messages"][-1]["content"], Reply("Berths are cheap."))
-    trials = lab.run("model", suite, 1, host=server.url)
-    assert trials.reason.fillna("").tolist() == ["", "unwanted-call", *["wrong-answer"] * (len(suite) - 2)]
+    assert suite.name == "small-talk" and all(case.decision_only and not case.needs_call for case in suite)
     with pytest.raises(lab.LabError, match="tools of its own"):
         lab.suite("classic", [TIDE])
 

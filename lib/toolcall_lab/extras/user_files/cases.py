@@ -145,7 +145,9 @@ def _each_literally(fields: Json) -> Json:
 
 
 def _is_pattern(value: Any) -> bool:
-    return isinstance(value, dict) and len(value) == 1 and bool(re.fullmatch(r"any_of|contains|\$\w+", *value))
+    return isinstance(value, dict) and (
+        list(value) in (["any_of"], ["contains"]) or any(key[:1] == "$" for key in value)
+    )
 
 
 def _messages(name: str, turns: Any) -> tuple[Message, ...]:
