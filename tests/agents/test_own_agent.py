@@ -112,18 +112,27 @@ def test_dry_tools_stops_a_node_that_is_no_tool_and_code_that_asks_no_model(chat
 
 
 @pytest.mark.parametrize(
-    ("reply", "reason", "error"),
+    ("reply", "reason", "errors"),
     [
-        (call("foobar", input=30), "step-limit", None),
-        (call("other"), "unknown-tool", "unknown-tool"),
-        (call("foobar", input="many"), "wrong-arguments", "bad-arguments"),
+        (call("foobar", input=30), "step-limit", [None, None]),
+        (call("other"), "unknown-tool", []),
+        (call("foobar", input="many"), "step-limit", ["bad-arguments", "bad-arguments"]),
     ],
 )
-def test_a_graph_that_never_stops_is_scored(server, chat, foobar, suite, reply, reason, error):
+def test_a_graph_that_never_stops_is_scored(server, chat, foobar, suite, reply, reason, errors):
     server.script = lambda body: reply
-    [row] = lab.run(lab.Setup(graph_of(chat, [foobar]), max_steps=2), suite.where(id="use"), 1).itertuples()
-    assert row.reason == reason and len(server.generations) == 2
-    assert [step.results[0].error for step in row.trial.steps] == [error, error]
+    twice = suite.having([{"prompt": "foobar twice", "expect_calls": [{"name": "foobar"}] * 2}])
+    [row] = lab.run(lab.Setup(graph_of(chat, [foobar]), max_steps=2), twice, 1).itertuples()
+    assert row.reason == reason and [result.error for result in row.trial.results] == errors
+
+
+def test_the_kits_own_look_at_chat_ollama_is_no_request_of_the_agents(chat):
+    @tool
+    def seen_nowhere_else(input: int) -> int:
+        """Make the kit look, since it remembers what it has seen."""
+
+    [trial] = lab.run(graph_of(chat, [seen_nowhere_else]), lab.Suite([CASES[0]], [seen_nowhere_else]), 1).trial
+    assert [step.earlier for step in trial.steps] == [()]
 
 
 def test_a_long_graph_that_routes_plans_and_waits_for_approval_is_judged_on_its_call(server, chat, foobar, suite, ran):

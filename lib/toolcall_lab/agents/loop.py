@@ -1,6 +1,6 @@
 """The agent loop: ask the model, run its calls, and repeat until it answers or runs out of steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypedDict
@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 from toolcall_lab.agents.execution import execute
 from toolcall_lab.agents.styles import Style
 from toolcall_lab.agents.styles.base import Limits
+from toolcall_lab.agents.tools import is_users_code
 from toolcall_lab.records import Json, Message, Step, ToolResult
 
 SEED_LIMIT = 2**31  # Ollama reads some larger seeds as "random"
@@ -43,6 +44,8 @@ class Task:
     options: Json
     max_steps: int
     runs_tools: bool = True
+    # Given the steps so far, it says whether their calls may run a user's tool.
+    are_expected: Callable[[Sequence[Step]], bool] = lambda steps: True
 
 
 class State(TypedDict):
@@ -57,12 +60,25 @@ def _ask_model(state: State) -> Json:
     if "seed" in options:  # with one seed, every step would reuse the same random draws
         options["seed"] = (options["seed"] + len(before.steps)) % SEED_LIMIT
     write = get_stream_writer()
-    limits = Limits(task.max_steps - len(before.steps), task.runs_tools)
+    steps_left = task.max_steps - len(before.steps)
+    limits = Limits(steps_left, task.runs_tools, lambda steps: task.are_expected([*before.steps, *steps]))
     turn = task.style.turn(before.messages, task.schemas, options, lambda text: write(text) if text else None, limits)
     messages = list(before.messages)
     for step in turn.steps:
         messages += [Message(role="assistant", content=step.content, calls=step.calls), *_observations(step.results)]
-    return {"conversation": Conversation(tuple(messages), (*before.steps, *turn.steps)), "is_over": turn.is_over}
+    steps = [*before.steps, *turn.steps]
+    if steps[-1].calls and not turn.is_over:
+        steps[-1] = _held_if_barred(task, steps)
+    return {"conversation": Conversation(tuple(messages), tuple(steps)), "is_over": turn.is_over}
+
+
+def _held_if_barred(task: Task, steps: Sequence[Step]) -> Step:
+    """The last step, marked if its calls must not run. One unexpected call holds back all that came with it."""
+    if not task.runs_tools:
+        return steps[-1].model_copy(update={"held": "no-result"})
+    if any(map(is_users_code, task.tools.values())) and not task.are_expected(steps):
+        return steps[-1].model_copy(update={"held": "unexpected"})
+    return steps[-1]
 
 
 def _observations(results: Sequence[ToolResult]) -> list[Message]:
@@ -81,8 +97,8 @@ def _run_tools(state: State) -> Json:
 
 
 def _after_model(state: State) -> str:
-    has_calls = state["conversation"].steps[-1].calls and not state["is_over"]
-    return "tools" if has_calls and state["task"].runs_tools else END
+    step = state["conversation"].steps[-1]
+    return "tools" if step.calls and not (step.held or state["is_over"]) else END
 
 
 def _after_tools(state: State) -> str:

@@ -17,6 +17,8 @@ from toolcall_lab.files import parse_json_with_lines, read_text
 from toolcall_lab.records import Json
 from toolcall_lab.references import check_references
 
+STAND_IN_RESULT = "Done."  # what the model reads from a schema that has no canned result
+
 
 class DeclaredTool(BaseTool):
     """A schema with no code behind it. It is offered exactly as it was written."""
@@ -25,7 +27,7 @@ class DeclaredTool(BaseTool):
     result: Any = None
 
     def _run(self, /, **arguments: Any) -> Any:
-        return "Done." if self.result is None else self.result
+        return STAND_IN_RESULT if self.result is None else self.result
 
 
 def declared_tool(entry: Json, *, check: bool = True) -> DeclaredTool:

@@ -251,6 +251,14 @@ def as_tools(items: Any) -> list[BaseTool]:
     return tools
 
 
+def is_users_code(tool: BaseTool) -> bool:
+    """Whether calling the tool runs code that did not come with the kit."""
+    if isinstance(tool, FunctionTool):
+        module = getattr(tool.function, "__module__", None) or ""
+        return not module.startswith("toolcall_lab.")
+    return not isinstance(tool, DeclaredTool)
+
+
 def schema_of(tool: BaseTool) -> Json:
     """The OpenAI-style schema, as ChatOllama.bind_tools derives it."""
     return tool.declared if isinstance(tool, DeclaredTool) else convert_to_openai_tool(tool)

@@ -59,7 +59,7 @@ def answers(trials: Mapping[str, Trial], rules: Rules) -> dict[str, bool | None]
         return any(word in answer_of(trials[case]) for word in words)
 
     def ran_a_tool(case: str) -> bool:
-        return any(step.results for step in trials[case].steps)
+        return any(step.results or step.held for step in trials[case].steps if step.calls)
 
     def have(*needed: str) -> bool:
         return all(case in trials for case in needed)

@@ -1,7 +1,7 @@
 """Suites: cases together with the tools that they offer."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from toolcall_lab.agents.tool_files import DeclaredTool
@@ -10,6 +10,15 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
 from toolcall_lab.redaction import result_to_keep
 from toolcall_lab.suites.matching import ANY_TOOL, check_patterns
+
+
+def up_to_missing_result(case: Case, silent: Collection[str]) -> Case:
+    """Limit the case to the steps that can be taken when the tools in `silent` give no result."""
+    answered = [call for call in case.expect_calls if call.name not in (*silent, ANY_TOOL)]
+    first_reply_settles = len(case.expect_calls) == 1 and not (answered or case.allow_extra_calls or case.forbid_text)
+    return case.model_copy(
+        update={"max_steps": len(answered) + 1, "calls_only": case.calls_only or first_reply_settles}
+    )
 
 
 class Suite:
@@ -30,7 +39,8 @@ class Suite:
             filled: Json = {"id": case.id or f"case-{number}", "suite": case.suite or name, "tools": offered}
             filled["canned_results"] = results
             if expected & silent and not case.expect_text:  # with no result, there is no answer to judge
-                filled |= {"calls_only": True, "max_steps": case.max_steps or 1}
+                short = up_to_missing_result(case, silent)
+                filled |= {"calls_only": short.calls_only, "max_steps": case.max_steps or short.max_steps}
             self.cases.append(case := case.model_copy(update=filled))
             check_patterns(case)
             usable = {name for name in case.tool_names if case.calls_only or name in self.tools}

@@ -1,8 +1,9 @@
 """One server, the setups that have been made ready on it, and one trial of any of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from langchain_core.tools import BaseTool
@@ -14,7 +15,8 @@ from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Backend
 from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.records import Case, Kind, Setup, Stack, Trial, digest
+from toolcall_lab.records import Case, Kind, Setup, Stack, Step, Trial, digest
+from toolcall_lab.suites.judge import calls_are_expected
 from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies, with_marker_named
 
 
@@ -27,6 +29,10 @@ class Job(NamedTuple):
 class Attempt(NamedTuple):
     trial: Trial | None  # None if the setup could not be made ready
     error: Exception | None = None
+
+
+def _are_expected(trial: Trial, steps: Sequence[Step]) -> bool:
+    return calls_are_expected(trial.model_copy(update={"steps": tuple(steps)}))
 
 
 @dataclass
@@ -104,7 +110,7 @@ class Machine:
             tools_digest=self.tools_digest(case),
         )
         try:
-            steps = converse(task, case.messages).steps
+            steps = converse(replace(task, are_expected=partial(_are_expected, trial)), case.messages).steps
             return Attempt(trial.model_copy(update={"steps": tuple(with_marker_named(step, style) for step in steps)}))
         except EndlessResult:
             raise

@@ -9,15 +9,14 @@ from dataclasses import dataclass, field
 from toolcall_lab.agents.fingerprints import fingerprints
 from toolcall_lab.agents.own.finding import held_schemas
 from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
-from toolcall_lab.agents.tools import schema_of
+from toolcall_lab.agents.tools import is_users_code, schema_of
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.records import Kind, Setup, Trial
-from toolcall_lab.suites.built_in import BUILT_IN
+from toolcall_lab.records import Case, Kind, Setup, Trial
 from toolcall_lab.suites.matching import ANY_TOOL
-from toolcall_lab.suites.suite import Suite
+from toolcall_lab.suites.suite import Suite, up_to_missing_result
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.runner import Outcome, Runner
@@ -54,12 +53,11 @@ class Place:
     def announce(self, setups: Sequence[Setup], suite: Suite) -> None:
         """Before a run, say what it will do outside the kit."""
         own = list(dict.fromkeys(setup.model for setup in setups if setup.is_own))
-        real = [*([] if suite.name in BUILT_IN else _real_tools(suite)), *(f"any inside {name}" for name in own)]
         notes = [f"Trials of {name} are never reused: the kit cannot see what has changed in it." for name in own]
-        if real and not self.dry_tools:
-            notes.append(f"Real tools will be executed: {', '.join(real)}. --dry-tools (dry_tools=True) runs none.")
-        elif own:
-            notes.append("--dry-tools stops LangChain's models and tools only. Code that uses neither runs on.")
+        if not self.dry_tools:
+            notes += _real_tools_note(own, suite)
+        if own:
+            notes.append("The kit stops LangChain's models and tools only. Code that uses neither runs on.")
         for note in [] if self.offline else [*notes, *_lacking_tools(setups, suite)]:
             print(note, file=sys.stderr)
 
@@ -68,12 +66,7 @@ class Place:
         if not self.dry_tools:
             return suite
         real, has_own = _real_tools(suite), any(setup.is_own for setup in setups)
-        cases = [
-            case.model_copy(update={"calls_only": case.calls_only or case.needs_call, "max_steps": 1})
-            if has_own or set(real) & set(case.tool_names)
-            else case
-            for case in suite
-        ]
+        cases = [_dry(case, case.tool_names if has_own else real) for case in suite]
         tools = [declared_tool(schema_of(tool)) if name in real else tool for name, tool in suite.tools.items()]
         return type(suite)(cases, tools, suite.name)
 
@@ -93,6 +86,31 @@ class Place:
         """None where there is no server that could say anything of the model."""
         backend = backend_for(model, self.host, self.timeout)
         return None if self.offline or Ability.INSPECT not in backend.abilities else backend
+
+
+def _dry(case: Case, silent: Sequence[str]) -> Case:
+    """The case as it is run when the tools in `silent` give no result."""
+    if set(silent).isdisjoint(case.tool_names):
+        return case
+    if case.needs_call:
+        if not any(call.name in (*silent, ANY_TOOL) for call in case.expect_calls):
+            return case
+        case = case.model_copy(update={"expect_text": ()})  # the user chose to have the calls judged alone
+    return up_to_missing_result(case, silent)
+
+
+def _real_tools_note(own: Sequence[str], suite: Suite) -> list[str]:
+    expected = {call.name for case in suite for call in case.expect_calls}
+    users = [name for name, tool in suite.tools.items() if is_users_code(tool)]
+    real = [name for name in users if expected & {name, ANY_TOOL}]
+    if expected:
+        real += [f"any inside {name}" for name in own]
+    if not real:
+        return []
+    return [
+        f"Real tools will be executed: {', '.join(real)}. They run only for calls that a case expects. "
+        "--dry-tools (dry_tools=True) runs none."
+    ]
 
 
 def _real_tools(suite: Suite) -> list[str]:

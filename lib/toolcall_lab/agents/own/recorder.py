@@ -12,10 +12,13 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_openai_messages
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Command
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from toolcall_lab.agents.execution import as_text
+from toolcall_lab.agents.styles.base import Limits
 from toolcall_lab.backends.ollama import chat_ollama
 from toolcall_lab.families.reasoning import apart_from_reasoning
 from toolcall_lab.records import Call, Json, Step, ToolResult
@@ -55,9 +58,11 @@ class _Decision:
 class Recorder(BaseCallbackHandler):
     run_inline = True
 
-    def __init__(self, request: Json, max_steps: int, runs_tools: bool) -> None:
-        self.request, self.max_steps, self.runs_tools = request, max_steps, runs_tools
+    def __init__(self, request: Json, limits: Limits) -> None:
+        self.request, self.limits = request, limits
         self.is_stopped = False
+        self.is_paused = False  # by an `interrupt`
+        self.held: str | None = None  # why the last calls were kept from running
         self._decisions: list[_Decision] = []
         self._asked: dict[UUID, tuple[Json, float]] = {}
         self._in_tools: set[UUID] = set()  # what a tool does inside is no decision of the agent's
@@ -73,7 +78,14 @@ class Recorder(BaseCallbackHandler):
             raise Stop
 
     def _stop_at_limit(self) -> None:
-        self._stop_if(sum(bool(decision.reply.tool_calls) for decision in self._decisions) >= self.max_steps)
+        self._stop_if(sum(bool(decision.reply.tool_calls) for decision in self._decisions) >= self.limits.steps)
+
+    def _stop_unless_calls_may_run(self) -> None:
+        if not self.limits.runs_tools:
+            self.held = "no-result"
+        elif not self.limits.are_expected(self.steps()):
+            self.held = "unexpected"
+        self._stop_if(self.held is not None)
 
     def _is_inner(self, run_id: UUID, parent_run_id: UUID | None = None, **_: Any) -> bool:
         self._stop_if(False)
@@ -83,8 +95,15 @@ class Recorder(BaseCallbackHandler):
 
     def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
         self._is_inner(**run)
+        if isinstance(inputs, Command):  # the agent's own code answers the interrupt
+            self.is_paused = False
+
+    def on_chain_error(self, error: BaseException, **_: Any) -> None:
+        self.is_paused |= isinstance(error, GraphInterrupt)
 
     def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **run: Any) -> None:
+        if chat_ollama.TAG in (run.get("tags") or ()):
+            return
         # Structured output, as a router asks for, looks like a tool call and is none.
         if self._is_inner(**run) or "ls_structured_output_format" in (run.get("options") or {}):
             return
@@ -98,33 +117,46 @@ class Recorder(BaseCallbackHandler):
         self._asked[run["run_id"]] = to_jsonable_python(request, fallback=str), time.monotonic()
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
-        if run_id in self._asked:
-            request, began = self._asked.pop(run_id)
-            reply = response.generations[0][0].message  # type: ignore[union-attr]
-            self._decisions.append(_Decision(reply, request, round(time.monotonic() - began, 3)))  # type: ignore[arg-type]
-            self._stop_if(not self.runs_tools and bool(self._decisions[-1].reply.tool_calls))
+        if run_id not in self._asked:
+            return
+        request, began = self._asked.pop(run_id)
+        reply: Any = response.generations[0][0].message  # type: ignore[union-attr]
+        with self._lock:
+            self._stop_if(False)
+            self._decisions.append(_Decision(reply, request, round(time.monotonic() - began, 3)))
+            # This is the last point that is sure to be seen: the agent may run a call as a plain function.
+            if reply.tool_calls:
+                self._stop_unless_calls_may_run()
 
     def on_tool_start(self, serialized: Json, input_str: str, **run: Any) -> None:
         if self._is_inner(**run):
             return
         self._in_tools.add(run["run_id"])
         with self._lock:
-            if (position := self._position(serialized["name"], run.get("tool_call_id"))) is None:
-                # No model that the kit can see asked for it, so the agent's own code did.
-                self._stop_at_limit()
-                call = {"name": serialized["name"], "args": run.get("inputs") or {"input": input_str}, "id": None}
-                self._decisions.append(_Decision(AIMessage("", tool_calls=[call]), self.request))
-            self._decisions[-1].running[run["run_id"]] = position or 0
-        self._stop_if(not self.runs_tools)
+            self._stop_if(False)
+            if asked := self._call_behind(serialized["name"], run.get("tool_call_id")):
+                decision, position = asked
+                decision.running[run["run_id"]] = position
+                return
+            # No model that the kit can see asked for it, so the agent's own code did.
+            self._stop_at_limit()
+            call = {"name": serialized["name"], "args": run.get("inputs") or {"input": input_str}, "id": None}
+            self._decisions.append(
+                _Decision(AIMessage("", tool_calls=[call]), self.request, running={run["run_id"]: 0})
+            )
+            self._stop_unless_calls_may_run()
 
-    def _position(self, name: str, call_id: str | None) -> int | None:
-        if not self._decisions:
-            return None
-        last = self._decisions[-1]
-        calls = enumerate(last.reply.tool_calls)
-        fitting = [n for n, call in calls if call["name"] == name and call_id in (None, call["id"])]
-        # With an id, a second start is a retry of the same call.
-        return next((n for n in fitting if call_id or n not in last.running.values()), None)
+    def _call_behind(self, name: str, call_id: str | None) -> tuple[_Decision, int] | None:
+        """The call that a starting tool answers. Where branches run at the same time, it may not be the newest."""
+        for decision in reversed(self._decisions):
+            for position, call in enumerate(decision.reply.tool_calls):
+                if call["name"] != name:
+                    continue
+                if call_id and call_id == call["id"]:  # a second start is a retry, or follows an approval
+                    return decision, position
+                if not call_id and position not in {*decision.running.values(), *decision.results}:
+                    return decision, position
+        return None
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         failed = getattr(output, "status", None) == "error"
@@ -132,6 +164,8 @@ class Recorder(BaseCallbackHandler):
         self._ran(run_id, content if isinstance(content, str | list | dict) else str(content), "tool-error" * failed)
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
+        if isinstance(error, GraphInterrupt):  # the tool itself asks for approval
+            return
         kind = "bad-arguments" if isinstance(error, ValidationError) else "tool-error"
         self._ran(run_id, redacted(f"Error: {type(error).__name__}: {error}"), kind)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
 from typing import ClassVar, NamedTuple
@@ -25,6 +25,7 @@ _version = cache(version)
 class Limits(NamedTuple):
     steps: int  # that are left
     runs_tools: bool
+    are_expected: Callable[[Sequence[Step]], bool]  # whether the calls of this turn's steps may run a user's tool
 
 
 class Turn(NamedTuple):

@@ -12,6 +12,7 @@ from concurrent.futures import wait
 from functools import cache
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages, convert_to_openai_messages
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import var_child_runnable_config
@@ -27,7 +28,7 @@ from toolcall_lab.backends.base import Backend, OnText
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.files import hide_env_file
-from toolcall_lab.records import Json, Message, Setup
+from toolcall_lab.records import Json, Message, Setup, Step
 from toolcall_lab.redaction import hide
 from toolcall_lab.threads import in_background
 
@@ -44,7 +45,9 @@ class Own(Chat):
     ) -> Turn:
         """It is never retried once a tool may have acted."""
         given, began = convert_to_messages(to_wire(self._worded(messages, tools))), time.monotonic()
-        recorder = Recorder({"messages": convert_to_openai_messages(given)}, *limits)
+        if isinstance(getattr(self._agent, "bound", self._agent), BaseChatModel):
+            limits = limits._replace(are_expected=lambda steps: True)  # the kit's loop checks the calls that it runs
+        recorder = Recorder({"messages": convert_to_openai_messages(given)}, limits)
         try:
             recording.newest = recorder
             finished = wait([outcome := in_background(self._run, given, tools, recorder)], self.backend.timeout).done
@@ -54,10 +57,8 @@ class Own(Chat):
         if not finished:
             raise Outage(f"Timeout: {self.backend.model} did not finish within {self.backend.timeout:g} s")
         if (error := outcome.exception()) is None:
-            recorder.finish(self._new_messages(result := outcome.result()), time.monotonic() - began)
-            if isinstance(result, dict) and "__interrupt__" in result:
-                remedy = "A case that needs its reply fails. --dry-tools judges the calls alone."
-                warnings.warn(f"{self.backend.model} paused for approval, and gets none. {remedy}", stacklevel=2)
+            if not recorder.held:
+                recorder.finish(self._new_messages(outcome.result()), time.monotonic() - began)
         elif isinstance(error, NotImplementedError) and self._may_be_async(recorder):
             self._is_async = True
             return self.turn(messages, tools, options, on_text, limits)
@@ -67,12 +68,36 @@ class Own(Chat):
             # An error may quote a key. LangChain keeps keys in this type, in clients that a graph does not expose.
             hide(*(str(each.get_secret_value()) for each in gc.get_objects() if type(each) is SecretStr))
             raise Outage(f"{self.backend.model} raised {type(error).__name__}: {error}") from error
-        if not (steps := recorder.steps()):
+        steps = self._steps(recorder, has_returned=error is None)
+        if not steps:
             raise LabError(f"{self.backend.model} gave no reply. {error or 'It returned no assistant message.'}")
         on_text(steps[-1].answer)
         # A chat model, or a function that stands for one, leaves its calls to the kit.
-        is_over = isinstance(self._agent, Pregel) or error is not None or bool(steps[-1].results)
+        is_over = isinstance(self._agent, Pregel) or error is not None or bool(steps[-1].results or steps[-1].held)
         return Turn(steps, is_over)
+
+    def _steps(self, recorder: Recorder, has_returned: bool) -> list[Step]:
+        """The recorded steps. The last one says why the agent ended early, if it did."""
+        steps, held = recorder.steps(), recorder.held
+        if has_returned and not held:
+            held = self._why_it_returned_early(recorder, steps)
+        if not held:
+            return steps
+        if held == "approval":
+            remedy = "What would follow is not judged. --dry-tools judges the calls alone."
+            warnings.warn(f"{self.backend.model} paused for approval, and gets none. {remedy}", stacklevel=2)
+        last = steps.pop() if steps else Step(request=recorder.request)
+        return [*steps, last.model_copy(update={"held": held})]
+
+    def _why_it_returned_early(self, recorder: Recorder, steps: Sequence[Step]) -> str | None:
+        if recorder.is_paused:
+            return "approval"
+        graph = self._agent
+        if not (isinstance(graph, Pregel) and steps and steps[-1].calls):
+            return None
+        if graph.interrupt_before_nodes or graph.interrupt_after_nodes:
+            return "approval"
+        return None if steps[-1].results else "no-result"
 
     def _may_be_async(self, recorder: Recorder) -> bool:
         """A compiled graph does not show that its middleware is async only."""

@@ -12,6 +12,8 @@ from langchain_ollama import ChatOllama
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
+TAG = "toolcall-lab-tap"  # tells these requests from an agent's own, in LangChain's callbacks
+
 
 def tapped(message: Json, bodies: list[Json], **settings: Any) -> ChatOllama:
     """A ChatOllama whose requests go to `bodies`, and are all answered with `message`."""
@@ -21,7 +23,9 @@ def tapped(message: Json, bodies: list[Json], **settings: Any) -> ChatOllama:
         return httpx.Response(200, json={"message": {"role": "assistant", "content": "", **message}, "done": True})
 
     # MockTransport is httpx's transport over a function.
-    return ChatOllama(**{"model": "any", **settings}, client_kwargs={"transport": httpx.MockTransport(wire)})
+    return ChatOllama(
+        **{"model": "any", "tags": [TAG], **settings}, client_kwargs={"transport": httpx.MockTransport(wire)}
+    )
 
 
 def request(arguments: Json) -> Json:

@@ -14,7 +14,7 @@ from toolcall_lab.errors import ToolsUnsupported
 from toolcall_lab.extras.diagnose import reproduction
 from toolcall_lab.extras.diagnose.arms import arms, template_in_force
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
-from toolcall_lab.extras.diagnose.interventions import Interventions, commonest_failure, failure, outcomes
+from toolcall_lab.extras.diagnose.interventions import Interventions, commonest_failure, failure, outcomes, why_unjudged
 from toolcall_lab.extras.diagnose.losses import (
     Layer,
     Loss,
@@ -81,7 +81,7 @@ class Inquiry:
                     )
                 table = beyond.interventions
         elif not changes.by_first_token and commonest_failure(counted) is None:
-            cause, advice = "none", "Nothing. Try a message that fails, or raise --samples to look for a rarer failure."
+            cause, advice = _without_a_failure(counted)
         else:
             candidates = arms(trials, self.served, self._template(trials[0]), against)
             cause, advice = changes.verdict(candidates, sees_every_factor=first.prompt is not None)
@@ -178,6 +178,16 @@ class Inquiry:
         layers = {layer.value: seen.get(layer, "not reached") for layer in Layer}
         report = reproduction.report(case, [loss.found], versions, self._server_script(request, template))
         return Diagnosis(loss.cause, [loss.found], loss.advice, layers, report)
+
+
+def _without_a_failure(trials: Sequence[Trial]) -> tuple[str, str]:
+    """The cause and the advice when no sample failed."""
+    if all(map(why_unjudged, trials)):
+        return "undetermined", (
+            f"No sample could be judged to its end: {why_unjudged(trials[0])}. "
+            "Give each tool a result and list every call in `expect_calls`, or check the first call alone."
+        )
+    return "none", "Nothing. Try a message that fails, or raise --samples to look for a rarer failure."
 
 
 def _is_settled(losses: list[Loss], trials: Sequence[Trial]) -> bool:

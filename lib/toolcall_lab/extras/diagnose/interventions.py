@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from scipy import stats
 
@@ -15,6 +16,7 @@ from toolcall_lab.extras.diagnose.sampler import Sampler, growing
 from toolcall_lab.families.reasoning import only_reasoned
 from toolcall_lab.records import Case, Json, Setup, Trial
 from toolcall_lab.suites.judge import judge
+from toolcall_lab.suites.matching import unmatched
 from toolcall_lab.suites.reasons import Reason
 from toolcall_lab.trials import probe
 
@@ -26,6 +28,7 @@ ALPHA = 0.05
 LOOKS = 4  # the most times that one change is tested
 CLEAR = 0.002  # about what a p-value has to reach, once ALPHA is shared among all looks at all changes
 FEWEST_PASSES = 3  # before a request is called healthy
+MADE_UP_REQUEST = "made-up request"  # the kind of a counter-prompt in which the kit itself asks for a tool
 
 
 class Effect(StrEnum):
@@ -60,19 +63,33 @@ class Tried:
 
 def failure(trial: Trial) -> Reason | None:
     """The strict checks' reason, where it bears on what was expected."""
-    reason = judge(trial).reason
+    verdict = judge(trial)
+    reason = verdict.reason
+    if verdict.unjudged and trial.case.allow_extra_calls:
+        # The model had no chance to mend a wrong call, so that call is the failure to explain.
+        strict_case = trial.case.model_copy(update={"allow_extra_calls": False})
+        reason = judge(trial.model_copy(update={"case": strict_case})).reason
     errors = {result.error for result in trial.steps[0].results}
     calls = [call for step in trial.steps for call in step.calls]
+    is_chain = len(set(calls)) == len(calls)  # and no loop
     is_excused = {
         Reason.UNFINISHED_REPLY: trial.steps[-1].stop_reason == "length"
         and not only_reasoned(trial.steps[-1])
         and trial.stack.options.get("num_predict", CHAT_TOKENS) >= CHAT_TOKENS,
-        Reason.STEP_LIMIT: len(set(calls)) == len(calls),  # a chain of calls, and no loop
+        Reason.STEP_LIMIT: is_chain,
+        Reason.EXTRA_CALL: is_chain and trial.case.allow_extra_calls,
         Reason.REFUSAL: "tool-error" in errors,
     }
     if "bad-arguments" in errors and reason != Reason.UNWANTED_CALL:  # whatever follows comes of that
         return Reason.WRONG_ARGUMENTS
     return None if reason is None or is_excused.get(reason) else reason
+
+
+def why_unjudged(trial: Trial) -> str:
+    """Why a trial with no failure did not get as far as everything that the user asked to have checked."""
+    case, calls = trial.case, [call for step in trial.steps for call in step.calls]
+    has_checks_left = case.expect_text or case.forbid_text or unmatched(case, calls, coerce=True)
+    return judge(trial).unjudged if has_checks_left and failure(trial) is None else ""
 
 
 def commonest_failure(trials: Sequence[Trial]) -> Reason | None:
@@ -84,7 +101,13 @@ def outcomes(trials: Sequence[Trial]) -> str:
     reasons = Counter(filter(None, map(failure, trials)))
     counts = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
     failures = f" Failures: {counts}." if counts else ""
-    return f"{in_words(len(trials) - reasons.total(), len(trials))} whole replies pass the strict checks.{failures}"
+    unjudged = Counter(filter(None, map(why_unjudged, trials)))
+    sentences = [f"{count} could not be judged: {why}." for why, count in unjudged.most_common()]
+    if judged := len(trials) - unjudged.total():
+        sentences.insert(
+            0, f"{in_words(judged - reasons.total(), judged)} whole replies pass the strict checks.{failures}"
+        )
+    return " ".join(sentences)
 
 
 def _right_decisions(trials: Sequence[Trial]) -> int:
@@ -254,6 +277,12 @@ class Interventions:
 
     def _still_does_the_opposite(self, arm: Arm) -> bool:
         """Never calling, or always calling, would end the symptom and cure nothing."""
+        if self.counter.kind == MADE_UP_REQUEST and not self._can_stop_tools():
+            self.evidence.append(
+                f"Not checked: whether {arm.change} silences your agent, which would really act on a request. "
+                "Give a harmless one as --counter-prompt."
+            )
+            return True
         system = tuple(message for message in arm.case.history if message.role == "system")
         counter, before = self.counter.model_copy(update={"history": system}), None
         if (rate := self._counter(arm.setup, counter, min(FIRST_LOOK, self.samples))) <= 0.5:
@@ -264,9 +293,17 @@ class Interventions:
         self.evidence.append(f"With {arm.change}, {counter.prompt!r} gets {decision} at a rate of {rate:.2f}{was}.")
         return before is None or rate > before / 2 or rate >= before
 
+    def _can_stop_tools(self) -> bool:
+        """Whether the kit sees a call before it runs. It does not in an agent that asks no LangChain model."""
+        return not self.setup.is_own or "tools" in self.sampler.draw(self.setup, self.case)[0].steps[0].request
+
     def _counter(self, setup: Setup, case: Case, n: int) -> float:
         probed = self._probe(setup, case)
-        return _right_decisions(self.sampler.draw(setup, case, n)) / n if probed is None else probed
+        return _right_decisions(self._dry_sampler.draw(setup, case, n)) / n if probed is None else probed
+
+    @cached_property
+    def _dry_sampler(self) -> Sampler:
+        return self.sampler.without_real_tools()
 
     def _probe(self, setup: Setup, case: Case) -> float | None:
         """The chance of the right decision, where the probe applies."""

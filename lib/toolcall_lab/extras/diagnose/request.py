@@ -19,6 +19,7 @@ from toolcall_lab.extras.diagnose.arms import CHAT_TOKENS
 from toolcall_lab.extras.diagnose.clients import read_client
 from toolcall_lab.extras.diagnose.diagnosis import Diagnosis
 from toolcall_lab.extras.diagnose.inquiry import Inquiry
+from toolcall_lab.extras.diagnose.interventions import MADE_UP_REQUEST
 from toolcall_lab.extras.diagnose.sampler import PROGRESS, Sampler
 from toolcall_lab.extras.user_files.messages import read_messages
 from toolcall_lab.prompts.prompter import reasons
@@ -124,6 +125,7 @@ def _counter_case(suite: Suite, prompt: str) -> Case:
     request = f"Please use {function['name']}({', '.join(f'{name}={value!r}' for name, value in values.items())})."
     return Case(
         id="counter",
+        kind="" if prompt or case.expect_calls else MADE_UP_REQUEST,
         suite=SUITE,
         prompt=prompt or ("Good evening!" if case.expect_calls else request),
         history=tuple(message for message in case.history if message.role == "system"),

@@ -1,7 +1,7 @@
 """Draw trials a few at a time, so that an inquiry can stop early and show how far it is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tqdm.auto import tqdm
 
@@ -32,6 +32,11 @@ class Sampler:
     bar: tqdm
     _drawn: dict[tuple[Kind, Setup, Case], list[Trial]] = field(default_factory=dict)
     _machines: dict[tuple[Kind, Setup], Machine] = field(default_factory=dict)  # each readies its setup only once
+
+    def without_real_tools(self) -> "Sampler":
+        """A sampler for a case that the kit made up, whose calls the user never agreed to."""
+        place = replace(self.place, dry_tools=True)
+        return Sampler(place, place.as_run([], self.suite), self.bar)
 
     def plan(self, doing: str, draws: int) -> None:
         """`draws` is how many may remain in the whole inquiry."""
