@@ -200,7 +200,9 @@ def test_tools_alone_get_small_talk_and_the_store_gives_a_report(server, capsys)
 def test_a_tool_that_prints_leaves_the_json_whole(server):
     Path("tools.py").write_text(NOISY)
     server.script = lambda body: tidal(body, bool)
-    arguments = ["run", "--model", "model", "--host", server.url, "--tools", "tools.py", "--sample", "1", "--json"]
+    arguments = ["run", "--model", "model", "--host", server.url, "--tools", "tools.py", "--json"]
+    Path("cases.csv").write_text("prompt,expect_tool\nTide?,tide")
+    arguments += ["--suite", "cases.csv"]
     code = "from toolcall_lab.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, *arguments, "--repeats", "1"], capture_output=True, text=True)
     assert json.loads(done.stdout)["setups"][0]["trials"] == 1 and "\x1b" not in done.stderr

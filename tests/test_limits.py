@@ -129,7 +129,9 @@ def test_a_slow_result_that_never_ends_stops_the_whole_run(server, monkeypatch):
     server.script = lambda body: call("follow")
     setups = [lab.Setup("model", options={"temperature": each}) for each in (0, 1)]
     with pytest.raises(lab.LabError, match="that follow returns must end"):
-        lab.run(setups, lab.Suite([{"prompt": "Go"}], [follow]), 3, host=server.url)
+        lab.run(
+            setups, lab.Suite([{"prompt": "Go", "expect_calls": [{"name": "follow"}]}], [follow]), 3, host=server.url
+        )
     assert len(server.generations) == 1
 
 

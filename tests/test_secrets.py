@@ -100,7 +100,9 @@ def test_a_key_in_a_tools_exception_is_not_stored(server, capsys, monkeypatch, s
     monkeypatch.setenv("SHOP_TOKEN", KEY * ("environment" in said))
     Path(".env").write_text(f"SHOP_KEY={KEY}" * ("file" in said))
     server.script = in_turn(call("find"), Reply("It failed."))
-    trials = lab.run("model", lab.Suite([{"prompt": "Find it."}], [find]), 1, host=server.url)
+    trials = lab.run(
+        "model", lab.Suite([{"prompt": "Find it.", "expect_calls": [{"name": "find"}]}], [find]), 1, host=server.url
+    )
     assert "[hidden]" in trials.trial[0].steps[0].results[0].content
     assert KEY not in written(capsys) + trials.trial[0].model_dump_json()
 

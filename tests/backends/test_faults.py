@@ -166,7 +166,9 @@ def test_half_a_character_from_a_tool_is_sent_and_stored(server, model):
         raise OSError("no caf\udce9")
 
     server.script = in_turn(call("files", folder="."), Reply("None."))
-    trials = lab.run(model, lab.Suite([{"prompt": "List."}], [files]), 1, host=server.url)
+    trials = lab.run(
+        model, lab.Suite([{"prompt": "List.", "expect_calls": [{"name": "files"}]}], [files]), 1, host=server.url
+    )
     assert trials.answer[0] == lab.load().answer[0] == "None." and "caf\ufffd" in str(server.generations[1])
 
 

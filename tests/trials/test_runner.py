@@ -95,7 +95,9 @@ def test_an_interrupt_is_one_line_in_a_notebook(server):
 
     server.script = lambda body: Reply(calls=[("press", {})])
     with pytest.raises(KeyboardInterrupt) as caught:
-        lab.run("model", lab.Suite([{"prompt": "Go"}], [press]), 1, host=server.url)
+        lab.run(
+            "model", lab.Suite([{"prompt": "Go", "expect_calls": [{"name": "press"}]}], [press]), 1, host=server.url
+        )
     [line] = caught.value._render_traceback_()
     assert "resume" in line
 

@@ -127,7 +127,7 @@ def test_a_tool_that_changes_directory_does_not_move_the_store(server, tmp_path)
         return "done"
 
     server.script = lambda body: Reply("Done.") if len(body["messages"]) > 1 else call("wander")
-    lab.run("model", lab.Suite([{"prompt": "Go"}], [wander]), 3, host=server.url)
+    lab.run("model", lab.Suite([{"prompt": "Go", "expect_calls": [{"name": "wander"}]}], [wander]), 3, host=server.url)
     assert len(lab.load(tmp_path / "data/runs")) == 3 and not list((tmp_path / "below").rglob("*.jsonl"))
 
 
