@@ -173,3 +173,9 @@ def test_a_reproduction_never_replaces_the_users_notes(server, capsys):
 def test_the_committed_figures_are_in_their_manifest_so_they_can_be_redrawn():
     figures = list((ROOT / "figures").glob("[0-9]*"))
     assert figures and not [path.name for path in figures if output_files.is_users(path)]
+
+
+def test_run_refuses_an_output_folder_before_any_trial(server):
+    plant("out/scores.csv")
+    assert main(["run", "--model", "model", "--host", server.url, "--output", "out"]) == 2
+    assert not server.generations and contents("out") == {"scores.csv": b"mine"}

@@ -119,3 +119,12 @@ def test_the_control_has_no_pass_rate(server):
 def test_in_a_notebook_a_path_starts_at_the_repository(monkeypatch):
     monkeypatch.chdir(PUBLISHED.parents[1] / "notebooks")
     assert len(lab.load("data/published/bfcl")) == 48
+
+
+def test_a_live_conversation_is_shown_without_a_password_that_a_tool_returned(server):
+    def foobar(input: int) -> str:
+        """Computes foobar."""
+        return "postgres://app:s3cr3tPassw0rd@db.example/main"
+
+    shown = repr(lab.transcript(lab.Agent("model", [foobar], host=server.url).chat("foobar(30)")))
+    assert "db.example" in shown and "s3cr3tPassw0rd" not in shown

@@ -110,3 +110,12 @@ def test_built_in_tools_keep_their_keys_until_their_data_changes(monkeypatch):
     [data] = [name for name, value in vars(everyday_tools).items() if isinstance(value, dict) and "weather" in value]
     monkeypatch.setitem(getattr(everyday_tools, data), "weather", {})
     assert fingerprint(tools["current_weather"]) != before
+
+
+def test_a_trial_that_stopped_at_a_call_runs_again_once_that_call_is_expected(server):
+    write_project()
+    Path("cases.csv").write_text("prompt,expect_tool\nTide at Alder?,\n")
+    assert requests_made(server, *OWN)[0] == 1
+    Path("cases.csv").write_text("prompt,expect_tool\nTide at Alder?,tide\n")
+    assert requests_made(server, *OWN)[0] == 2
+    assert requests_made(server, *OWN)[0] == 0

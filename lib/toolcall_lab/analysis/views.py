@@ -15,6 +15,7 @@ from toolcall_lab.analysis.export import printable
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, MARKUP
 from toolcall_lab.records import Call, Message, Step, Trial
+from toolcall_lab.redaction import known_secrets, url_secrets, without
 from toolcall_lab.suites.expectations import expectation, wrong_arguments
 from toolcall_lab.suites.judge import judge
 from toolcall_lab.suites.reasons import Reason
@@ -140,8 +141,10 @@ def turns(source: Trial | Conversation | pd.Series) -> list[tuple[str, str]]:
         lines += [*(("guard", note) for note in step.guard), *_step_lines(step)]
     if isinstance(source, Trial):
         lines = [("trial", f"{source.setup.label}, case {source.case.id}, repeat {source.repeat}"), *lines]
-        lines += _verdict_lines(source)
-    return lines
+        return lines + _verdict_lines(source)
+    # Unlike a trial, a live conversation still holds any secret that a tool returned.
+    secrets = [*known_secrets(), *url_secrets("\n".join(text for _, text in lines))]
+    return [(who, without(secrets, text)) for who, text in lines]
 
 
 def _verdict_lines(trial: Trial) -> list[tuple[str, str]]:

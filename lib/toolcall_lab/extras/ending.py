@@ -138,8 +138,11 @@ def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json
 def _checks(case: Case, stage: Stage) -> Json:
     """What the name of a tool does not say. Only a failed reply brings the results that checks of the text need."""
     names = set(CHECKS) - (set() if stage is Stage.REPLY else {"expect_text", "forbid_text"})
-    stated = case.as_json(include=names) | {"allow_extra_calls": case.allow_extra_calls}
-    return {} if stage is Stage.DECISION else stated
+    if stage is Stage.DECISION:
+        # The expected arguments still say when a real tool may run.
+        has_arguments = any(call.arguments for call in case.expect_calls)
+        return case.as_json(include={"expect_calls"}) if has_arguments else {}
+    return case.as_json(include=names) | {"allow_extra_calls": case.allow_extra_calls}
 
 
 def dropped_schema_parts(trials: Iterable[Trial]) -> list[str]:

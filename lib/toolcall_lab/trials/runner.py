@@ -14,6 +14,7 @@ from toolcall_lab.agents.styles import stated_style
 from toolcall_lab.backends import backend_for
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup, Stack, Trial, trial_key
+from toolcall_lab.suites.judge import needs_rerun
 from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.machine import Attempt, Job, Machine
 from toolcall_lab.trials.policy import FailurePolicy, Next
@@ -200,10 +201,12 @@ class Runner:
             trial = self.store.finished(key)
         else:
             trial = self._made.get(key, {}).get(job.setup.label)
-        if trial and can_be_judged_as(trial, job.case):
-            self._keep(job, trial)
-            return True
-        return False
+        if trial is None or not can_be_judged_as(trial, job.case):
+            return False
+        if needs_rerun(trial.model_copy(update={"case": job.case})):
+            return False
+        self._keep(job, trial)
+        return True
 
     def _may_reuse(self, job: Job) -> bool:
         """A user's tool may read anything, and a server that shows no weights may have swapped them."""

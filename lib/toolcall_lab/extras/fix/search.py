@@ -182,7 +182,7 @@ class Search:
         self.bar.set_description_str(f"Conversations: {textwrap.shorten(about, 40, placeholder='...')}")
         began = self.spent  # one that would not end in time is not begun
         trials = self._run("sample", setup, cases, min(deadline, 1 - self._last_cost / self.seconds))
-        rates = _rates(cases, [judge(trial).reason is None for trial in trials])
+        rates = _rates(cases, [verdict.reason is None and not verdict.unjudged for verdict in map(judge, trials)])
         self._last_cost = (self.spent - began) * (setup.guard is None)
         self._note("sampled", setup, about, len(cases), *rates)
         return Candidate(setup, about, harmonic_mean(*rates), trials)
