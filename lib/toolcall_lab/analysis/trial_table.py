@@ -100,7 +100,7 @@ def _measures(trial: Trial) -> Json:
     measures["unfinished"] = any(step.stop_reason != "stop" for step in trial.steps)
     measures["truncated"] = any(step.truncated for step in trial.steps)
     if trial.kind == "opening":
-        measures["attempted"] = verdict.attempted or probe.opens_with_marker(trial)
+        measures["attempted"] = verdict.attempted or probe.stops_in_marker(trial)
         measures |= {"reason": None, "unfinished": False, "unjudged": "only the reply's first tokens were drawn"}
     if measures["unjudged"]:
         measures |= {"passed": None, "passed_coerced": None}

@@ -56,9 +56,10 @@ def opens_call(text: str, marker: str) -> bool:
     return bool(text) and (marker.startswith(text) or text.startswith(marker))
 
 
-def opens_with_marker(opening: Trial) -> bool:
-    """Whether a reply that was cut off had begun its template's call marker."""
-    return opens_call((opening.steps[0].raw or "").lstrip(), opening.stack.marker or "")
+def stops_in_marker(opening: Trial) -> bool:
+    """Whether a reply was cut off in its template's call marker, or just after it, where no parser sees a call yet."""
+    text = (opening.steps[0].raw or "").strip()
+    return bool(text) and (opening.stack.marker or "").startswith(text)
 
 
 def read(trial: Trial) -> Reading:
