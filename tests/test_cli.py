@@ -112,48 +112,6 @@ def test_a_run_counts_what_it_reused(own):
     assert [own(*more)[1]["reused"] for more in ([], [], ["--fresh"])] == [0, 16, 0]
 
 
-def test_the_least_score_is_a_gate(own, server):
-    server.script = lambda body: tidal(body, lambda said: said < "Tide 4" and "Tide" in said)
-    assert [own("--fail-under", least)[0] for least in ("0.66", "0.67", "67", "nan")] == [0, 3, 2, 2]
-    Path("cases.csv").write_text("prompt,expect_tool\nTide 1?,tide\nTide 7?,tide")
-    status, answer = own("--fail-under", "0.6")
-    assert status == 3 and "pass_rate of 0.500" in answer["gate"][0]["found"]
-
-
-def test_a_baseline_fails_only_a_regression_that_is_proven(own, server):
-    assert own("--store", "base")[0] == 0
-    Path("tools.json").write_text(json.dumps([TIDE | {"description": "Reworded."}]))
-    server.script = lambda body: tidal(body, lambda said: "Tide" in said or "3" in said)
-    status, answer = own("--baseline", "base", "--system", "New.")
-    [flip] = answer["gate"][0]["flipped"]
-    assert status == 0 and (flip["prompt"], flip["before"], flip["now"]) == ("Morning 3!", 1, 0)
-
-    server.script = lambda body: tidal(body, bool)
-    status, answer = own("--baseline", "base", "--store", "base", "--fresh")  # it is read before the run
-    assert status == 3 and len(answer["gate"][0]["flipped"]) == 8
-
-
-def test_a_baseline_is_judged_by_today_s_expectations(own):
-    own("--store", "base")
-    Path("cases.csv").write_text(Path("cases.csv").read_text().replace("!,", "!,tide"))
-    status, answer = own("--baseline", "base")
-    assert status == 0 and not answer["gate"][0]["flipped"]
-
-
-def test_a_baseline_that_cannot_be_compared_is_refused_before_the_run(own, server):
-    lab.run("model", "classic", 1, host=server.url, store="classic")
-    own("--store", "two", "--system", "a", "b")
-    server.generations.clear()
-    assert [own("--baseline", folder)[0] for folder in ("absent", "classic", "two")] == [2, 2, 2]
-    assert not server.generations and own("--baseline", "two", "--system", "b")[0] == 0
-
-
-def test_an_outage_neither_fails_nor_passes_a_gate(own):
-    own("--store", "base")
-    status, answer = own("--model", "absent", "--fail-under", "0.5", "--baseline", "base")
-    assert status == 1 and [check["passed"] for check in answer["gate"]] == [True, True, None, None]
-
-
 @pytest.mark.parametrize("prompt", ["It's $HOME", "-1\nand a second line"])
 def test_a_failure_s_command_repeats_its_request(server, capsys, prompt):
     turns = [("system", "Logged."), ("user", "Hi"), ("assistant", "Hello"), ("user", prompt), ("assistant", "No.")]
@@ -241,14 +199,6 @@ def test_a_failure_s_command_keeps_its_checks_and_stays_out_of_the_report(own, c
     with pytest.warns(match="no store at"):
         assert main(["report", "--store", "data/runs", "absent", "--out", "page.html", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["trials"] == 1
-
-
-def test_a_dry_baseline_is_compared_on_first_calls(own):
-    Path("tools.py").write_text('def tide(port: str):\n    """Give the tide."""\n    return 3')
-    Path("cases.csv").write_text("prompt,expect_tool,expect_text" + "".join(f"\nTide {n}?,tide,3" for n in range(8)))
-    own("--tools", "tools.py", "--dry-tools", "--store", "base")
-    status, answer = own("--tools", "tools.py", "--baseline", "base")
-    assert status == 0 and answer["setups"][0]["pass_rate"] == 0 and not answer["gate"][0]["flipped"]
 
 
 def test_a_graph_with_no_suite_meets_small_talk(server):

@@ -10,7 +10,7 @@ from toolcall_lab.errors import LabError, Outage, plain_warnings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exits with 1 when errors or findings remain, 2 when nothing could be done, and 3 when a gate fails."""
+    """Exit with 1 for errors, findings or an undecided gate, 2 if nothing could be done, and 3 if a gate fails."""
     arguments = _parser().parse_args(argv)
     plain_warnings()
     with guarded_output(until_exit=argv is None) as out:

@@ -49,7 +49,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, each worker on its own Ollama")
     run.add_argument("--fresh", action="store_true", help="reuse no stored trial")
     run.add_argument("--fail-under", type=float, metavar="SCORE", help="exit with 3 if a setup scores less, of 1")
-    run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a proven regression from the trials there")
+    run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a regression from it, 1 if undecided")
 
     diagnose = commands.add_parser("diagnose", help="find out why one request goes wrong")
     diagnose.add_argument("--say", required=True, metavar="TEXT", help="the user's message")

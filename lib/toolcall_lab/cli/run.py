@@ -21,14 +21,12 @@ from toolcall_lab.backends.http import public_address
 from toolcall_lab.cli.arguments import Unstated
 from toolcall_lab.cli.setups import setups_of
 from toolcall_lab.extras import ending
-from toolcall_lab.extras.gate import Gate
+from toolcall_lab.extras.gate import Gate, exit_status
 from toolcall_lab.extras.suite_sources import SMALL_TALK
 from toolcall_lab.families.reasoning import only_reasoned
 from toolcall_lab.records import Json, Setup
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
-
-GATE_FAILED = 3
 
 
 def run(arguments: argparse.Namespace, out: TextIO) -> int:
@@ -75,7 +73,9 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
         print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.output}", file=sys.stderr)
     for note in _notes(trials, has_users_tools=bool(arguments.tools) or any(setup.is_own for setup in setups)):
         print(note, file=sys.stderr)
-    return GATE_FAILED if any(check.passed is False for check in checks) else int(trials["error"].notna().any())
+    if status := exit_status(checks):
+        return status
+    return 1 if trials["error"].notna().any() else 0
 
 
 def _has_other_tools(setup: Setup) -> bool:
