@@ -15,9 +15,9 @@ from typing import Any
 import pandas as pd
 
 import toolcall_lab as lab
-from toolcall_lab.extras import bfcl
+from toolcall_lab.cases import bfcl
+from toolcall_lab.cases.judge import judge
 from toolcall_lab.records import Stack
-from toolcall_lab.suites.judge import judge
 
 Calls = list[tuple[str, dict[str, Any]]]
 STACK = Stack(weights="", server="", agent="raw", options={}, max_steps=1)

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 import toolcall_lab as lab
 from toolcall_lab.analysis.export import markdown_table
-from toolcall_lab.extras.plan import Comparison, Plan, Run
+from toolcall_lab.experiment.plan import Comparison, Plan, Run
 from toolcall_lab.records import Json, trial_key
 from toolcall_lab.trials.machine import Job, Machine
 from toolcall_lab.trials.place import Place

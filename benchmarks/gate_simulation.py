@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toolcall_lab.extras.gate.exact import Pair, Tally
-from toolcall_lab.extras.gate.regression import decide
+from toolcall_lab.gate.exact import Pair, Tally
+from toolcall_lab.gate.regression import decide
 
 SUITES = [(2, 2), (5, 20), (50, 50)]  # cases that need a call, and cases that need none
 REPEATS = [(1, 1), (3, 3), (10, 10), (10, 3)]  # in the baseline, and now

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from experiments import PUBLISHED, ROOT
-from toolcall_lab.extras.plan import Plan, Run
+from toolcall_lab.experiment.plan import Plan, Run
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import Store
 

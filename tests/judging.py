@@ -5,9 +5,9 @@ from functools import cache
 from tokenizers import Tokenizer
 
 import toolcall_lab as lab
-from toolcall_lab.backends.downloads import from_hugging_face
+from toolcall_lab.cases.judge import judge
+from toolcall_lab.engines.downloads import from_hugging_face
 from toolcall_lab.records import Stack, Step, Trial
-from toolcall_lab.suites.judge import judge
 
 SETUP = lab.Setup("model")
 STACK = Stack(weights="", server="", agent="chat", options={}, max_steps=6)

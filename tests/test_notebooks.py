@@ -14,10 +14,10 @@ from conftest import small_model_on
 from tiny_model import tiny
 from toolcall_lab import output_files
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.backends.ollama.process import PrivateOllama, install_ollama
-from toolcall_lab.backends.weights import importing
+from toolcall_lab.batch import read_jobs
+from toolcall_lab.engines.ollama import PrivateOllama, install_ollama
+from toolcall_lab.engines.weights import importing
 from toolcall_lab.errors import INCOMPLETE
-from toolcall_lab.extras.batch import read_jobs
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("0[1-9]-*.ipynb"))

@@ -9,7 +9,7 @@ from shutil import copytree
 import pytest
 
 import toolcall_lab as lab
-from toolcall_lab.agents.styles import STYLES, Chat
+from toolcall_lab.agent.styles import STYLES, Chat
 
 LIBRARY = Path(lab.__file__).parent
 BACKEND = """
@@ -40,7 +40,7 @@ results: {role: tool, form: RESULT}
 PROGRAM = """
 import sys
 import toolcall_lab as lab
-from toolcall_lab.extras.fix.candidates import space_for
+from toolcall_lab.fix.candidates import space_for
 
 hello = lab.suite().where(id="hello")
 assert lab.run("echo:any", hello, 1).answer[0] == "Hello!"

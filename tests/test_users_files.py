@@ -15,7 +15,7 @@ from toolcall_lab import colab, output_files
 from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.backends.ollama_backend import OllamaBackend
 from toolcall_lab.cli import main
-from toolcall_lab.extras.fix.candidates import Space
+from toolcall_lab.fix.candidates import Space
 
 ROOT = Path(__file__).parent.parent
 TIDE = {"name": "tide", "parameters": {"type": "object", "properties": {}}}

@@ -1,6 +1,8 @@
 """Measure how local models call tools, and find out why they go wrong. docs/library.md is the reference."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 # Each name is imported on first use, so that a parser or `--help` does not wait for pandas and LangGraph.
@@ -22,30 +24,30 @@ _PUBLIC = {
     "analysis.separation": ["separation"],
     "analysis.thresholds": ["by_threshold", "plot_thresholds"],
     "analysis.views": ["diff", "show_prompt", "transcript"],
-    "agents.agent": ["Agent"],
-    "agents.loop": ["Conversation"],
-    "agents.react_tools": ["ReactTools"],
-    "agents.tools": ["collect_tools", "make_tool", "schema_of", "tool"],
+    "agent.agent": ["Agent"],
+    "agent.loop": ["Conversation"],
+    "tools.react_tools": ["ReactTools"],
+    "tools.making": ["collect_tools", "make_tool", "schema_of", "tool"],
     "api": ["load", "probe", "run"],
     "backends": ["DEFAULT_MODEL", "SMALL_MODEL"],
     "errors": ["LabError", "Outage"],
-    "extras.batch": ["run_batch"],
-    "extras.bfcl": ["BFCL_CREDIT"],
-    "extras.demo_tools": ["demo_tools"],
-    "extras.diagnose.diagnosis": ["Diagnosis"],
-    "extras.diagnose.request": ["diagnose"],
-    "extras.fix.fixing": ["export_guard", "fix"],
-    "extras.fix.result": ["Fix"],
-    "extras.lint.parity": ["compare_with_hugging_face"],
-    "extras.lint.repair": ["repair_template"],
-    "extras.lint.rules": ["lint"],
-    "extras.report": ["report"],
-    "extras.suite_sources": ["suite"],
-    "families.calls": ["parse_calls"],
+    "batch": ["run_batch"],
+    "cases.bfcl": ["BFCL_CREDIT"],
+    "tools.demo_tools": ["demo_tools"],
+    "diagnose.diagnosis": ["Diagnosis"],
+    "diagnose.request": ["diagnose"],
+    "fix.fixing": ["export_guard", "fix"],
+    "fix.result": ["Fix"],
+    "lint.parity": ["compare_with_hugging_face"],
+    "lint.repair": ["repair_template"],
+    "lint.rules": ["lint"],
+    "report.page": ["report"],
+    "cases.sources": ["suite"],
+    "parsing.calls": ["parse_calls"],
     "prompts.catalog": ["template", "wording"],
     "records": ["Call", "Case", "Message", "Setup", "Step", "Template", "ToolResult", "Trial", "Wording"],
-    "study": ["Study"],
-    "suites.suite": ["Suite"],
+    "notebook": ["Study"],
+    "cases.suite": ["Suite"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULE_OF)
@@ -59,3 +61,15 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    """Keeps `lab.lint` a function. Importing the folder of that name would otherwise put the folder in its place."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _MODULE_OF and isinstance(value, ModuleType):
+            return
+        super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,4 +1,4 @@
-"""`run`, `probe` and `load`, which join the core to the extras."""
+"""`run`, `probe` and `load`: trials as tables."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from toolcall_lab.agents.own.finding import find, tools_of
+from toolcall_lab.agent.own.finding import find, tools_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
+from toolcall_lab.cases import sources
+from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
-from toolcall_lab.extras import suite_sources
-from toolcall_lab.extras.shared_run import SharedRunner
 from toolcall_lab.records import Kind, Setup
-from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.runner import Outcome
+from toolcall_lab.trials.shared_run import SharedRunner
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
 Hosts = str | Sequence[str] | None
@@ -85,9 +85,9 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
 
 def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = (), encoding: str = "utf-8") -> Suite:
     """Cases that need the user's tools, and are given none, are offered those of the user's own agent."""
-    if not tools and isinstance(cases, str | Path) and (Path(cases).suffix or cases == suite_sources.SMALL_TALK):
+    if not tools and isinstance(cases, str | Path) and (Path(cases).suffix or cases == sources.SMALL_TALK):
         tools = next(filter(None, (tools_of(find(setup.model)) for setup in setups if setup.is_own)), ())
-    return suite_sources.suite(cases, tools, encoding=encoding)
+    return sources.suite(cases, tools, encoding=encoding)
 
 
 def outcomes(

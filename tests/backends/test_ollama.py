@@ -9,8 +9,9 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import TOOL_TEMPLATE, Reply
-from toolcall_lab.backends.ollama import api, models, process
+from toolcall_lab.backends.ollama import api, models
 from toolcall_lab.cli import main
+from toolcall_lab.engines import ollama as process
 
 HELLO, FOOBAR = (lab.suite().where(id=name) for name in ("hello", "foobar"))
 

@@ -12,9 +12,9 @@ from langgraph.prebuilt import ToolNode, create_react_agent
 import toolcall_lab as lab
 from scripted import Reply, call, in_turn
 from toolcall_lab.cli import main
-from toolcall_lab.extras.dask_workers import _on_worker
 from toolcall_lab.records import Step
 from toolcall_lab.redaction import redacted, url_secrets, without
+from toolcall_lab.trials.dask_workers import _on_worker
 from toolcall_lab.trials.machine import Job, Machine
 from toolcall_lab.trials.scrubbing import fit_to_keep
 

@@ -7,9 +7,9 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, call
-from toolcall_lab.agents.fingerprints import fingerprint, fingerprints
+from toolcall_lab.cases import everyday_tools
 from toolcall_lab.cli import main
-from toolcall_lab.suites import everyday_tools
+from toolcall_lab.tools.fingerprints import fingerprint, fingerprints
 
 TOOL = '''
 import json

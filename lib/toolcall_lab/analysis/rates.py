@@ -9,10 +9,10 @@ from scipy import special
 
 from toolcall_lab.analysis.case_sets import for_each_set
 from toolcall_lab.analysis.export import readable
+from toolcall_lab.cases import classic
+from toolcall_lab.cases.reasons import Reason, Stage
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
-from toolcall_lab.suites import classic
-from toolcall_lab.suites.reasons import Reason, Stage
 from toolcall_lab.trials.labels import short_model_name
 
 Z = 1.959964

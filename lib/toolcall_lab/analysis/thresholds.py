@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 from matplotlib.figure import Figure
 
-from toolcall_lab.agents.styles.guarded import chance_of_a_request
+from toolcall_lab.agent.styles.guarded import chance_of_a_request
 from toolcall_lab.analysis.canvas import COLOURS, SHAPES, finish, start
 from toolcall_lab.analysis.rates import require, summary
 from toolcall_lab.errors import LabError

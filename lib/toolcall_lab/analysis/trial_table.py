@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from toolcall_lab.analysis import case_sets, stored_names
+from toolcall_lab.cases.built_in import BUILT_IN, built_in
+from toolcall_lab.cases.judge import judge
+from toolcall_lab.cases.matching import check_patterns
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.reasoning import answer_of
+from toolcall_lab.parsing.reasoning import answer_of
 from toolcall_lab.records import Case, Json, Kind, Trial
-from toolcall_lab.suites.built_in import BUILT_IN, built_in
-from toolcall_lab.suites.judge import judge
-from toolcall_lab.suites.matching import check_patterns
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.machine import Job
 from toolcall_lab.trials.runner import Outcome

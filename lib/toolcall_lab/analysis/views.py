@@ -10,15 +10,15 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from toolcall_lab.agents.loop import Conversation
+from toolcall_lab.agent.loop import Conversation
 from toolcall_lab.analysis.export import printable
+from toolcall_lab.cases.expectations import expectation, wrong_arguments
+from toolcall_lab.cases.judge import judge
+from toolcall_lab.cases.reasons import Reason
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import ENDS, MARKUP
 from toolcall_lab.records import Call, Message, Step, Trial
 from toolcall_lab.redaction import known_secrets, url_secrets, without
-from toolcall_lab.suites.expectations import expectation, wrong_arguments
-from toolcall_lab.suites.judge import judge
-from toolcall_lab.suites.reasons import Reason
 
 Prompted: TypeAlias = str | Step | Trial | Conversation | pd.Series | None
 _SPECIAL = rf"{MARKUP}|{ENDS}|<s>"

@@ -22,7 +22,7 @@ from toolcall_lab.backends.options import (
     Count,
     checked_options,
 )
-from toolcall_lab.backends.weights.importing import published_template, weights_file
+from toolcall_lab.engines.weights.importing import published_template, weights_file
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, Message, Step, Template
 

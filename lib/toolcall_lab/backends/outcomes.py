@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from toolcall_lab.backends.messages import mended
 from toolcall_lab.errors import Outage
-from toolcall_lab.families.json_calls import checked_call
-from toolcall_lab.families.literals import TOO_DEEP, Unreadable, read_json
+from toolcall_lab.parsing.json_calls import checked_call
+from toolcall_lab.parsing.literals import TOO_DEEP, Unreadable, read_json
 from toolcall_lab.records import Json
 
 _STOPS = "stop tool_calls tool_call tool_use function_call eos eos_token end_turn stop_sequence word"

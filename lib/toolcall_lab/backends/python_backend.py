@@ -1,4 +1,4 @@
-"""A user's own agent. It has no server that the kit can see: agents/own/ runs it."""
+"""A user's own agent. It has no server that the kit can see: agent/own/ runs it."""
 
 from collections.abc import Sequence
 

@@ -15,7 +15,7 @@ from toolcall_lab.records import JINJA_SUFFIXES, Message
 
 
 def _history(file: str) -> list[Message]:
-    from toolcall_lab.extras.user_files.messages import read_messages
+    from toolcall_lab.cases.user_files.messages import read_messages
 
     turns = parse_json(read_text(Path(file).expanduser()), file)
     if not isinstance(turns := turns.get("messages") if isinstance(turns, dict) else turns, list):

@@ -12,19 +12,19 @@ import pandas as pd
 
 import toolcall_lab as lab
 from toolcall_lab import api
-from toolcall_lab.agents.own.finding import held_schemas
-from toolcall_lab.agents.tools import as_tools, schema_of
+from toolcall_lab.agent.own.finding import held_schemas
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
 from toolcall_lab.backends.http import public_address
+from toolcall_lab.cases.sources import SMALL_TALK
+from toolcall_lab.cli import failures as ending
 from toolcall_lab.cli.arguments import Unstated
 from toolcall_lab.cli.setups import setups_of
-from toolcall_lab.extras import ending
-from toolcall_lab.extras.gate import Gate, exit_status
-from toolcall_lab.extras.suite_sources import SMALL_TALK
-from toolcall_lab.families.reasoning import only_reasoned
+from toolcall_lab.gate import Gate, exit_status
+from toolcall_lab.parsing.reasoning import only_reasoned
 from toolcall_lab.records import Json, Setup
+from toolcall_lab.tools.making import as_tools, schema_of
 from toolcall_lab.trials.place import Place
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 

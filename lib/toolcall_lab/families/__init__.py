@@ -1,1 +1,1 @@
-"""What each family of models looks like, and how to read calls out of text."""
+"""What is known of each model family, as data."""

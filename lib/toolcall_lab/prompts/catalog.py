@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from toolcall_lab.backends import backend_for
-from toolcall_lab.backends.downloads import chat_template
+from toolcall_lab.engines.downloads import chat_template
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.prompts import meta

@@ -3,7 +3,7 @@
 import json
 import re
 
-from toolcall_lab.backends.downloads import from_wheel
+from toolcall_lab.engines.downloads import from_wheel
 from toolcall_lab.errors import LabError
 
 VERSION = "0.3.0"

@@ -9,7 +9,7 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from toolcall_lab.agents.styles import guarded
+from toolcall_lab.agent.styles import guarded
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Setup, digest

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from langchain_core.tools import BaseTool
 
-from toolcall_lab.agents.execution import EndlessResult
-from toolcall_lab.agents.loop import SEED_LIMIT, Task, converse
-from toolcall_lab.agents.styles import Style, style_for
+from toolcall_lab.agent.loop import SEED_LIMIT, Task, converse
+from toolcall_lab.agent.styles import Style, style_for
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Backend
 from toolcall_lab.backends.http import retry_outages
+from toolcall_lab.cases.judge import calls_are_expected
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Case, Kind, Setup, Stack, Step, Trial, digest
-from toolcall_lab.suites.judge import calls_are_expected
+from toolcall_lab.tools.execution import EndlessResult
 from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies, with_marker_named
 
 

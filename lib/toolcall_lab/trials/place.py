@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from toolcall_lab.agents.fingerprints import fingerprints
-from toolcall_lab.agents.own.finding import held_schemas
-from toolcall_lab.agents.tool_files import DeclaredTool, declared_tool
-from toolcall_lab.agents.tools import is_users_code, schema_of
+from toolcall_lab.agent.own.finding import held_schemas
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
+from toolcall_lab.cases.matching import ANY_TOOL
+from toolcall_lab.cases.suite import Suite, up_to_missing_result
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Case, Kind, Setup, Trial
-from toolcall_lab.suites.matching import ANY_TOOL
-from toolcall_lab.suites.suite import Suite, up_to_missing_result
+from toolcall_lab.tools.fingerprints import fingerprints
+from toolcall_lab.tools.making import is_users_code, schema_of
+from toolcall_lab.tools.tool_files import DeclaredTool, declared_tool
 from toolcall_lab.trials.labels import Setups, labelled
 from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.runner import Outcome, Runner

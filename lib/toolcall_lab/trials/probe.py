@@ -9,7 +9,7 @@ import math
 import re
 from typing import NamedTuple
 
-from toolcall_lab.agents.styles import Style
+from toolcall_lab.agent.styles import Style
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.options import NO_PENALTIES
 from toolcall_lab.errors import LabError

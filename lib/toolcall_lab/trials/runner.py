@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from toolcall_lab.agents.styles import stated_style
+from toolcall_lab.agent.styles import stated_style
 from toolcall_lab.backends import backend_for
+from toolcall_lab.cases.judge import needs_rerun
+from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup, Stack, Trial, trial_key
-from toolcall_lab.suites.judge import needs_rerun
-from toolcall_lab.suites.suite import Suite
 from toolcall_lab.trials.machine import Attempt, Job, Machine
 from toolcall_lab.trials.policy import FailurePolicy, Next
 from toolcall_lab.trials.scrubbing import can_be_judged_as

@@ -6,9 +6,9 @@ from functools import cache, partial
 from typing import Any
 
 from toolcall_lab.backends.messages import each_text, mended
+from toolcall_lab.cases.judge import judge
 from toolcall_lab.records import Case, Step, Trial
 from toolcall_lab.redaction import HIDDEN, Pattern, known_secrets, positions, redacted, replaced, url_secrets, without
-from toolcall_lab.suites.judge import judge
 
 # Unlike HIDDEN, this cannot be read as a list of calls, or as the word "hidden".
 HIDDEN_PART = "_hidden_"

@@ -11,7 +11,7 @@ import httpx
 
 from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, reading_reply, retry_outages
 from toolcall_lab.backends.keys import key_header, named_key
-from toolcall_lab.backends.ollama.process import PrivateOllama
+from toolcall_lab.engines.ollama import PrivateOllama
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
 

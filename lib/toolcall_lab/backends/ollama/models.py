@@ -13,8 +13,8 @@ from tqdm.auto import tqdm
 from toolcall_lab.backends.base import NATIVE, Description
 from toolcall_lab.backends.ollama import api
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.backends.ollama.process import model_folder_lock
-from toolcall_lab.backends.weights import importing
+from toolcall_lab.engines.ollama import model_folder_lock
+from toolcall_lab.engines.weights import importing
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json, Template, digest
 

@@ -1,0 +1,21 @@
+"""The kit sends the prompt as text, and parses the reply itself."""
+
+from collections.abc import Sequence
+
+from toolcall_lab.agent.styles.base import Style, as_parsed
+from toolcall_lab.backends.base import OnText
+from toolcall_lab.parsing.reasoning import apart_from_reasoning, attempt_in
+from toolcall_lab.records import Json, Message, Step
+
+
+class Raw(Style):
+    raw = True
+
+    def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        step = apart_from_reasoning(self.backend.complete(self.render(messages, tools), options, on_text))
+        if not tools or step.malformed:
+            return step
+        return as_parsed(step, attempt_in(step, self.stack.call_format, tools))
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
+        return self._as_text(self._worded(messages, tools), tools)

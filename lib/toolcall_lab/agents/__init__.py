@@ -1,1 +1,0 @@
-"""Tools, the one agent loop, and the styles of asking."""

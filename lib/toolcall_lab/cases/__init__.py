@@ -1,0 +1,1 @@
+"""Built-in suites, BFCL, the files and logs of users, and the judge."""

@@ -1,0 +1,77 @@
+"""The checks on the reply that a conversation ends with."""
+
+import regex
+
+from toolcall_lab.cases.built_in import SMALL_TALK, is_built_in
+from toolcall_lab.cases.english import around_refusal, claims_success
+from toolcall_lab.cases.phrases import mentions
+from toolcall_lab.cases.reasons import Reason
+from toolcall_lab.families.family import MARKUP
+from toolcall_lab.parsing.reasoning import answer_of, only_reasoned
+from toolcall_lab.parsing.unknown import shows_call
+from toolcall_lab.records import Case, Trial
+
+_MARKUP = regex.compile(MARKUP)
+_REACT_LABEL = regex.compile(r"^(?:Thought|Action):", regex.MULTILINE)
+_WORD_OR_EMOJI = regex.compile(r"[\w\p{Extended_Pictographic}]")
+_COURTESIES = ("greeting", "small-talk")  # the kinds of case that expect a polite word, and no fact
+
+
+def reply_failure(trial: Trial) -> Reason | None:
+    """Give the first reason for which the last reply fails, or None if it is a good one."""
+    if trial.steps and only_reasoned(trial.steps[-1]):
+        return Reason.UNFINISHED_REPLY
+    case, reply = trial.case, answer_of(trial)
+    if _has_markup(reply, trial):
+        return Reason.MARKUP_IN_REPLY
+    if not _WORD_OR_EMOJI.search(reply):
+        return Reason.EMPTY_REPLY
+    if _is_decision_only(case):
+        return None
+    if is_built_in(case) and _refuses(reply, case):
+        return Reason.REFUSAL
+    if trial.steps[-1].stop_reason != "stop":
+        return Reason.UNFINISHED_REPLY
+    if any(mentions(reply, text, case.match_case) for text in case.forbid_text):
+        return Reason.WRONG_ANSWER
+    every_call_failed = trial.results and all(result.error for result in trial.results)
+    if every_call_failed and is_built_in(case) and claims_success(reply):
+        return Reason.WRONG_ANSWER
+    if _answers(reply, case):
+        return None
+    return Reason.RESULT_NOT_USED if case.needs_call else Reason.WRONG_ANSWER
+
+
+def _has_markup(reply: str, trial: Trial) -> bool:
+    if _MARKUP.search(reply):
+        return True
+    if trial.stack.agent == "react" and _REACT_LABEL.search(reply):  # in another style these are ordinary words
+        return True
+    case = trial.case
+    users_texts = [message.content for message in case.messages if message.role == "user"]
+    users_texts += [text for group in case.expect_text for text in group]
+    return any(shows_call(reply, name, "\n".join(users_texts)) for name in case.tool_names)
+
+
+def _is_decision_only(case: Case) -> bool:
+    # Stored small talk may lack the field, and hold English keywords in its place.
+    return case.decision_only or (case.suite == SMALL_TALK and is_built_in(case))
+
+
+def _answers(text: str, case: Case) -> bool:
+    return all(any(mentions(text, phrase, case.match_case) for phrase in group) for group in case.expect_text)
+
+
+def _refuses(reply: str, case: Case) -> bool:
+    """Whether the reply declines, and does not give the answer all the same."""
+    parts = around_refusal(reply)
+    if case.may_decline or parts is None:
+        return False
+    if not case.expect_text:
+        return True
+    before, after = parts
+    if case.needs_call:
+        return not _answers(reply, case)
+    if case.kind in _COURTESIES:  # "Hello! I cannot respond" is no greeting
+        return not _answers(after, case)
+    return not _answers(f"{before}\n{after}", case)

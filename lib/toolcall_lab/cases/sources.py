@@ -1,0 +1,64 @@
+"""Find a suite wherever it is kept."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from toolcall_lab.cases import bfcl
+from toolcall_lab.cases.built_in import NAMES, SMALL_TALK, built_in, small_talk
+from toolcall_lab.cases.suite import Suite
+from toolcall_lab.cases.user_files.cases import read_suite
+from toolcall_lab.errors import LabError
+from toolcall_lab.records import Trial
+from toolcall_lab.tools.making import as_tools
+
+
+class _Default(str):
+    """Tells a name that was left out from the same name given."""
+
+
+_CLASSIC = _Default("classic")
+
+
+def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str = "utf-8") -> Suite:
+    """A built-in suite, `bfcl:CATEGORY`, or a file of cases with the `tools` that they are offered.
+
+    With `tools` alone, it is small talk and general questions, which need none of them.
+    """
+    if not isinstance(name, Suite | str | Path):
+        raise LabError("The suite is a built-in name, or lab.Suite(cases, tools).")
+    if name == SMALL_TALK or (tools and name is _CLASSIC):
+        return _small_talk(tools)
+    source, _, category = str(name).partition(":")
+    if tools and (name in NAMES or source == "bfcl" or isinstance(name, Suite)):
+        raise LabError(f"The suite {name} has tools of its own. Yours go with {SMALL_TALK}, or a file of your cases.")
+    if isinstance(name, Suite):
+        return name
+    if str(name) in NAMES:
+        return built_in(str(name))
+    if source == "bfcl":
+        return Suite(bfcl.cases(category), name=str(name))
+    path = Path(name).expanduser()
+    if not path.suffix:
+        choices = ", ".join([*NAMES, SMALL_TALK])
+        raise LabError(f"Unknown suite {str(name)!r}. Choose {choices}, bfcl:CATEGORY or a file.")
+    return read_suite(path, as_tools(tools), encoding)
+
+
+def _small_talk(tools: Any) -> Suite:
+    if not (offered := as_tools(tools)):
+        raise LabError(f"The suite {SMALL_TALK} needs your tools. Give them with --tools, or lab.suite(tools=...).")
+    return Suite(small_talk(), offered, SMALL_TALK)
+
+
+def bfcl_sample(name: str, size: int, stored: Iterable[Trial] | None = None) -> Suite:
+    """A seeded sample of one BFCL category. Drawn from the cases of `stored` trials, it needs no download."""
+    if stored is None:
+        population = suite(name)
+    else:
+        cases = {trial.case.id: trial.case for trial in stored if trial.case.suite == name}
+        if len(cases) < size:
+            raise LabError(f"The store has {len(cases)} cases of {name}, not {size}. Run it once without `offline`.")
+        population = Suite(cases.values(), name=name)
+    drawn = population.sample(size)
+    return drawn.having(sorted(drawn, key=lambda case: case.id))

@@ -1,0 +1,1 @@
+"""Install and start servers, and obtain weights."""

@@ -1,0 +1,1 @@
+"""An experiment as data: setups, cases and comparisons."""

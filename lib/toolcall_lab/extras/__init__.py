@@ -1,1 +1,0 @@
-"""What builds on the core. The core never imports it."""

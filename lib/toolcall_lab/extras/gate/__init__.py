@@ -1,5 +1,0 @@
-"""A gate for CI: a least score, and no regression from stored trials. See docs/your-agent.md."""
-
-from toolcall_lab.extras.gate.checks import Check, Gate, exit_status
-
-__all__ = ["Check", "Gate", "exit_status"]

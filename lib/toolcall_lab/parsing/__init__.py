@@ -1,0 +1,1 @@
+"""Read tool calls and reasoning out of a model's text."""

@@ -1,0 +1,1 @@
+"""Stored trials as one HTML page."""

@@ -1,1 +1,0 @@
-"""Cases, the built-in suites, and the judge."""

@@ -1,0 +1,1 @@
+"""Make tools from functions, schemas and files, and run them."""

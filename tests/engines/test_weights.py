@@ -1,0 +1,263 @@
+"""The kit's converter, on tiny models of each architecture, and imports from start to clean-up."""
+
+import hashlib
+import json
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+import gguf
+import numpy as np
+import pytest
+
+import toolcall_lab as lab
+from tiny_model import GRANITE, LLAMA, SMOLLM3, TEMPLATE, TENSORS, tiny, values
+from toolcall_lab.backends import backend_for
+from toolcall_lab.backends.ollama.api import Server, connect
+from toolcall_lab.engines import downloads
+from toolcall_lab.engines.ollama import PrivateOllama, model_folder_lock, ollama_binary
+from toolcall_lab.engines.weights import converter, importing
+from toolcall_lab.files import cache_folder
+
+
+def converted(folder):
+    recipe = importing.RECIPES[json.loads((folder / "config.json").read_text())["architectures"][0]]
+    converter.convert(folder, recipe, folder.with_suffix(".gguf"))
+    return folder.with_suffix(".gguf")
+
+
+def read(file):
+    reader = gguf.GGUFReader(file)
+    return {key: field.contents() for key, field in reader.fields.items()}, {each.name: each for each in reader.tensors}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "dtype", "name", "pretokenizer", "stored"),
+    [
+        (LLAMA, "BF16", "llama", "smollm", "BF16"),
+        (GRANITE, "F16", "granite", "gpt-2", "F16"),
+        (SMOLLM3, "F32", "smollm3", "llama-bpe", "F16"),
+    ],
+)
+def test_every_tensor_arrives_under_its_name_with_heads_interleaved(architecture, dtype, name, pretokenizer, stored):
+    fields, tensors = read(converted(tiny(architecture, dtype=dtype)))
+    assert (fields["general.architecture"], fields["tokenizer.ggml.pre"]) == (name, pretokenizer)
+    assert (fields[f"{name}.attention.head_count_kv"], fields[f"{name}.rope.freq_base"]) == (1, 130000)
+    assert len(tensors) == len(TENSORS)  # tied embeddings are stored once
+    for old, (new, shape) in TENSORS.items():
+        tensor, expected = tensors[f"{new}.weight"], values(old, shape)
+        if new.endswith(("attn_q", "attn_k")):
+            expected = expected[
+                [head + n + half for head in range(0, shape[0], 32) for n in range(16) for half in (0, 16)]
+            ]
+        assert tensor.tensor_type.name == (stored if shape[1:] else "F32")
+        assert np.array_equal(gguf.dequantize(tensor.data, tensor.tensor_type), expected), new
+
+
+def test_granite_has_its_four_scales():
+    fields, _ = read(converted(tiny(GRANITE)))
+    keys = ("attention.scale", "embedding_scale", "residual_scale", "logit_scale")
+    assert [fields[f"granite.{key}"] for key in keys] == [0.25, 12, 0.5, 8]
+
+
+def test_the_file_holds_the_vocabulary_and_the_published_template():
+    fields, _ = read(converted(tiny(SMOLLM3)))
+    kinds = [gguf.TokenType(kind).name for kind in fields["tokenizer.ggml.token_type"]]
+    assert fields["tokenizer.ggml.tokens"][256:259] == ["zq", "<|end|>", "<tool_call>"]
+    assert kinds[256:] == ["NORMAL", "CONTROL", "USER_DEFINED", *["UNUSED"] * 3]
+    assert (fields["tokenizer.ggml.merges"], fields["tokenizer.ggml.eos_token_id"]) == (["z q"], 257)
+    assert (fields["tokenizer.chat_template"], fields["tokenizer.ggml.add_bos_token"]) == (TEMPLATE, False)
+
+
+def test_an_untied_output_is_kept():
+    folder = tiny(tensors=TENSORS | {"lm_head": ("output", (262, 64))}, tie_word_embeddings=False)
+    output = read(converted(folder))[1]["output.weight"]
+    assert np.array_equal(gguf.dequantize(output.data, output.tensor_type), values("lm_head", (262, 64)))
+
+
+def test_the_bytes_depend_on_neither_folder_nor_shards_nor_the_form_of_the_config():
+    newer = {"rope_theta": "absent", "rope_parameters": {"rope_type": "default", "rope_theta": 130000.0}}
+    whole = converted(tiny()).read_bytes()
+    assert converted(tiny(folder="elsewhere", shards=3, **newer)).read_bytes() == whole
+    # Digests are in trial keys: a change here would make users' stored trials run again.
+    assert hashlib.sha256(whole).hexdigest()[:16] == "7668da16f9e7f304"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"tensors": dict(list(TENSORS.items())[:-1])}, "blk.1.ffn_down"),
+        ({"tensors": TENSORS | {"model.layers.0.extra": ("", (64,))}}, "extra"),
+        ({"tie_word_embeddings": False}, "output.weight"),
+        ({"dtype": "I16"}, "type I16"),
+    ],
+)
+def test_weights_of_another_shape_are_refused(changes, message):
+    with pytest.raises(lab.LabError, match=message):
+        converted(tiny(**changes))
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """Serves ./tiny under any name, and lists the files that were asked for."""
+    fetched = []
+
+    def download(repo, allow_patterns, **_):
+        fetched.extend(file.name for pattern in allow_patterns for file in Path("tiny").glob(pattern))
+        if not Path("tiny").exists():
+            raise OSError("offline")
+        return Path("tiny").resolve()
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    return fetched
+
+
+@pytest.mark.parametrize(
+    ("architecture", "changes", "message"),
+    [
+        ("MambaForCausalLM", {}, "MambaForCausalLM, which neither"),
+        ("Qwen2ForCausalLM", {}, "it is a Qwen2ForCausalLM.*q4_K_M"),
+        (LLAMA, {"splits_as": SMOLLM3}, "pre_tokenizer.*q4_K_M"),
+        (LLAMA, {"rope_scaling": {"rope_type": "llama3", "factor": 32}}, "rope_scaling"),
+        (LLAMA, {"rope_parameters": {"rope_type": "yarn"}}, "rope_type is yarn"),
+        (LLAMA, {"attention_bias": True}, "attention_bias"),
+        (LLAMA, {"architectures": []}, "names its architecture"),
+        (SMOLLM3, {"no_rope_layers": [0, 1]}, "no_rope_layers"),
+        (GRANITE, {"logits_scaling": "absent"}, "lacks 'logits_scaling'"),
+    ],
+)
+def test_what_cannot_be_converted_is_refused_before_the_weights_come(hub, architecture, changes, message):
+    tiny(architecture, **changes)
+    with pytest.raises(lab.LabError, match=message):
+        importing._import(None, "some/model", "q5_K_M", "name")
+    assert "config.json" in hub and not [name for name in hub if name.endswith(".safetensors")]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "level", "ours"),
+    [
+        *((LLAMA, level, False) for level in ("Q4_K_M", "q4_k_s", "q8_0", "f16", "BF16")),
+        ("Qwen2ForCausalLM", "q8_0", False),
+        (LLAMA, "gguf-f16", True),
+        (GRANITE, "f16", True),
+    ],
+)
+def test_ollamas_converter_keeps_what_it_can_do(architecture, level, ours):
+    assert bool(importing._recipe(*importing.split_name(f"hf:{tiny(architecture)}:{level}"))) == ours
+
+
+def test_a_level_has_one_tag_however_it_is_spelt():
+    tags = {"Q2_k": "q2_K", "gguf-q6_k": "q6_K", "GGUF-Q4_k_m": "gguf-q4_K_M", "gguf-bf16": "gguf-f16", "bf16": "f16"}
+    assert {level: importing.split_name(f"hf:a/b:{level}")[1] for level in tags} == tags
+
+
+@pytest.mark.parametrize("model", ["hf:a/b", "hf:a/b:q7_K", "hf:a/b:gguf-", "hf::q8_0", "hf:a b/c:q8_0"])
+def test_a_bad_name_is_refused_at_once(model):
+    with pytest.raises(lab.LabError, match=r"hf:REPO:QUANT.*q2_K"):
+        backend_for(model).check({})
+
+
+@pytest.mark.parametrize(("architecture", "template"), [(LLAMA, None), (GRANITE, TEMPLATE), (SMOLLM3, TEMPLATE)])
+def test_only_a_new_architecture_brings_its_template(hub, architecture, template):
+    tiny(architecture)
+    assert importing.published_template("hf:some/model:q5_K_M") == template
+    assert importing.published_template("llama3.2") is None and "model-0.safetensors" not in hub
+
+
+def test_of_several_templates_the_one_for_tools_is_taken():
+    named = [{"name": "default", "template": "plain"}, {"name": "tool_use", "template": "tools"}]
+    with pytest.raises(lab.LabError, match="no chat template"):
+        downloads.chat_template(".")
+    Path("tokenizer_config.json").write_text(json.dumps({"chat_template": named}))
+    assert downloads.chat_template(".") == "tools"
+
+
+def cached_files():
+    return sorted(file for file in (cache_folder() / "models").rglob("*") if file.is_file())
+
+
+@pytest.fixture
+def private():
+    server = connect()
+    with model_folder_lock():
+        importing._sweep(server)
+    return server
+
+
+@pytest.fixture
+def named(monkeypatch, tmp_path):
+    """A server with a folder of its own, as --host would name."""
+    binary = ollama_binary()
+    with monkeypatch.context() as patch:
+        patch.setenv("TOOLCALL_LAB_CACHE", str(tmp_path / "host"))
+        process = PrivateOllama(binary)
+    yield Server(process.url)
+    process.stop()
+
+
+@pytest.mark.ollama
+def test_a_new_architecture_reaches_a_named_server_and_then_needs_no_network(private, named, hub):
+    folder, model = tiny(GRANITE), "hf:some/granite:f16"
+    name = importing.import_model(named, model)
+    try:
+        assert importing.weights_file(named, name).read_bytes() == converted(folder).read_bytes()
+        shutil.rmtree(folder)  # the hub now fails
+        assert importing.import_model(named, model) == importing.import_model(private, model) == name
+        assert importing.published_template(model) == TEMPLATE
+    finally:
+        private.delete(name)
+
+
+@pytest.mark.ollama
+@pytest.mark.parametrize(
+    ("level", "step", "error"),
+    [
+        ("gguf-f16", "_check_token_counts", lab.LabError),
+        ("gguf-f16", "_upload", KeyboardInterrupt),
+        ("q8_0", "_check_token_counts", KeyboardInterrupt),
+    ],
+)
+def test_a_failure_or_an_interrupt_leaves_nothing(private, monkeypatch, level, step, error):
+    def fail(*_):
+        assert cached_files() != before
+        raise error
+
+    # Large enough for its weights not to be taken for a template.
+    folder = tiny(tensors=TENSORS | {"model.embed_tokens": ("", (4096, 64))}, vocab_size=4096)
+    before = cached_files()
+    monkeypatch.setattr(importing, step, fail)
+    with pytest.raises(error):
+        importing.import_model(private, f"hf:{folder}:{level}")
+    assert cached_files() == before
+
+
+@pytest.mark.ollama
+@pytest.mark.parametrize("level", ["gguf-f16", "f16"])
+def test_a_cut_file_is_one_error_and_what_a_killed_import_left_goes_too(private, level):
+    before, folder = cached_files(), tiny()
+    for name in ("converting/q2_K.gguf", "ollama-safetensors1/fp16", "blobs/Q4_K_M123", "blobs/sha256-123"):
+        (file := cache_folder() / "models" / name).parent.mkdir(exist_ok=True)
+        file.write_bytes(bytes(600_000))
+    (folder / "model-0.safetensors").write_bytes((folder / "model-0.safetensors").read_bytes()[:-9000])
+    with pytest.raises(lab.LabError, match="Pull a GGUF"):
+        importing.import_model(private, f"hf:{folder}:{level}")
+    assert cached_files() == before
+
+
+@pytest.mark.ollama
+def test_the_quantizer_makes_every_level():
+    whole = converted(tiny(SMOLLM3))
+    for level in importing.LEVELS.removesuffix(", f16").split(", "):
+        fields, _ = read(converter.quantize(Path(shutil.copy(whole, "source.gguf")), level))
+        assert gguf.LlamaFileType(fields["general.file_type"]).name == f"MOSTLY_{level.upper()}"
+
+
+@pytest.mark.ollama
+def test_smollm2_answers_at_a_level_that_ollama_cannot_make():
+    backend = backend_for("hf:HuggingFaceTB/SmolLM2-135M-Instruct:Q5_1")
+    options = {"num_predict": 1, "temperature": 0, "num_thread": 1}
+    assert backend.complete("The capital of France is", options, lambda text: None).content == " Paris"
+    assert backend.describe().tensor_types["Q5_1"] == 210 and importing.published_template(backend.model) is None
+    if (sys.platform, platform.machine()) == ("linux", "x86_64"):  # another build may round differently
+        assert backend.describe().weights[:16] == "ab60b57c238ab945"
