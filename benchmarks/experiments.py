@@ -4,29 +4,25 @@ import argparse
 import gzip
 import os
 import shutil
-from collections.abc import Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import product
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 import toolcall_lab as lab
 from toolcall_lab.analysis.export import markdown_table
 from toolcall_lab.experiment.plan import Comparison, Plan, Run
-from toolcall_lab.records import Json, trial_key
-from toolcall_lab.trials.machine import Job, Machine
-from toolcall_lab.trials.place import Place
+from toolcall_lab.records import Json
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parent.parent
 NEW, PUBLISHED = ROOT / "data/runs/experiments", ROOT / "data/published/experiments"
 PLAN, REPLICATION = ROOT / "data/plan.yaml", ROOT / "data/replication"
 MARGIN, Z = 0.1, 1.96
-WRITING = Lock()
 
 
 def as_pilot(comparison: Comparison) -> Comparison:
@@ -38,45 +34,10 @@ def weights_of(run: Run) -> tuple[str, str]:
     return run.setup.model, run.setup.options.get("kv_cache", "")
 
 
-def collect(place: Place, runs: Iterable[Run], probed: set[tuple[str, str]], at_once: int) -> None:
-    """Runs on the same weights. A case is probed just before its conversation, so that its prompt is read once."""
-    begun, pending = set[str](), set[Future[None]]()
-
-    def perform(machines: Sequence[Machine], job: Job) -> None:
-        for machine in machines:
-            trial, error = machine.attempt(job)
-            if error or trial is None:
-                raise SystemExit(f"{job.setup.label}, {job.case.id}: {error}. Run it again to resume.")
-            with WRITING:
-                place.store.append(trial)
-
-    def is_new(machine: Machine, job: Job) -> bool:
-        key = trial_key(machine.prepare(job.setup).digest, job.case.input_digest, job.repeat, machine.kind)
-        is_known = key in begun or place.store.finished(key)
-        begun.add(key)
-        return not is_known
-
-    def leave_running(count: int) -> None:
-        while len(pending) > count:
-            for done in wait(pending, return_when=FIRST_COMPLETED).done:
-                pending.remove(done)
-                done.result()
-
-    with ThreadPoolExecutor(at_once) as pool:
-        for kind, setup, suite, repeats in runs:
-            machines, is_cached = {each: place.machine(each, suite) for each in ("probe", kind)}, at_once == 1
-            for case, repeat in tqdm(list(product(suite, range(repeats))), desc=setup.label, unit="case"):
-                job = Job(setup, case, repeat)
-                kinds = dict.fromkeys(["probe", kind] if (setup.factors_digest, case.id) in probed else [kind])
-                if wanted := [machines[each] for each in kinds if is_new(machines[each], job)]:
-                    leave_running(at_once - 1)
-                    if not is_cached:  # or every slot would read the tools for itself
-                        opening = setup.but(max_steps=1, options={"num_predict": 1})
-                        (first := place.machine("sample", suite)).prepare(opening)
-                        first.attempt(Job(opening, case, repeat))
-                        is_cached = True
-                    pending.add(pool.submit(perform, wanted, job))
-        leave_running(0)
+def collect(settings: RunSettings, runs: Iterable[Run], at_once: int) -> None:
+    runner = Runner(replace(settings, at_once=at_once))
+    for each in runs:
+        runner.finished(*each, quiet=False)
 
 
 def run(plan: Plan, at_once: int) -> None:
@@ -86,10 +47,9 @@ def run(plan: Plan, at_once: int) -> None:
     pilots = [(model, as_pilot(comparison)) for model, comparison in primary]
     stages = [[run for pair in pairs for run in plan.runs(*pair)] for pairs in (pilots, primary, runnable)]
     stages[-1] += plan.four_questions()
-    probed = {(run.setup.factors_digest, case.id) for run in stages[-1] if run.kind == "probe" for case in run.suite}
     for runs in stages:
         for weights in dict.fromkeys(map(weights_of, runs)):
-            collect(plan.place, (run for run in runs if weights_of(run) == weights), probed, at_once)
+            collect(plan.place, (run for run in runs if weights_of(run) == weights), at_once)
 
 
 def chance_of_a_verdict(differences: pd.Series, families: int) -> float:
@@ -123,7 +83,7 @@ def sizes(plan: Plan) -> pd.DataFrame:
 def agreement(plan: Plan) -> str:
     """The plan's probes against those in data/replication, which are made one at a time if that folder is missing."""
     probes = Run("probe", plan.setup("SmolLM3", "repaired"), plan.tool_sets("small")[1])
-    again = Plan(PLAN, Place(Store(REPLICATION), offline=REPLICATION.exists()))
+    again = Plan(PLAN, RunSettings(Store(REPLICATION), offline=REPLICATION.exists()))
     ours, theirs = (each.trials([probes]).p_model for each in (plan, again))
     gaps, flipped = (ours - theirs).abs(), (ours >= 0.5) != (theirs >= 0.5)
     return f"{gaps.count()} probes: mean gap {gaps.mean():.3f}, largest {gaps.max():.3f}, {flipped.sum()} across 0.5"
@@ -147,7 +107,7 @@ if __name__ == "__main__":
     action = arguments.action
     plan = Plan(
         arguments.plan,
-        Place(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run", experiment=arguments.plan.stem),
+        RunSettings(Store([NEW, PUBLISHED]), timeout=3600, offline=action != "run", experiment=arguments.plan.stem),
     )
     if action == "status":
         shown = [*plan.SHOWN, "planned", "primary"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from experiments import PUBLISHED, ROOT
 from toolcall_lab.experiment.plan import Plan, Run
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import Store
 
 if __name__ == "__main__":
@@ -14,8 +14,8 @@ if __name__ == "__main__":
     parser.add_argument("--store", type=Path, default=ROOT / "figures/local/speed/guard")
     parser.add_argument("--offline", action="store_true", help="only read that store")
     given, path = parser.parse_args(), ROOT / "data/guard-plan.yaml"
-    stated = Plan(path, Place(Store(PUBLISHED), offline=True))
-    timed = Plan(path, Place(Store(given.store), timeout=3600, offline=given.offline))
+    stated = Plan(path, RunSettings(Store(PUBLISHED), offline=True))
+    timed = Plan(path, RunSettings(Store(given.store), timeout=3600, offline=given.offline))
     rivals = {model: comparison.against for model, comparison in stated.comparisons if comparison.factor == "sealed"}
     [cases] = stated.tool_sets("timed")
     for model in given.models:

@@ -2,26 +2,24 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from toolcall_lab.agent.own.finding import find, tools_of
+from toolcall_lab.agent.own.finding import find, own_agents, tools_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.cases import sources
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Kind, Setup
+from toolcall_lab.trials.jobs import Outcome
 from toolcall_lab.trials.labels import Setups, labelled
-from toolcall_lab.trials.place import Place
-from toolcall_lab.trials.runner import Outcome
-from toolcall_lab.trials.shared_run import SharedRunner
+from toolcall_lab.trials.notices import announce
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import Hosts, RunSettings
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
-
-Hosts = str | Sequence[str] | None
 
 
 def run(
@@ -47,9 +45,18 @@ def run(
     A setup may be your own graph, chat model or function. `fresh` reuses no trial, and `dry_tools` runs no real tool.
     `opening` says that the setups' options cut each reply to its first tokens, so that only its decision is read.
     """
+    settings = RunSettings(
+        Store.at(store),
+        host,
+        scheduler=scheduler,
+        timeout=timeout,
+        offline=offline,
+        fresh=fresh,
+        dry_tools=dry_tools,
+        remove_pulled=remove_pulled,
+    )
     kind: Kind = "opening" if opening else "sample"
-    place = Place(Store.at(store), None, timeout, offline, remove_pulled, fresh, dry_tools)
-    return trial_table.of_outcomes(outcomes(kind, setups, suite, repeats, host, scheduler, place), kind)
+    return trial_table.of_outcomes(outcomes(kind, setups, suite, repeats, settings), kind)
 
 
 def probe(
@@ -62,9 +69,9 @@ def probe(
     offline: bool = False,
     scheduler: Any = None,
 ) -> pd.DataFrame:
-    """The chance `p_call` that each reply opens a call, from one request for each case. See docs/statistics.md."""
-    place = Place(Store.at(store), None, timeout, offline)
-    return trial_table.of_outcomes(outcomes("probe", setups, suite, 1, host, scheduler, place), "probe")
+    """The chance `p_call` that each reply opens a call, from one request for each case."""
+    settings = RunSettings(Store.at(store), host, scheduler=scheduler, timeout=timeout, offline=offline)
+    return trial_table.of_outcomes(outcomes("probe", setups, suite, 1, settings), "probe")
 
 
 def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
@@ -72,10 +79,12 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
 
     Built-in cases are judged by today's expectations.
     """
-    (opened := Store.at(store)).refresh()
-    is_named = opened is not store and opened is not Store.default
-    if is_named and opened.folders[1:] and (absent := [folder for folder in opened.folders if not folder.is_dir()]):
-        warnings.warn(f"There is no store at {absent[0]}.", stacklevel=2)
+    opened = Store.at(store)
+    opened.refresh()
+    if isinstance(store, list | tuple) and len(store) > 1:
+        for folder in opened.folders:
+            if not folder.is_dir():
+                warnings.warn(f"There is no store at {folder}.", stacklevel=2)
     kinds = ("sample", "opening") if kind == "sample" else (kind,)
     trials = [trial for trial in opened if trial.kind in kinds]
     if not trials:
@@ -83,22 +92,28 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     return trial_table.of_stored(trials)
 
 
+def outcomes(
+    kind: Kind, setups: Setups, cases: Suite | str | Path, repeats: int, settings: RunSettings
+) -> list[Outcome]:
+    """Find the suite, say what the run will do outside the kit, and run it."""
+    named = labelled(setups)
+    suite = suite_for(named, cases)
+    if kind != "probe":
+        announce(named, suite, settings)
+    return Runner(settings).run(kind, named, suite, repeats)
+
+
 def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = (), encoding: str = "utf-8") -> Suite:
-    """Cases that need the user's tools, and are given none, are offered those of the user's own agent."""
-    if not tools and isinstance(cases, str | Path) and (Path(cases).suffix or cases == sources.SMALL_TALK):
-        tools = next(filter(None, (tools_of(find(setup.model)) for setup in setups if setup.is_own)), ())
+    """The suite that `cases` names. A file of cases, or small talk, takes its tools from the setups if given none."""
+    needs_tools = isinstance(cases, str | Path) and (Path(cases).suffix or cases == sources.SMALL_TALK)
+    if needs_tools and not tools:
+        tools = _tools_held_by(setups)
     return sources.suite(cases, tools, encoding=encoding)
 
 
-def outcomes(
-    kind: Kind, setups: Setups, cases: Suite | str | Path, repeats: int, host: Hosts, scheduler: Any, place: Place
-) -> list[Outcome]:
-    named, hosts = labelled(setups), list(dict.fromkeys([host] if isinstance(host, str) else host or []))
-    suite, place = suite_for(named, cases), replace(place, host=next(iter(hosts), None))
-    if kind != "probe":
-        place.announce(named, suite)
-    if place.offline or (len(hosts) < 2 and scheduler is None):
-        return place.collect(kind, named, suite, repeats)
-    suite = place.as_run(named, suite)
-    runner = SharedRunner(named, suite, repeats, place.store, place.machine(kind, suite), place.fresh, place.gated)
-    return runner.share(hosts, scheduler)
+def _tools_held_by(setups: Sequence[Setup]) -> Sequence[Any]:
+    for agent in own_agents(setups):
+        if tools := tools_of(find(agent)):
+            return tools
+    stated = [tool for setup in setups for tool in setup.tools or () if not isinstance(tool, str)]
+    return list({tool.name: tool for tool in stated}.values())

@@ -30,7 +30,7 @@ from toolcall_lab.experiment.plan import Plan
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.trials.labels import Setups
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 PROFILES = ("cpu", "blog", "smoke")
@@ -180,8 +180,8 @@ class Study:
         return Plan(self._root / f"data/{name}.yaml", self._planned)
 
     @cached_property
-    def _planned(self) -> Place:
-        return Place(Store(self._root / PUBLISHED / "experiments"), offline=True)
+    def _planned(self) -> RunSettings:
+        return RunSettings(Store(self._root / PUBLISHED / "experiments"), offline=True)
 
     def reference(self, name: str) -> pd.DataFrame:
         """A table of the blog's published scores."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer, field_validator
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.references import check_references
@@ -131,6 +131,7 @@ class Case(Record):
     family: str = ""
     kind: str = ""
     split: str = ""
+    tags: dict[str, str | int | float | bool] = Field(default={}, exclude_if=lambda tags: not tags)  # the user's labels
 
     @field_validator("expect_text", mode="before")
     @classmethod
@@ -179,6 +180,8 @@ class Setup(Record):
     label: str | None = None
     system: str | None = Field(default=None, exclude_if=lambda text: text is None)  # in place of a case's own
     guard: str | Json | None = Field(default=None, exclude_if=lambda given: given is None)  # "default", or settings
+    # In place of the tools that each case offers: tools, a file of them, or the names of some of the suite's.
+    tools: Any = Field(default=None, exclude_if=lambda given: given is None)
 
     def __init__(self, model: Any, **factors: Any) -> None:
         """`model` is a name, or your own graph, chat model or function."""
@@ -197,6 +200,14 @@ class Setup(Record):
     @classmethod
     def _paths_as_text(cls, value: Any) -> Any:
         return str(value) if hasattr(value, "__fspath__") else value
+
+    @field_serializer("tools")
+    def _tool_names(self, tools: Any) -> list[str] | None:
+        """A record holds only their names. Their schemas are in the trial's case."""
+        if tools is None:
+            return None
+        listed = tools if isinstance(tools, list | tuple) else [tools]
+        return [str(getattr(tool, "name", tool)) for tool in listed]
 
     def but(self, **changes: Any) -> "Setup":
         """A copy with some factors changed. `options` are merged, and the label is dropped."""

@@ -8,7 +8,7 @@ import experiments
 from scripted import Reply, call
 from toolcall_lab.agent.styles.guarded import settings_of
 from toolcall_lab.experiment.plan import Plan
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parents[2]
@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def shipped():
-    return Plan(ROOT / "data/plan.yaml", Place(Store(ROOT / "data/published/experiments"), offline=True))
+    return Plan(ROOT / "data/plan.yaml", RunSettings(Store(ROOT / "data/published/experiments"), offline=True))
 
 
 @pytest.mark.parametrize("name", ["plan", "guard-plan"])
@@ -62,7 +62,7 @@ def test_a_plan_gives_a_row_for_every_comparison_run_or_not(server):
     server.script = lambda body: call("current_weather", city="A") if body["options"]["temperature"] else Reply("No.")
 
     def effects(**place):
-        return Plan(Path("plan.yaml"), Place(Store("store"), server.url, **place)).effects().set_index("measure")
+        return Plan(Path("plan.yaml"), RunSettings(Store("store"), server.url, **place)).effects().set_index("measure")
 
     assert effects(offline=True).verdict.tolist() == ["not run"] * 2
     live = effects()
@@ -88,17 +88,17 @@ def test_the_plans_runner_makes_each_trial_once_however_many_run_at_a_time(serve
     chosen = {"factor": "sampler", "arms": ["hot"], "evidence": "conversation", "cases": "few"}
     write_plan([chosen, chosen | {"against": "hot", "arms": ["baseline"]}])
     server.script = lambda body: Reply("Hello! You are welcome. Which city?")
-    plan = Plan(Path("plan.yaml"), Place(Store("store"), server.url))
+    plan = Plan(Path("plan.yaml"), RunSettings(Store("store"), server.url))
     runs = [run for pair in plan.comparisons for run in plan.runs(*pair)]
-    experiments.collect(plan.place, runs, probed=set(), at_once=4)
-    assert len(server.generations) == 60 + 2  # and one request for each setup, to fill the server's cache
-    experiments.collect(plan.place, runs, probed=set(), at_once=4)
-    assert plan.effects().n.tolist() == [10, 10] and len(server.generations) == 62
+    experiments.collect(plan.place, runs, at_once=4)
+    assert len(server.generations) == 60
+    experiments.collect(plan.place, runs, at_once=4)
+    assert plan.effects().n.tolist() == [10, 10] and len(server.generations) == 60
 
 
 def test_a_comparison_by_score_gives_nothing_for_never_calling(server):
     write_plan([{"factor": "sampler", "arms": ["hot"], "evidence": "conversation", "measure": "score", "cases": "few"}])
     server.script = lambda body: Reply("Hello! How can I help you today?")
     with pytest.warns(UserWarning, match="floor"):
-        [row] = Plan(Path("plan.yaml"), Place(Store("store"), server.url)).effects().itertuples()
+        [row] = Plan(Path("plan.yaml"), RunSettings(Store("store"), server.url)).effects().itertuples()
     assert (row.measure, row.rate, row.baseline_rate, row.n) == ("score", 0, 0, 10)

@@ -8,9 +8,8 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply
-from toolcall_lab.trials.labels import labelled
-from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import Store
 
 
@@ -18,8 +17,8 @@ def suite(*prompts):
     return lab.Suite([{"id": f"case{n}-{prompt}", "prompt": prompt} for n, prompt in enumerate(prompts)])
 
 
-def runner(server, cases, store="store", **choice):
-    return Runner(labelled("model"), cases, 1, Store(store), Machine("sample", server.url, 10, {}), **choice)
+def outcomes(server, cases, **choice):
+    return Runner(RunSettings(Store("store"), server.url, **choice)).run("sample", "model", cases, quiet=True)
 
 
 def run_on_day(server, day, cases, store):
@@ -33,25 +32,25 @@ def run_on_day(server, day, cases, store):
 
 def test_a_fresh_run_reuses_nothing_and_outcomes_say_what_was_reused(server):
     def reused(*prompts, **choice):
-        return [outcome.reused for outcome in runner(server, suite(*prompts), **choice).run(quiet=True)]
+        return [outcome.reused for outcome in outcomes(server, suite(*prompts), **choice)]
 
     assert reused("a") == [False]
     assert reused("a", "b") == [True, False]
     assert reused("a", "b", "b", fresh=True) == [False] * 3
     assert len(server.generations) == 4  # two cases that are the same are still one trial
     assert lab.load("store").setup.value_counts().to_dict() == {"model": 2, "model (run 2)": 2}
-    assert runner(server, suite("a")).replay()[0].reused
+    assert outcomes(server, suite("a"), offline=True)[0].reused
     with pytest.raises(lab.LabError, match="Choose one"):
-        runner(server, suite("a"), fresh=True).replay()
+        outcomes(server, suite("a"), fresh=True, offline=True)
 
 
 def test_an_outage_in_a_fresh_run_is_not_filled_from_the_store(server):
-    runner(server, suite("a")).run(quiet=True)
+    outcomes(server, suite("a"))
     server.script = lambda body: Reply("down", status=500)
-    [outcome] = runner(server, suite("a"), fresh=True).run(quiet=True)
+    [outcome] = outcomes(server, suite("a"), fresh=True)
     assert outcome.error and not outcome.reused
     assert lab.load("store").error.notna().tolist() == [False, True]
-    assert runner(server, suite("a")).run(quiet=True)[0].reused
+    assert outcomes(server, suite("a"))[0].reused
 
 
 def test_weeks_stay_apart_copies_count_once_and_resuming_takes_the_newest(server):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import toolcall_lab as lab
-from scripted import TOOL_TEMPLATE, Reply, ideal, in_turn
+from scripted import TOOL_TEMPLATE, Reply, call, ideal, in_turn
 
 HELLO = lab.Suite([{"id": "hello", "prompt": "Hello!"}], lab.suite().tools.values())
 
@@ -219,3 +219,26 @@ def test_labels_name_what_differs(server):
     assert lab.run(setups, HELLO, 1, host=server.url).setup.tolist() == ["always-call", "relevant-only"]
     with pytest.raises(lab.LabError, match="share the label"):
         lab.run([setup.but(label="same") for setup in setups], HELLO, 1, host=server.url)
+
+
+def harbour_tools(count, description="A tool."):
+    parameters = {"type": "object", "properties": {}}
+    return [{"name": f"tool{n}", "description": description, "parameters": parameters} for n in range(count)]
+
+
+def test_the_tools_on_offer_are_a_factor(server):
+    server.script = lambda body: call("tool0") if len(body["tools"]) > 3 else Reply("Hello there!")
+    cases = lab.Suite([{"prompt": f"Hello {n}", "tags": {"size": n % 2}} for n in range(8)], harbour_tools(10))
+    setups = [lab.Setup("model", tools=["tool0", "tool1"]), lab.Setup("model", tools=harbour_tools(30))]
+    for trials in (lab.run(setups, cases, 1, host=server.url), lab.run(setups, cases, 1, offline=True), lab.load()):
+        [effect] = lab.compare(trials, "2 tools").itertuples()
+        assert (effect.setup, effect.difference, effect.n) == ("30 tools", -1, 8)
+        assert sorted(trials.tag_size) == [0] * 8 + [1] * 8
+    assert {len(body["tools"]) for body in server.generations} == {2, 30}
+
+
+def test_two_descriptions_of_the_same_tools_are_two_setups(server):
+    setups = [lab.Setup("model", tools=harbour_tools(2, words)) for words in ("Short.", "At length.")]
+    assert lab.run(setups, lab.suite().where(id="hello"), 1, host=server.url).setup.nunique() == 2
+    with pytest.raises(lab.LabError, match="no tool 'tide'"):
+        lab.run(lab.Setup("model", tools=["tide"]), "classic", 1, host=server.url)

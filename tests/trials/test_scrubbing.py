@@ -15,7 +15,8 @@ from toolcall_lab.cli import main
 from toolcall_lab.records import Step
 from toolcall_lab.redaction import redacted, url_secrets, without
 from toolcall_lab.trials.dask_workers import _on_worker
-from toolcall_lab.trials.machine import Job, Machine
+from toolcall_lab.trials.jobs import Job
+from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.scrubbing import fit_to_keep
 
 PASSWORD = "Tr0ub-4dor9"
@@ -167,8 +168,8 @@ def test_a_dask_worker_hides_its_own_keys_before_it_hands_a_trial_back(server, m
     monkeypatch.setenv("SHOP_TOKEN", PASSWORD)
     server.script = lambda body: Reply(f"It is {PASSWORD}.")
     setup = lab.Setup("model", label="plain")
-    _on_worker("test", Machine("sample", server.url, 60, {}), "prepare", setup)
-    attempt = _on_worker("test", None, "attempt", Job(setup, lab.Case(prompt="What is it?"), 0))
+    _on_worker("test", Machine(server.url, 60, {}), "prepare", "sample", setup)
+    attempt = _on_worker("test", None, "attempt", "sample", Job(setup, lab.Case(prompt="What is it?"), 0))
     assert attempt.trial.answer == "It is [hidden]."
 
 

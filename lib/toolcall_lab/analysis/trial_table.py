@@ -14,8 +14,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.parsing.reasoning import answer_of
 from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.trials import probe
-from toolcall_lab.trials.machine import Job
-from toolcall_lab.trials.runner import Outcome
+from toolcall_lab.trials.jobs import Job, Outcome
 
 _FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
 _VERDICT = ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls", "invented_arguments", "unjudged"]
@@ -32,10 +31,16 @@ def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
     columns = ["setup", "case", "repeat", *measures, "error", *_OF_THE_CASE, *_OF_THE_SETUP, *_OF_THE_RECORD]
     rows = ([row.get(name, math.nan) for name in columns] for row in map(_row, outcomes))
     table = pd.DataFrame(rows, columns=columns)
+    table = table.join(_tags([outcome.job.case for outcome in outcomes]))
     table["case_set"] = case_sets.name_of((outcome.job.case for outcome in outcomes), kind)
     if kind == "probe":
         return table
     return table.astype(dict.fromkeys(_FLAGS, "boolean"))
+
+
+def _tags(cases: Sequence[Case]) -> pd.DataFrame:
+    """A column `tag_NAME` for each tag that any of the cases has."""
+    return pd.DataFrame([case.tags for case in cases]).add_prefix("tag_")
 
 
 def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from toolcall_lab.backends.base import Backend
+from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M"
@@ -19,6 +19,11 @@ def kinds() -> list[type[Backend]]:
 
 def kind_of(model: str) -> type[Backend]:
     return max((kind for kind in kinds() if model.startswith(kind.prefix)), key=lambda kind: len(kind.prefix))
+
+
+def can(model: str, ability: Ability) -> bool:
+    """Whether the model's kind of server has this ability. No server is asked."""
+    return ability in kind_of(model).abilities
 
 
 def backend_for(model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> Backend:

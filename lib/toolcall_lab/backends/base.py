@@ -15,6 +15,7 @@ NATIVE = "own"  # the stored name of a model's own template
 
 
 class Ability(Enum):
+    CHAT = auto()  # answers the kit's own request, as all but a user's own agent do
     INSPECT = auto()  # says which weights it has before it is asked, and counts tokens
     RENDER = auto()  # shows the prompt
     COMPLETE = auto()  # takes a raw prompt
@@ -57,7 +58,7 @@ class Backend(ABC):
 
     prefix: ClassVar[str]  # of its models' names
     title: ClassVar[str]
-    abilities: ClassVar[frozenset[Ability]] = frozenset()
+    abilities: ClassVar[frozenset[Ability]] = frozenset({Ability.CHAT})
     option_types: dict[str, Any] = COMMON
 
     def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:

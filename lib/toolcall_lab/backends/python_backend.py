@@ -9,6 +9,7 @@ from toolcall_lab.records import OWN, Json, Message, Step
 
 class PythonBackend(Backend):
     prefix, title = OWN, "your own agent"
+    abilities = frozenset()
     option_types: Json = {}
 
     def check(self, options: Json) -> None:

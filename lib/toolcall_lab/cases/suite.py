@@ -77,6 +77,15 @@ class Suite:
         """Other cases over the same tools."""
         return Suite(cases, self.tools.values(), self.name)
 
+    def offering(self, tools: Iterable[Any]) -> "Suite":
+        """The same cases, each offered these tools and no others. A name stands for one of this suite's tools."""
+        offered = []
+        for tool in tools:
+            if isinstance(tool, str) and tool not in self.tools:
+                raise LabError(f"Suite {self.name} has no tool {tool!r}. It has {', '.join(self.tools) or 'none'}.")
+            offered.append(self.tools[tool] if isinstance(tool, str) else tool)
+        return Suite([case.model_copy(update={"tools": ()}) for case in self], offered, self.name)
+
     def sample(self, size: int, seed: int = 0) -> "Suite":
         """A seeded random subset. A larger one with the same seed contains it, so its trials are reused."""
         if size < 1:

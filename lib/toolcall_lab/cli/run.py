@@ -25,7 +25,7 @@ from toolcall_lab.gate import Gate, exit_status
 from toolcall_lab.parsing.reasoning import only_reasoned
 from toolcall_lab.records import Json, Setup
 from toolcall_lab.tools.making import as_tools, schema_of
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 
@@ -39,13 +39,13 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
     gate = Gate(setups, suite, arguments.fail_under, arguments.baseline)
     choices = {choice: getattr(arguments, choice) for choice in ("timeout", "remove_pulled", "fresh", "dry_tools")}
     is_gated = arguments.fail_under is not None or arguments.baseline is not None
-    place = Place(Store(arguments.store), gated=is_gated, **choices)
-    if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == place.store.folders[0].resolve():
+    settings = RunSettings(Store(arguments.store), arguments.host, arguments.scheduler, gated=is_gated, **choices)
+    if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == settings.store.folders[0].resolve():
         print("Warning: --store is the baseline too, so this run becomes the next one's baseline.", file=sys.stderr)
     is_classic = name in ("classic", "classic-part1")
     if arguments.output:
         check_saving(["scores", "classic"] if is_classic else ["scores"], arguments.output)
-    outcomes = api.outcomes("sample", setups, suite, arguments.repeats, arguments.host, arguments.scheduler, place)
+    outcomes = api.outcomes("sample", setups, suite, arguments.repeats, settings)
     trials = trial_table.of_outcomes(outcomes, "sample")
     if name.startswith("bfcl:"):
         print(lab.BFCL_CREDIT, file=sys.stderr if arguments.json else out)

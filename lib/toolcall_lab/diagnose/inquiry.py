@@ -132,7 +132,7 @@ class Inquiry:
         return explaining, [loss for loss in in_request + in_reply + garbled if loss not in explaining]
 
     def _template(self, trial: Trial) -> Template | None:
-        return template_in_force(self.setup, trial.stack, self.served, self.sampler.place.host)
+        return template_in_force(self.setup, trial.stack, self.served, self.sampler.runner.settings.host)
 
     def _reproduction(self, trial: Trial, losses: list[Loss], observed: list[str]) -> str:
         template = self._template(trial) if trial.stack.template != NATIVE else None
@@ -171,7 +171,7 @@ class Inquiry:
         found = "It never mentions .Tools, so the server refuses a request that has them."
         loss, case = template_loss(Fault(Rule.TOOLS_MISSING, found)), self.case
         request: Json = {"messages": [{"role": "user", "content": case.prompt}], "tools": list(case.tools[:1])}
-        host = self.sampler.place.host
+        host = self.sampler.runner.settings.host
         template = catalog.template(self.setup.template, host).source if self.setup.template else None
         versions = [self.setup.model, *([f"server {self.served.describe().server}"] if self.served else [])]
         seen = {Layer.SCHEMA: ", ".join(case.tool_names), Layer.WIRE: "refused", loss.layer: "LOST: the tools"}

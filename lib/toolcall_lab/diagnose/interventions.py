@@ -263,7 +263,7 @@ class Interventions:
     def _differences(self, arm: Arm) -> list[str]:
         setups = self.setup, arm.setup
         trials = [self.sampler.draw(setup, arm.case)[0] for setup in setups]
-        return differences(trials, [self.sampler.place.inspect(setup.model) for setup in setups])
+        return differences(trials, [self.sampler.runner.inspect(setup.model) for setup in setups])
 
     def _holds_in_conversations(self, arm: Arm) -> bool:
         """A call can also follow prose, which the first token does not show."""

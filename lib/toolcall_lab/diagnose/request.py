@@ -25,7 +25,9 @@ from toolcall_lab.prompts.prompter import reasons
 from toolcall_lab.records import Call, Case, Json, Message, Setup
 from toolcall_lab.tools.making import as_tools, schema_of
 from toolcall_lab.tools.tool_files import declared_tool
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.notices import announce
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
 NO_CALL, SUITE = "no-call", "diagnosis"
@@ -68,16 +70,19 @@ def diagnose(
     suite = _one_case(tools or client.tools, say, expect, tuple(turns), checks or {})
     if not 2 <= samples <= 1000:
         raise LabError(f"samples must be from 2 to 1000, not {samples}.")
-    place = Place(Store.at(store), client.host, timeout, offline, dry_tools=dry_tools, experiment=SUITE)
-    place.announce([setup], suite)
-    suite = place.as_run([setup], suite)
+    settings = RunSettings(
+        Store.at(store), client.host, timeout=timeout, offline=offline, dry_tools=dry_tools, experiment=SUITE
+    )
+    runner = Runner(settings)
+    announce([setup], suite, settings)
+    suite = runner.as_run([setup], suite)
     if tool_choice and "tool_choice" in kind_of(setup.model).option_types:
         setup = setup.but(options={"tool_choice": tool_choice})
     others = [against] if isinstance(against, str | Setup) else against
     lent = borrowed_key.set(client.key)
     try:
         with tqdm(None, "Starting", samples, bar_format=PROGRESS, smoothing=0, leave=False, disable=offline) as bar:
-            served, sampler = place.inspect(setup.model), Sampler(place, suite, bar)
+            served, sampler = runner.inspect(setup.model), Sampler(runner, suite, bar)
             inquiry = Inquiry(sampler, _capped(setup, expect, served), served, suite.cases[0], tool_choice)
             rivals = [inquiry.setup.but(model=other) if isinstance(other, str) else other for other in others]
             diagnosis = inquiry.conclude(samples, _counter_case(suite, counter_prompt), rivals)

@@ -18,7 +18,8 @@ from toolcall_lab.files import parse_yaml, read_text
 from toolcall_lab.lint.repair import repair_template
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Kind, Record, Setup, Template
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
 
 OPENING = {"max_steps": 1, "options": {"num_predict": 8}}  # enough to show whether a reply begins a call
 _MEASURES = {  # a heading, and the verdicts for higher and for lower
@@ -67,7 +68,7 @@ class Plan:
         *("difference", "low", "high", "verdict", "n", "cases"),
     )
 
-    def __init__(self, path: Path, place: Place) -> None:
+    def __init__(self, path: Path, place: RunSettings) -> None:
         self.place, self._data = place, parse_yaml(read_text(path), path)
         self._measured: dict[tuple[str, Comparison], pd.DataFrame] = {}
         self.comparisons = [
@@ -142,7 +143,7 @@ class Plan:
 
     def trials(self, runs: Iterable[Run]) -> pd.DataFrame:
         runs = list(runs)
-        outcomes = [outcome for run in runs for outcome in self.place.collect(*run, quiet=True)]
+        outcomes = [outcome for run in runs for outcome in Runner(self.place).run(*run, quiet=True)]
         return of_outcomes(outcomes, runs[0].kind)
 
     def measured(self, model: str, comparison: Comparison) -> pd.DataFrame:

@@ -23,7 +23,9 @@ from toolcall_lab.fix.result import Fix
 from toolcall_lab.fix.search import Search, split
 from toolcall_lab.records import Setup
 from toolcall_lab.trials.labels import labelled
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.notices import announce
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
 from toolcall_lab.trials.store import DEFAULT_STORE, Folders, Store
 
 
@@ -56,10 +58,13 @@ def fix(
         settings_of(guarded.guard or DEFAULT)
     if not 0 < minutes < float("inf"):
         raise LabError(f"The budget must be above 0 minutes, not {minutes}.")
-    place = Place(Store.at(store), host, timeout, offline, dry_tools=dry_tools, experiment="fix")
-    dev, test = split(place.as_run([before], sources.suite(suite, tools)))
-    place.announce([before], dev)
-    served = place.inspect(before.model)
+    settings = RunSettings(
+        Store.at(store), host, timeout=timeout, offline=offline, dry_tools=dry_tools, experiment="fix"
+    )
+    runner = Runner(settings)
+    dev, test = split(runner.as_run([before], sources.suite(suite, tools)))
+    announce([before], dev, settings)
+    served = runner.inspect(before.model)
     if out and offline and folder.holds_files_from_a_server(Path(out).expanduser()):
         warnings.warn(f"{out} is left as it is: an offline run cannot rebuild the files in it.", stacklevel=2)
         out = None
@@ -68,16 +73,16 @@ def fix(
     space = space_for(before, served.describe() if served else None, host)
     layout = "{desc}: {percentage:3.0f}% of the budget|{bar}| [{elapsed}]"
     with tqdm(total=60 * minutes, desc="Searching", bar_format=layout, disable=offline) as bar:
-        search = Search(place, space, dev, 60 * minutes, bar)
+        search = Search(runner, space, dev, 60 * minutes, bar)
         winner, prompt = search.best(guarded)
     result = Fix(space.before, pd.DataFrame(search.rows), search.spent / 60, search.ran_out, offline=offline)
     if winner:
         after = winner.setup.but(label="after")
-        trials = place.whole("sample", [space.before, after], test, quiet=False)
+        trials = runner.finished("sample", [space.before, after], test, quiet=False)
         inputs = {case.input_digest for case in test}
         winners = {
             trial.stack.digest
-            for trial in place.store
+            for trial in settings.store
             if trial.setup.label == after.label and trial.case.input_digest in inputs
         }
         earlier = winners - {trial.stack.digest for trial in trials}

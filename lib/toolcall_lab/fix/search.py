@@ -22,7 +22,7 @@ from toolcall_lab.fix import guard_fitting
 from toolcall_lab.fix.candidates import Recipe, Space
 from toolcall_lab.records import Case, Json, Kind, Setup, Stack, Trial, digest
 from toolcall_lab.trials import probe
-from toolcall_lab.trials.place import Place
+from toolcall_lab.trials.runner import Runner
 
 MAX_SCREENED, MAX_CONFIRMED, MAX_HELD_OUT = 90, 30, 200
 # For each round: its share of the screening cases, the share of the remaining budget that may be gone by its end, and
@@ -116,7 +116,7 @@ class _OutOfTime(Exception):
 class Search:
     """The budget counts the model's seconds, stored or new, so a resumed search takes the same path."""
 
-    place: Place
+    runner: Runner
     space: Space
     dev: Suite
     seconds: float
@@ -157,7 +157,7 @@ class Search:
         candidates: list[Candidate] = []
         try:
             candidates.append(self._confirm(guarded, "the guard", GUARD_SHARE))
-            served, given = self.place.inspect(guarded.model), guarded.guard or DEFAULT
+            served, given = self.runner.inspect(guarded.model), guarded.guard or DEFAULT
             start = Guarded(guarded, served).settings if served else settings_of(given, self.space.family)
             outcomes = [
                 guard_fitting.Outcome(chance_of_a_request(trial), trial.case.needs_call, judge(trial).attempted)
@@ -173,7 +173,7 @@ class Search:
         except _OutOfTime:
             self.ran_out = True
         except LabError as error:  # a server may refuse what the guard asks, and the prompt can still be searched
-            if not self.place.offline:
+            if not self.runner.settings.offline:
                 warnings.warn(f"The guard is left out: {error}", stacklevel=2)
         return candidates
 
@@ -220,7 +220,7 @@ class Search:
         for start in range(0, len(cases), BATCH):
             if self.spent + cost >= (1 if trials else deadline) * self.seconds:
                 raise _OutOfTime
-            batch = self.place.whole(kind, setup, self.dev.having(cases[start : start + BATCH]))
+            batch = self.runner.finished(kind, setup, self.dev.having(cases[start : start + BATCH]))
             uncharged = {trial.key: trial.seconds for trial in batch if trial.key not in self._charged}
             self._charged |= uncharged.keys()
             self.spent += (cost := sum(uncharged.values()))

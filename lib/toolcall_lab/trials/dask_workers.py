@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.trials.machine import Attempt, Machine
+from toolcall_lab.trials.jobs import Attempt
+from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.scrubbing import fit_to_keep
 
 WORKER_WAIT_SECONDS = 3600  # a batch system may keep them queued for long

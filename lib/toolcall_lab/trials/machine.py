@@ -3,64 +3,51 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import NamedTuple
 
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.agent.loop import SEED_LIMIT, Task, converse
 from toolcall_lab.agent.styles import Style, style_for
 from toolcall_lab.backends import backend_for
-from toolcall_lab.backends.base import Backend
+from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.cases.judge import calls_are_expected
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.records import Case, Kind, Setup, Stack, Step, Trial, digest
+from toolcall_lab.records import Case, Kind, Setup, Stack, Step, Trial, digest, trial_key
 from toolcall_lab.tools.execution import EndlessResult
+from toolcall_lab.trials.jobs import Attempt, Job
 from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies, with_marker_named
-
-
-class Job(NamedTuple):
-    setup: Setup
-    case: Case
-    repeat: int
-
-
-class Attempt(NamedTuple):
-    trial: Trial | None  # None if the setup could not be made ready
-    error: Exception | None = None
-
-
-def _are_expected(trial: Trial, steps: Sequence[Step]) -> bool:
-    return calls_are_expected(trial.model_copy(update={"steps": tuple(steps)}))
 
 
 @dataclass
 class Machine:
-    kind: Kind
+    """It holds no store and no connection until it is used, so that it can be sent to a Dask worker."""
+
     host: str | None
     timeout: float
     tools: Mapping[str, BaseTool]
+    tool_fingerprints: Mapping[str, str] = field(default_factory=dict)
     remove_pulled: bool = False
     dry_tools: bool = False
-    run: str = ""  # see Place
+    run: str = ""
     experiment: str = ""
-    tool_fingerprints: Mapping[str, str] = field(default_factory=dict)
-    _backends: dict[str, Backend] = field(default_factory=dict, init=False)
+    _backends: dict[str, Backend] = field(default_factory=dict, init=False)  # by model
     _unobtainable: dict[str, Exception] = field(default_factory=dict, init=False)
-    _styles: dict[str | None, Style] = field(default_factory=dict, init=False)
-    _confirmed: set[str | None] = field(default_factory=set, init=False)
+    _styles: dict[str, Style] = field(default_factory=dict, init=False)  # by the digest of a setup's factors
+    _confirmed: set[str] = field(default_factory=set, init=False)
 
-    def prepare(self, setup: Setup) -> Stack:
-        """This may download a model, but does not load one."""
-        if setup.label not in self._styles:
+    def prepare(self, kind: Kind, setup: Setup) -> Stack:
+        """Find out what the setup means on this server. This may download a model, but does not load one."""
+        if setup.factors_digest not in self._styles:
             style = style_for(setup, self._obtained(setup.model))
-            if setup.is_own:
+            if Ability.CHAT not in style.backend.abilities:
+                # A user's own agent may have changed unseen since any other run, so the run is in its keys.
                 style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.run}"})
-            if self.kind == "probe":
-                check_probe_applies(style)
-            self._styles[setup.label] = style
-        return self._styles[setup.label].stack
+            self._styles[setup.factors_digest] = style
+        style = self._styles[setup.factors_digest]
+        if kind == "probe":
+            check_probe_applies(style)
+        return style.stack
 
     def _obtained(self, model: str) -> Backend:
         if model not in self._backends:
@@ -74,49 +61,75 @@ class Machine:
         return self._backends[model]
 
     def confirm(self, setup: Setup) -> None:
-        if setup.label not in self._confirmed:
-            retry_outages(self._styles[setup.label].confirm)()
-            self._confirmed.add(setup.label)
+        """Check, once, that the server prompts as the prepared setup says. This loads the model."""
+        if setup.factors_digest not in self._confirmed:
+            retry_outages(self._styles[setup.factors_digest].confirm)()
+            self._confirmed.add(setup.factors_digest)
 
-    def tools_digest(self, case: Case) -> str:
-        """A hash of the source and data of the tools that the case offers. A probe runs none."""
+    def tools_digest(self, kind: Kind, case: Case) -> str:
+        """A hash of the source and data of the tools that the case may run. It is empty if there are none."""
         offered = {name: self.tool_fingerprints[name] for name in case.tool_names if name in self.tool_fingerprints}
-        return digest(offered) if offered and self.kind != "probe" else ""
+        if kind == "probe" or not offered:
+            return ""
+        return digest(offered)
 
-    def attempt(self, job: Job) -> Attempt:
-        setup, case, repeat = job
-        self.confirm(setup)
-        style = self._styles[setup.label]
-        # Setups share seeds, which takes some luck out of their differences. The `seed` option varies them.
-        seed = int(digest([style.stack.options.get("seed"), case.input_digest, repeat]), 16) % SEED_LIMIT
-        tools = {name: tool for name, tool in self.tools.items() if name in case.tool_names}
-        max_steps = min(setup.max_steps, case.max_steps or setup.max_steps)
-        # A case may bring schemas of its own, with nothing to run.
-        runs_tools = (bool(tools) or not case.calls_only) and not (self.dry_tools and setup.is_own)
-        task = Task(style, case.tools, tools, {**style.stack.options, "seed": seed}, max_steps, runs_tools)
-        if self.kind == "probe":
-            task = replace(task, options=task.options | PROBE_OPTIONS, max_steps=1, runs_tools=False)
-        started = datetime.now(UTC).isoformat(timespec="milliseconds")
-        trial = Trial(
-            setup=setup,
-            stack=style.stack,
-            case=case,
-            repeat=repeat,
-            seed=seed,
-            started=started,
-            kind=self.kind,
-            run=self.run,
-            experiment=self.experiment,
-            tools_digest=self.tools_digest(case),
-        )
+    def key(self, kind: Kind, job: Job, stack_digest: str) -> str:
+        """The key under which the job's trial is stored."""
+        return trial_key(stack_digest, job.case.input_digest, job.repeat, kind, self.tools_digest(kind, job.case))
+
+    def attempt(self, kind: Kind, job: Job) -> Attempt:
+        """Hold one conversation under a prepared setup."""
+        self.confirm(job.setup)
+        style = self._styles[job.setup.factors_digest]
+        trial = self._blank_trial(kind, job, style.stack)
         try:
-            steps = converse(replace(task, are_expected=partial(_are_expected, trial)), case.messages).steps
-            return Attempt(trial.model_copy(update={"steps": tuple(with_marker_named(step, style) for step in steps)}))
+            conversation = converse(self._task(trial, style), job.case.messages)
+            steps = tuple(with_marker_named(step, style) for step in conversation.steps)
         except EndlessResult:
             raise
         except (Outage, LabError) as error:
             return Attempt(trial.model_copy(update={"error": str(error)}), error)
+        return Attempt(trial.model_copy(update={"steps": steps}))
+
+    def _blank_trial(self, kind: Kind, job: Job, stack: Stack) -> Trial:
+        # Setups share seeds, which takes some luck out of their differences. The `seed` option varies them.
+        seed = int(digest([stack.options.get("seed"), job.case.input_digest, job.repeat]), 16) % SEED_LIMIT
+        return Trial(
+            setup=job.setup,
+            stack=stack,
+            case=job.case,
+            repeat=job.repeat,
+            seed=seed,
+            started=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            kind=kind,
+            run=self.run,
+            experiment=self.experiment,
+            tools_digest=self.tools_digest(kind, job.case),
+        )
+
+    def _task(self, trial: Trial, style: Style) -> Task:
+        case, setup = trial.case, trial.setup
+        tools = {name: tool for name, tool in self.tools.items() if name in case.tool_names}
+        has_only_schemas = case.calls_only and not tools
+        is_dry_agent = self.dry_tools and Ability.CHAT not in style.backend.abilities
+
+        def are_expected(steps: Sequence[Step]) -> bool:
+            return calls_are_expected(trial.model_copy(update={"steps": tuple(steps)}))
+
+        task = Task(
+            style,
+            case.tools,
+            tools,
+            options=style.stack.options | {"seed": trial.seed},
+            max_steps=min(setup.max_steps, case.max_steps or setup.max_steps),
+            runs_tools=not (has_only_schemas or is_dry_agent),
+            are_expected=are_expected,
+        )
+        if trial.kind == "probe":
+            return replace(task, options=task.options | PROBE_OPTIONS, max_steps=1, runs_tools=False)
+        return task
 
     def release(self, model: str) -> None:
+        """Delete the model, if this run pulled it and was asked to."""
         if self.remove_pulled and model in self._backends:
             self._backends[model].release()

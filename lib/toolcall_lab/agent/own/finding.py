@@ -1,5 +1,6 @@
 """From a `python:` name to the agent, and to the tools that it holds."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,11 @@ from toolcall_lab.files import read_text
 from toolcall_lab.records import OWN, OWN_OBJECTS, Json, Setup
 from toolcall_lab.tools.making import as_tools, schema_of
 from toolcall_lab.tools.python_files import run_python
+
+
+def own_agents(setups: Iterable[Setup]) -> list[str]:
+    """The names of the user's own agents among these setups."""
+    return list(dict.fromkeys(setup.model for setup in setups if setup.model.startswith(OWN)))
 
 
 def find(model: str) -> Any:
