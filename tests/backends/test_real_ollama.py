@@ -13,8 +13,9 @@ from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.models import obtain
 from toolcall_lab.engines.downloads import from_hugging_face
 from toolcall_lab.engines.ollama import PrivateOllama, install_ollama
-from toolcall_lab.families.family import FAMILIES, format_of
+from toolcall_lab.families.family import FAMILIES
 from toolcall_lab.lint import specimens
+from toolcall_lab.parsing.tokens import format_of
 from toolcall_lab.prompts import catalog
 from toolcall_lab.prompts.prompter import bind
 

@@ -9,7 +9,8 @@ import time
 import pytest
 
 import toolcall_lab as lab
-from toolcall_lab.families.family import FAMILIES, format_of, marker_in, recognise
+from toolcall_lab.families.family import FAMILIES, recognise
+from toolcall_lab.parsing.tokens import format_of, marker_in
 from toolcall_lab.records import Call
 
 

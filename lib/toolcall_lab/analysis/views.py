@@ -16,7 +16,7 @@ from toolcall_lab.cases.expectations import expectation, wrong_arguments
 from toolcall_lab.cases.judge import judge
 from toolcall_lab.cases.reasons import Reason
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.family import ENDS, MARKUP
+from toolcall_lab.parsing.tokens import ENDS, MARKUP
 from toolcall_lab.records import Call, Message, Step, Trial
 from toolcall_lab.redaction import known_secrets, url_secrets, without
 

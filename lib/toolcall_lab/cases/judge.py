@@ -11,9 +11,9 @@ from toolcall_lab.cases.matching import ANY_TOOL, unmatched
 from toolcall_lab.cases.phrases import mentions
 from toolcall_lab.cases.reasons import Reason, Stage
 from toolcall_lab.cases.replies import reply_failure
-from toolcall_lab.families.family import MARKERS, any_of
 from toolcall_lab.parsing.calls import Parsed, parse_calls
 from toolcall_lab.parsing.reasoning import attempt_in, only_reasoned
+from toolcall_lab.parsing.tokens import MARKERS, any_of
 from toolcall_lab.records import Call, Step, Trial, parameters_by_tool
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from toolcall_lab.backends import SMALL_MODEL, backend_for
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.family import MARKERS, any_of, recognise
+from toolcall_lab.families.family import recognise
 from toolcall_lab.lint.faults import Rule, faults
 from toolcall_lab.lint.specimens import (
     ARGUMENT,
@@ -25,6 +25,7 @@ from toolcall_lab.lint.specimens import (
     attempt,
     replays,
 )
+from toolcall_lab.parsing.tokens import MARKERS, any_of
 from toolcall_lab.prompts import catalog, go_source, jinja
 from toolcall_lab.prompts.prompter import bind
 from toolcall_lab.records import Record, Setup, Template

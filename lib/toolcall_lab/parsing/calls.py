@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.families.family import ENDS
 from toolcall_lab.parsing.pieces import Piece, Sign, after_lone_closer
 from toolcall_lab.parsing.react import ACTION_INPUT
 from toolcall_lab.parsing.scan import FRAME, REASONING_TAG, Scan
 from toolcall_lab.parsing.schemas import Tools
+from toolcall_lab.parsing.tokens import ENDS
 from toolcall_lab.parsing.unknown import UNKNOWN_SYNTAX, markup_invokes
 from toolcall_lab.records import Call, CallFormat, Json, Record, parameters_by_tool
 

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from toolcall_lab.families.family import ENDS
 from toolcall_lab.parsing.json_calls import checked_call
 from toolcall_lab.parsing.literals import Unreadable, read_json
 from toolcall_lab.parsing.pieces import Piece
+from toolcall_lab.parsing.tokens import ENDS
 
 
 def _label(words: str) -> str:

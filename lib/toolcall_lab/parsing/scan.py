@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from toolcall_lab.families.family import ENDS, MARKERS, THINKERS, any_of
+from toolcall_lab.families.family import THINKERS
 from toolcall_lab.parsing.json_calls import checked_call, json_call, listed, unmarked_json_calls
 from toolcall_lab.parsing.literals import NAME, Unreadable, read_json, read_python_calls
 from toolcall_lab.parsing.pieces import Piece, Sign
 from toolcall_lab.parsing.react import REACT_LABEL, react_piece
 from toolcall_lab.parsing.schemas import Tools
 from toolcall_lab.parsing.syntaxes import TAILS, Cursor, offered_name, pooled
+from toolcall_lab.parsing.tokens import ENDS, MARKERS, any_of
 from toolcall_lab.parsing.unknown import UNKNOWN_SYNTAX, json_invokes
 from toolcall_lab.records import Call, CallFormat
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolcall_lab.families.family import ENDS, FAMILIES, Pair, any_of
+from toolcall_lab.families.family import FAMILIES, Pair
 from toolcall_lab.parsing.json_calls import checked_call
 from toolcall_lab.parsing.literals import MAX_DEPTH, STRING, TOO_DEEP, Unreadable, bracketed, read_json, read_literal
 from toolcall_lab.parsing.schemas import Tools, part_of, typed, types_of
+from toolcall_lab.parsing.tokens import ENDS, any_of
 from toolcall_lab.records import Call, Json
 
 # Bounded, so that a search through a long word stays linear.

@@ -2,10 +2,10 @@
 
 import re
 
-from toolcall_lab.families.family import any_of
 from toolcall_lab.parsing.json_calls import listed
 from toolcall_lab.parsing.literals import Unreadable, read_json
 from toolcall_lab.parsing.schemas import branches
+from toolcall_lab.parsing.tokens import any_of
 from toolcall_lab.records import Json
 
 UNKNOWN_SYNTAX = "The call is not in a syntax that can be read. Write it in the form that the prompt shows."

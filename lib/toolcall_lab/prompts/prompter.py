@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from toolcall_lab.backends.base import Ability, Backend, Description
 from toolcall_lab.errors import LabError, ToolsUnsupported
-from toolcall_lab.families.family import marker_in, recognise, stops_in
+from toolcall_lab.families.family import recognise, stops_in
 from toolcall_lab.parsing.reasoning import opens_in_reasoning
+from toolcall_lab.parsing.tokens import marker_in
 from toolcall_lab.prompts import catalog, go_source, jinja
 from toolcall_lab.records import Json, Message, Setup, Template, Wording, digest
 

@@ -12,8 +12,8 @@ from toolcall_lab.backends.base import Ability, Backend, OnText
 from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.backends.options import THINKING_TOKEN_CAP, checked_options
 from toolcall_lab.errors import LabError, ToolsUnsupported
-from toolcall_lab.families.family import format_of
 from toolcall_lab.parsing.calls import Parsed
+from toolcall_lab.parsing.tokens import format_of
 from toolcall_lab.prompts import catalog, jinja
 from toolcall_lab.prompts.prompter import bind, check_template, reasons
 from toolcall_lab.records import Json, Message, Setup, Stack, Step, digest
