@@ -116,7 +116,7 @@ class Case(Record):
     tools: tuple[Json, ...] = ()  # OpenAI-style schemas
     canned_results: Json = {}  # of those tools that are only a schema
     max_steps: int | None = Field(default=None, ge=1)  # a limit below the setup's, for this case only
-    expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see cases/matching.py
+    expect_calls: tuple[Call, ...] = ()  # empty when no call is needed; see cases/matching/
     # The reply needs one alternative from every group.
     expect_text: tuple[tuple[str, ...], ...] = ()
     forbid_text: tuple[str, ...] = Field(default=(), exclude_if=lambda texts: not texts)

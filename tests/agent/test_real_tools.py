@@ -15,8 +15,7 @@ from langgraph.types import Command, interrupt
 
 import toolcall_lab as lab
 from scripted import Reply, call, in_turn
-from toolcall_lab.cases import gaps
-from toolcall_lab.cases.judge import judge, needs_rerun
+from toolcall_lab.cases.judge import gaps, judge, needs_rerun
 from toolcall_lab.cli import main
 
 FIND, DELETE = call("find_file", title="notes"), call("delete_file", path="a.txt")

@@ -13,8 +13,7 @@ import toolcall_lab as lab
 from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
 from toolcall_lab.cases import built_in
-from toolcall_lab.cases.matching import unmatched
-from toolcall_lab.cases.phrases import mentions
+from toolcall_lab.cases.matching import mentions, unmatched
 from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.tools.execution import execute
 

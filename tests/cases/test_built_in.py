@@ -6,7 +6,7 @@ import pytest
 import toolcall_lab as lab
 from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
-from toolcall_lab.cases.phrases import mentions
+from toolcall_lab.cases.matching import mentions
 from toolcall_lab.tools.execution import execute
 
 

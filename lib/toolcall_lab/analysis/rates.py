@@ -10,7 +10,7 @@ from scipy import special
 from toolcall_lab.analysis.case_sets import for_each_set
 from toolcall_lab.analysis.export import readable
 from toolcall_lab.cases import classic
-from toolcall_lab.cases.reasons import Reason, Stage
+from toolcall_lab.cases.judge import Reason, Stage
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
 from toolcall_lab.trials.labels import short_model_name

@@ -12,9 +12,8 @@ import pandas as pd
 
 from toolcall_lab.agent.loop import Conversation
 from toolcall_lab.analysis.export import printable
-from toolcall_lab.cases.expectations import expectation, wrong_arguments
-from toolcall_lab.cases.judge import judge
-from toolcall_lab.cases.reasons import Reason
+from toolcall_lab.cases.judge import Reason, judge
+from toolcall_lab.cases.matching import expectation, wrong_arguments
 from toolcall_lab.errors import LabError
 from toolcall_lab.parsing.tokens import ENDS, MARKUP
 from toolcall_lab.records import Call, Message, Step, Trial

@@ -12,10 +12,8 @@ import pandas as pd
 
 from toolcall_lab import output_files
 from toolcall_lab.analysis.rates import scorable
-from toolcall_lab.cases.expectations import expectation
-from toolcall_lab.cases.judge import judge
-from toolcall_lab.cases.matching import unmatched
-from toolcall_lab.cases.reasons import Stage
+from toolcall_lab.cases.judge import Stage, judge
+from toolcall_lab.cases.matching import expectation, unmatched
 from toolcall_lab.diagnose.losses import unsent_paths
 from toolcall_lab.diagnose.request import CHECKS, NO_CALL
 from toolcall_lab.errors import LabError

@@ -10,7 +10,7 @@ import pandas as pd
 from toolcall_lab.analysis.rates import tool_errors
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import NATIVE, Ability, Backend
-from toolcall_lab.cases.reasons import Reason
+from toolcall_lab.cases.judge import Reason
 from toolcall_lab.diagnose import reproduction
 from toolcall_lab.diagnose.arms import arms, template_in_force
 from toolcall_lab.diagnose.diagnosis import Diagnosis

@@ -10,9 +10,8 @@ from functools import cached_property
 from scipy import stats
 
 from toolcall_lab.analysis.rates import wilson
-from toolcall_lab.cases.judge import judge
+from toolcall_lab.cases.judge import Reason, judge
 from toolcall_lab.cases.matching import unmatched
-from toolcall_lab.cases.reasons import Reason
 from toolcall_lab.diagnose.arms import CHAT_TOKENS, Arm, differences
 from toolcall_lab.diagnose.sampler import Sampler, growing
 from toolcall_lab.errors import LabError

@@ -10,9 +10,8 @@ from toolcall_lab.agent.own.finding import held_schemas
 from toolcall_lab.agent.styles import STYLES, style_for
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Backend
-from toolcall_lab.cases.judge import beyond_json, written
+from toolcall_lab.cases.judge import Reason, Stage, beyond_json, written
 from toolcall_lab.cases.matching import ANY_TOOL
-from toolcall_lab.cases.reasons import Reason, Stage
 from toolcall_lab.errors import LabError
 from toolcall_lab.lint.faults import Fault, Rule, faults, shows
 from toolcall_lab.records import Call, Case, Json, Message, Setup, Step, Trial, parameters_by_tool

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from toolcall_lab.cases.matching import ANY_TOOL, declared, is_pattern, unmatched
+from toolcall_lab.cases.matching.calls import ANY_TOOL, declared, is_pattern, unmatched
 from toolcall_lab.records import Call, Case, Trial, parameters_by_tool
 
 _ALTERNATIVES_SHOWN = 5

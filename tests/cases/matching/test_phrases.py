@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import toolcall_lab as lab
 from judging import verdict
-from toolcall_lab.cases.phrases import mentions
+from toolcall_lab.cases.matching import mentions
 
 FOUND = [
     ("法国的首都是巴黎。", "巴黎"),

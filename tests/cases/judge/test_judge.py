@@ -8,7 +8,7 @@ import pytest
 import toolcall_lab as lab
 from judging import verdict
 from scripted import Reply, call, ideal, in_turn
-from toolcall_lab.cases.reasons import Reason
+from toolcall_lab.cases.judge import Reason
 
 FOOBAR_CALL = '{"name": "foobar", "arguments": {"input": 30}}'
 
@@ -167,7 +167,7 @@ def test_a_key_that_the_schema_declares_is_an_argument_and_no_pattern(server, na
 
 
 def test_the_manual_explains_every_reason():
-    manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/scoring.md").read_text()
     assert not [reason for reason in Reason if f"`{reason}`" not in manual]
 
 
@@ -247,7 +247,7 @@ def test_a_reply_may_not_turn_a_tools_error_into_success(server, reply, passed):
 
 
 def test_the_manual_gives_the_audits_counts_under_todays_judge():
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     labels, trials = pd.read_csv(root / "data/audit.csv", index_col="key"), lab.load(root / "data/published")
     passed = trials.passed.set_axis([trial.key for trial in trials.trial])[labels.index].astype(bool)
     manual = (root / "docs/scoring.md").read_text()

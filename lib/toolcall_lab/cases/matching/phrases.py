@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from toolcall_lab.cases.numerals import with_plain_numbers
+from toolcall_lab.cases.matching.numerals import with_plain_numbers
 
 # Chinese, Japanese, Thai and their like put no space between words. Korean puts none before a particle.
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}]"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from toolcall_lab.cases.phrases import caseless
+from toolcall_lab.cases.matching.phrases import caseless
 from toolcall_lab.errors import LabError
 from toolcall_lab.parsing.schemas import branches, types_of
 from toolcall_lab.records import Call, Case, Json, parameters_by_tool

@@ -3,9 +3,9 @@
 import regex
 
 from toolcall_lab.cases.built_in import SMALL_TALK, is_built_in
-from toolcall_lab.cases.english import around_refusal, claims_success
-from toolcall_lab.cases.phrases import mentions
-from toolcall_lab.cases.reasons import Reason
+from toolcall_lab.cases.judge.english import around_refusal, claims_success
+from toolcall_lab.cases.judge.reasons import Reason
+from toolcall_lab.cases.matching import mentions
 from toolcall_lab.parsing.reasoning import answer_of, only_reasoned
 from toolcall_lab.parsing.tokens import MARKUP
 from toolcall_lab.parsing.unknown import shows_call

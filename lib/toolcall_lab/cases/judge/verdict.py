@@ -6,11 +6,10 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from toolcall_lab.agent.styles import STYLES
-from toolcall_lab.cases import gaps
-from toolcall_lab.cases.matching import ANY_TOOL, unmatched
-from toolcall_lab.cases.phrases import mentions
-from toolcall_lab.cases.reasons import Reason, Stage
-from toolcall_lab.cases.replies import reply_failure
+from toolcall_lab.cases.judge import gaps
+from toolcall_lab.cases.judge.reasons import Reason, Stage
+from toolcall_lab.cases.judge.replies import reply_failure
+from toolcall_lab.cases.matching import ANY_TOOL, mentions, unmatched
 from toolcall_lab.parsing.calls import Parsed, parse_calls
 from toolcall_lab.parsing.reasoning import attempt_in, only_reasoned
 from toolcall_lab.parsing.tokens import MARKERS, any_of
