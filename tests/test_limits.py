@@ -136,7 +136,7 @@ def test_a_slow_result_that_never_ends_stops_the_whole_run(server, monkeypatch):
 
 
 def test_a_long_yaml_file_is_refused_before_it_is_built(monkeypatch):
-    monkeypatch.delattr("toolcall_lab.files.YamlReader.compose_node")
+    monkeypatch.delattr("toolcall_lab.files.yaml_reader.YamlReader.compose_node")
     Path("long.yaml").write_text(f"- prompt: Hi\n  expect_text: [{'a,' * 1_100_000}]")
     with pytest.raises(lab.LabError, match="limit of 1,000,000 values"):
         lab.suite("long.yaml", tools=[tool({}, "#")])

@@ -14,9 +14,10 @@ from papermill.iorw import papermill_io
 from pydantic import TypeAdapter, ValidationError
 
 from toolcall_lab import output_files
-from toolcall_lab.backends.http import as_url
+from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.errors import INCOMPLETE, LabError
-from toolcall_lab.files import parse_yaml, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.records import Json, Record, digest
 from toolcall_lab.redaction import hide, without_known
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer, field_validator
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.references import check_references
+from toolcall_lab.schema_references import check_references
 
 Json = dict[str, Any]
 AgentStyle = Literal["chat", "raw", "react"]

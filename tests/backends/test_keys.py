@@ -11,7 +11,7 @@ import toolcall_lab as lab
 from scripted import Reply, Scripted, Verbatim, Wire
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.keys import llama_server_key, openai_key
-from toolcall_lab.files import secret
+from toolcall_lab.files.env_file import secret
 from toolcall_lab.tools.react_tools import ReactTools
 
 KEY, OTHER_KEY = "made-up-Zq81xT0-first", "made-up-Lm42vB9-second"

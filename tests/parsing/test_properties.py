@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolcall_lab.agent.styles.action_input import bind_text_input
-from toolcall_lab.backends.messages import mended
 from toolcall_lab.backends.outcomes import read_calls
+from toolcall_lab.backends.strings import mended
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import FAMILIES, THINKERS
 from toolcall_lab.parsing.calls import FORMATS, parse_calls

@@ -7,9 +7,9 @@ from ipaddress import ip_address
 
 import httpx
 
-from toolcall_lab.backends.http import as_url
+from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import env_file_values, secret
+from toolcall_lab.files.env_file import env_file_values, secret
 from toolcall_lab.redaction import hide
 
 OPENAI = "https://api.openai.com/v1"

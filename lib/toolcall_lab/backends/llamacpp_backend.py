@@ -7,21 +7,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 
+from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
-from toolcall_lab.backends.http import (
-    CallRefused,
-    JsonClient,
-    TooLong,
-    Unauthorized,
-    as_url,
-    reading_reply,
-    retry_outages,
-)
+from toolcall_lab.backends.failures import CallRefused, TooLong, Unauthorized, reading_reply
+from toolcall_lab.backends.http import JsonClient, retry_outages
 from toolcall_lab.backends.keys import how_to_name_a_key, key_header, llama_server_key
-from toolcall_lab.backends.messages import mended, to_wire
+from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.openai_protocol import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
 from toolcall_lab.backends.outcomes import stop_reason
+from toolcall_lab.backends.strings import mended
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.records import Json, Message, Step, Template

@@ -1,9 +1,8 @@
 """The kit's messages in the shapes that LangChain, Ollama and Jinja chat templates take."""
 
-import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from toolcall_lab.backends.strings import each_text, mended
 from toolcall_lab.records import Json, Message
 
 
@@ -25,19 +24,3 @@ def to_wire(messages: Sequence[Message]) -> list[Json]:
             entry["name"] = message.name
         converted.append(entry)
     return each_text(converted, mended)
-
-
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """JSON-like content with every string changed, keys included."""
-    if isinstance(value, dict):
-        return {each_text(name, change): each_text(part, change) for name, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [each_text(part, change) for part in value]
-    return change(value) if isinstance(value, str) else value
-
-
-def mended(text: str) -> str:
-    """Join a character that came in parts, as escapes or as bytes. A part that is left over becomes U+FFFD."""
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    text = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)  # the others stand for bytes
-    return text.encode(errors="surrogateescape").decode(errors="replace")

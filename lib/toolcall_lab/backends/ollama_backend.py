@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
-from toolcall_lab.backends.http import TemplateFailed
+from toolcall_lab.backends.failures import TemplateFailed
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.ollama import chat_ollama
 from toolcall_lab.backends.ollama.api import Server, confirm_kv_cache, connect, private_server

@@ -10,8 +10,10 @@ from typing import Any
 
 import httpx
 
+from toolcall_lab.backends.addresses import as_url, public_address
 from toolcall_lab.backends.base import Backend, Description, OnText
-from toolcall_lab.backends.http import Forbidden, JsonClient, NotFound, Unauthorized, as_url, public_address
+from toolcall_lab.backends.failures import Forbidden, NotFound, Unauthorized
+from toolcall_lab.backends.http import JsonClient
 from toolcall_lab.backends.keys import (
     NAMED_KEYS,
     how_to_name_a_key,
@@ -20,9 +22,10 @@ from toolcall_lab.backends.keys import (
     openai_base_url,
     openai_key,
 )
-from toolcall_lab.backends.messages import each_text, mended, to_wire
+from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.openai_protocol import read_completion, read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
+from toolcall_lab.backends.strings import each_text, mended
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.records import Json, Message, Step
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.http import CallRefused, failure, reading_reply
-from toolcall_lab.backends.messages import mended
+from toolcall_lab.backends.failures import CallRefused, failure, reading_reply
 from toolcall_lab.backends.outcomes import read_calls, stop_reason
+from toolcall_lab.backends.strings import mended
 from toolcall_lab.errors import Outage
 from toolcall_lab.records import Json, Step
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from toolcall_lab.backends.messages import mended
+from toolcall_lab.backends.strings import mended
 from toolcall_lab.errors import Outage
 from toolcall_lab.parsing.json_calls import checked_call
 from toolcall_lab.parsing.literals import TOO_DEEP, Unreadable, read_json

@@ -10,7 +10,8 @@ import toolcall_lab as lab
 from toolcall_lab import output_files
 from toolcall_lab.cli.setups import setups_of
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_json, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import JINJA_SUFFIXES, Message
 
 

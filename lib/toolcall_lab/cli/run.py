@@ -16,7 +16,7 @@ from toolcall_lab.agent.own.finding import held_schemas
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
-from toolcall_lab.backends.http import public_address
+from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.cases.sources import SMALL_TALK
 from toolcall_lab.cli import failures as ending
 from toolcall_lab.cli.arguments import Unstated

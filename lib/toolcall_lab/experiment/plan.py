@@ -14,7 +14,8 @@ from toolcall_lab.cases.built_in import built_in
 from toolcall_lab.cases.sources import bfcl_sample
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_yaml, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.lint.repair import repair_template
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Kind, Record, Setup, Template

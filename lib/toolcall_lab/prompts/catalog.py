@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from toolcall_lab.backends import backend_for
 from toolcall_lab.engines.downloads import chat_template
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_yaml, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.prompts import meta
 from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
 

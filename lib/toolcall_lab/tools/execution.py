@@ -22,7 +22,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import hide_env_file
+from toolcall_lab.files.env_file import hide_env_file
 from toolcall_lab.records import Call, Json, ToolResult
 from toolcall_lab.redaction import redacted
 from toolcall_lab.threads import in_background

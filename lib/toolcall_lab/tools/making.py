@@ -21,7 +21,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
-from toolcall_lab.references import check_references
+from toolcall_lab.schema_references import check_references
 from toolcall_lab.tools.execution import check_schema, conform, parameters_of
 from toolcall_lab.tools.tool_files import DeclaredTool, declared_tool, read_tools_file
 

@@ -14,7 +14,7 @@ import yaml
 from simpleeval import SimpleEval
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import secret
+from toolcall_lab.files.env_file import secret
 from toolcall_lab.records import Json, Record
 from toolcall_lab.redaction import hide_in_request_log
 from toolcall_lab.tools.making import tool

@@ -11,9 +11,10 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_json_with_lines, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.json_reader import parse_json_with_lines
 from toolcall_lab.records import Json
-from toolcall_lab.references import check_references
+from toolcall_lab.schema_references import check_references
 from toolcall_lab.tools.execution import check_schema
 from toolcall_lab.tools.python_files import MODULE_NAME, run_python
 

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 
 from toolcall_lab.backends import can
 from toolcall_lab.backends.base import Ability
-from toolcall_lab.backends.http import OutOfQuota
+from toolcall_lab.backends.failures import OutOfQuota
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup
 from toolcall_lab.trials.jobs import Attempt, Job

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from toolcall_lab.backends.messages import each_text, mended
+from toolcall_lab.backends.strings import each_text, mended
 from toolcall_lab.cases.judge import judge
 from toolcall_lab.records import Case, Step, Trial
 from toolcall_lab.redaction import HIDDEN, Pattern, known_secrets, positions, redacted, replaced, url_secrets, without

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from toolcall_lab.backends.http import public_address
+from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup, Stack, digest
 from toolcall_lab.threads import in_background

@@ -16,7 +16,8 @@ from toolcall_lab.agent.styles.raw import Raw
 from toolcall_lab.backends.base import Ability, Backend, OnText
 from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import Family, recognise
-from toolcall_lab.files import parse_yaml, read_text
+from toolcall_lab.files import read_text
+from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.guard.parts import RECALL, REQUEST, Completion, Decision, Layout, Messages, Settings, share
 from toolcall_lab.guard.prompts import KIND, triage_prompt
 from toolcall_lab.guard.step import Guard

@@ -27,7 +27,7 @@ from toolcall_lab.agent.styles.chat import Chat
 from toolcall_lab.backends.base import Backend, OnText
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.files import hide_env_file
+from toolcall_lab.files.env_file import hide_env_file
 from toolcall_lab.records import Json, Message, Setup, Step
 from toolcall_lab.redaction import hide
 from toolcall_lab.threads import in_background

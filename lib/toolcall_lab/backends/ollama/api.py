@@ -9,7 +9,9 @@ from typing import Any
 
 import httpx
 
-from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, NotFound, as_url, reading_reply, retry_outages
+from toolcall_lab.backends.addresses import as_url
+from toolcall_lab.backends.failures import NotFound, reading_reply
+from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, retry_outages
 from toolcall_lab.backends.keys import key_header, named_key
 from toolcall_lab.engines.ollama import PrivateOllama
 from toolcall_lab.errors import LabError, Outage

@@ -4,10 +4,10 @@ import contextlib
 import time
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.http import CallRefused, TooLong, reading_reply
-from toolcall_lab.backends.messages import mended
+from toolcall_lab.backends.failures import CallRefused, TooLong, reading_reply
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.outcomes import read_calls, stop_reason
+from toolcall_lab.backends.strings import mended
 from toolcall_lab.records import Json, Step
 
 

@@ -19,7 +19,7 @@ from toolcall_lab.cases.table_tools import DomainSuite
 from toolcall_lab.cases.user_files.messages import read_messages
 from toolcall_lab.cases.user_files.row_readers import Row, Unclear, read_rows
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import RepeatedKey, without_repeats
+from toolcall_lab.files.json_reader import RepeatedKey, without_repeats
 from toolcall_lab.records import Call, Case, Json, Message, parameters_by_tool
 from toolcall_lab.tools.execution import convert
 from toolcall_lab.tools.making import schema_of

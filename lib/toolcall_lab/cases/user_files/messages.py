@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import parse_json
+from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Call, Json, Message
 
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant", "developer": "system", "function": "tool"}

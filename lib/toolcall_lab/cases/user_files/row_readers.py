@@ -15,7 +15,9 @@ from typing import Any
 import yaml
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import YamlReader, parse_json, parse_json_with_lines, read_bytes, read_text
+from toolcall_lab.files import read_bytes, read_text
+from toolcall_lab.files.json_reader import parse_json, parse_json_with_lines
+from toolcall_lab.files.yaml_reader import YamlReader
 
 MAX_BYTES = 10_000_000
 MAX_VALUES = 1_000_000  # cells of a workbook, or values of a YAML file once its aliases are spelt out
