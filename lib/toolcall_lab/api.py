@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from toolcall_lab.agent.own.finding import find, own_agents, tools_of
+from toolcall_lab.agent.own.finding import find_agent, own_agents, tools_of
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.cases import sources
@@ -113,7 +113,7 @@ def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = (
 
 def _tools_held_by(setups: Sequence[Setup]) -> Sequence[Any]:
     for agent in own_agents(setups):
-        if tools := tools_of(find(agent)):
+        if tools := tools_of(find_agent(agent)):
             return tools
     stated = [tool for setup in setups for tool in setup.tools or () if not isinstance(tool, str)]
     return list({tool.name: tool for tool in stated}.values())

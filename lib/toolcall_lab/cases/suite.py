@@ -8,8 +8,8 @@ from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
 from toolcall_lab.redaction import result_to_keep
+from toolcall_lab.tools.declared import DeclaredTool
 from toolcall_lab.tools.making import as_tools, schema_of
-from toolcall_lab.tools.tool_files import DeclaredTool
 
 
 def up_to_missing_result(case: Case, silent: Collection[str]) -> Case:

@@ -8,7 +8,7 @@ from langchain_core.tools import ToolException
 from toolcall_lab.cases.matching import unmatched
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.records import Call, Case, Json, digest
-from toolcall_lab.tools.tool_files import DeclaredTool, declared_tool
+from toolcall_lab.tools.declared import DeclaredTool, declared_tool
 
 
 class TableTool(DeclaredTool):

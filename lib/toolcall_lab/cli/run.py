@@ -12,7 +12,7 @@ import pandas as pd
 
 import toolcall_lab as lab
 from toolcall_lab import api
-from toolcall_lab.agent.own.finding import held_schemas
+from toolcall_lab.agent.own.finding import own_tool_schemas
 from toolcall_lab.analysis import trial_table
 from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace, out: TextIO) -> int:
 
 def _has_other_tools(setup: Setup) -> bool:
     """Than the one that the default suite asks for."""
-    return bool(held := held_schemas(setup)) and "foobar" not in held
+    return bool(held := own_tool_schemas(setup)) and "foobar" not in held
 
 
 def _shared_flags(arguments: argparse.Namespace) -> list[str]:

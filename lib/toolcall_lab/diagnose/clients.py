@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 from langchain_ollama import ChatOllama
 
-from toolcall_lab.agent.own.finding import find, tools_of
+from toolcall_lab.agent.own.finding import find_agent, tools_of
 from toolcall_lab.backends.ollama import chat_ollama
 from toolcall_lab.records import Json, Setup
 
@@ -30,7 +30,7 @@ def read_client(model: Any, host: str | None) -> Client:
     given = model if isinstance(model, Setup) else Setup(model)
     if not given.is_own:
         return Client(given, host)
-    if (client := _known_client(agent := find(given.model), host)) is None:
+    if (client := _known_client(agent := find_agent(given.model), host)) is None:
         return Client(given, host, tools_of(agent))
     factors = {name: getattr(given, name) for name in given.model_fields_set - {"model", "label"}}
     return replace(client, setup=client.setup.but(**factors))

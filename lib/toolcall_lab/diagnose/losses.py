@@ -6,7 +6,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from toolcall_lab.agent.own.finding import held_schemas
+from toolcall_lab.agent.own.finding import own_tool_schemas
 from toolcall_lab.agent.styles import STYLES, style_for
 from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.base import Backend
@@ -15,7 +15,8 @@ from toolcall_lab.cases.matching import ANY_TOOL
 from toolcall_lab.errors import LabError
 from toolcall_lab.lint.faults import Fault, Rule, faults, shows
 from toolcall_lab.records import Call, Case, Json, Message, Setup, Step, Trial, parameters_by_tool
-from toolcall_lab.tools.execution import conform, load_jsonschema
+from toolcall_lab.tools.arguments import checked_arguments
+from toolcall_lab.tools.schemas import load_jsonschema
 
 _SAY_NOTHING_TO_THE_MODEL = {"title", "strict", "$schema", "additionalProperties"}
 _LIMITS = r"\.(default|format|pattern|multipleOf|(min|max|exclusive)\w+)$"
@@ -108,7 +109,7 @@ def unsent_paths(trial: Trial) -> dict[str, list[str]]:
     """For each tool in the first request, the parts of its schema that the client left out."""
     offered = [tool.get("function", tool) for tool in trial.steps[0].request.get("tools") or []]
     sent = {tool.get("name"): tool for tool in offered if "parameters" in tool}
-    declared = held_schemas(trial.setup) or dict(zip(trial.case.tool_names, trial.case.tools, strict=True))
+    declared = own_tool_schemas(trial.setup) or dict(zip(trial.case.tool_names, trial.case.tools, strict=True))
     return {name: list(_lost_paths(declared[name]["function"], sent[name], name)) for name in declared if name in sent}
 
 
@@ -227,7 +228,7 @@ def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
     is_valid = load_jsonschema().Draft202012Validator(schema).is_valid
     if not is_valid(call.arguments):
         try:
-            coerced = conform(call.arguments, schema)
+            coerced = checked_arguments(call.arguments, schema)
         except ValueError:
             return  # nothing is lost: the model is wrong, and an intervention may show why
         yield Loss(

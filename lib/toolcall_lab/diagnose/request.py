@@ -23,8 +23,8 @@ from toolcall_lab.diagnose.sampler import PROGRESS, Sampler
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompts.prompter import reasons
 from toolcall_lab.records import Call, Case, Json, Message, Setup
+from toolcall_lab.tools.declared import declared_tool
 from toolcall_lab.tools.making import as_tools, schema_of
-from toolcall_lab.tools.tool_files import declared_tool
 from toolcall_lab.trials.notices import announce
 from toolcall_lab.trials.runner import Runner
 from toolcall_lab.trials.settings import RunSettings

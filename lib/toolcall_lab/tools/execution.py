@@ -2,34 +2,30 @@
 
 import asyncio
 import json
-import re
 import time
 import traceback
 from collections.abc import Iterator, Mapping
 from concurrent.futures import wait
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
-from decimal import Decimal
 from functools import partial
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
-from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import BaseModel
-from pydantic_core import PydanticCustomError, ValidationError, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.env_file import hide_env_file
-from toolcall_lab.records import Call, Json, ToolResult
+from toolcall_lab.records import Call, ToolResult
 from toolcall_lab.redaction import redacted
 from toolcall_lab.threads import in_background
+from toolcall_lab.tools.arguments import checked_arguments, refuse_unknown_names
+from toolcall_lab.tools.schemas import load_jsonschema, parameters_of
 
 MAX_ERROR_LENGTH = 400
 MAX_RESULT_VALUES, MAX_RESULT_CHARACTERS, MAX_RESULT_SECONDS = 100_000, 1_000_000, 8
-NUMBER = re.compile(r"[-+]?(?:\d{1,100}(?:\.\d{1,100})?|\.\d{1,100})(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
 class EndlessResult(LabError):
@@ -61,9 +57,9 @@ def _attempt(call: Call, tool: BaseTool) -> ToolResult:
         arguments = {"__arg1": arguments.popitem()[1]}  # LangChain takes a lone value under any name
     try:
         if isinstance(tool.args_schema, type):  # a pydantic model has its own, wider, idea of what is valid
-            _refuse_unknown_names(arguments, schema)
+            refuse_unknown_names(arguments, schema)
         else:
-            arguments = conform(arguments, schema)
+            arguments = checked_arguments(arguments, schema)
         # Parsed apart from running, or a ValidationError in the tool's body would look like the model's.
         tool._parse_input(deepcopy(arguments), "call")
     except ValueError as error:
@@ -131,83 +127,3 @@ def _drawn_out(result: Any) -> Any:
         return [inner(part) for part in value] if isinstance(value, list | tuple | set | Iterator) else value
 
     return draw(result, ())
-
-
-def load_jsonschema() -> ModuleType:
-    """Imported on first use: with the extras that Jupyter installs, it takes seconds."""
-    return import_module("jsonschema")
-
-
-def validator_for(schema: Any) -> Any:
-    """For the draft that the schema names. MCP servers publish draft 7."""
-    jsonschema, is_named = load_jsonschema(), isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
-    return jsonschema.validators.validator_for(schema if is_named else {}, jsonschema.Draft202012Validator)
-
-
-def check_schema(schema: Any, complaint: str) -> None:
-    try:
-        validator_for(schema).check_schema(schema)
-    except load_jsonschema().SchemaError as error:
-        raise LabError(f"{complaint} at {error.json_path}: {error.message}") from None
-
-
-def parameters_of(tool: BaseTool) -> Json:
-    """The JSON Schema of the arguments, as the model is shown it."""
-    return convert_to_openai_function(tool).get("parameters", {})
-
-
-def conform(arguments: Json, schema: Json) -> Json:
-    """The arguments with "8" and the like converted, or a ValidationError that names the culprit."""
-    _refuse_unknown_names(arguments, schema)
-    converted = convert(arguments, schema)
-    if fault := load_jsonschema().exceptions.best_match(validator_for(schema)(schema).iter_errors(converted)):
-        if fault.validator == "required":
-            missing = next(name for name in fault.validator_value if name not in fault.instance)
-            raise _invalid((*fault.absolute_path, missing), "this argument is required")
-        raise _invalid(tuple(fault.absolute_path), fault.message)
-    return converted
-
-
-def _refuse_unknown_names(arguments: Json, schema: Json) -> None:
-    known = schema.get("properties", {})
-    unknown = [name for name in arguments if name not in known]
-    if unknown and not schema.get("additionalProperties") and not schema.get("patternProperties"):
-        raise _invalid((unknown[0],), f"no such argument. The tool takes: {', '.join(known) or 'nothing'}")
-
-
-def _invalid(path: tuple[str | int, ...], message: str) -> ValidationError:
-    # LangGraph's agents tell the model only about a ValidationError, and only if it has a location.
-    kind = PydanticCustomError("schema", "{message}", {"message": message})
-    return ValidationError.from_exception_data("arguments", [{"type": kind, "loc": path, "input": None}])
-
-
-def convert(value: Any, schema: Any) -> Any:
-    """Give a value the type that its schema asks for, where it reads cleanly as one."""
-    if not isinstance(schema, dict):
-        return value
-    options = [o for o in (schema, *schema.get("anyOf", ()), *schema.get("oneOf", ())) if isinstance(o, dict)]
-    if any(sum(key in option for option in options) > 1 for key in ("properties", "items")):
-        return value  # a union of shapes: converting for one could spoil the value for another
-    keywords = {key: entry for option in reversed(options) for key, entry in option.items()}
-    if isinstance(value, list):
-        positions = dict(enumerate(keywords.get("prefixItems", ())))
-        return [convert(item, positions.get(i, keywords.get("items"))) for i, item in enumerate(value)]
-    if isinstance(value, dict):
-        known, other = keywords.get("properties", {}), keywords.get("additionalProperties")
-        return {name: convert(item, known.get(name, other)) for name, item in value.items()}
-    declared = [option.get("type", []) for option in options]
-    types = {kind for entry in declared for kind in ([entry] if isinstance(entry, str) else entry)}
-    if isinstance(value, float) and value.is_integer() and "integer" in types and "number" not in types:
-        return int(value)
-    if not isinstance(value, str) or "string" in types:
-        return value
-    text = value.strip().lower()
-    if "boolean" in types and text in ("true", "false"):
-        return text == "true"
-    if types & {"integer", "number"} and NUMBER.fullmatch(text):
-        exact = Decimal(text)
-        if exact == int(exact) and ("integer" in types or text.lstrip("+-").isdigit()):
-            return int(exact)
-        if "number" in types:  # digits that a float would lose are kept
-            return float(exact) if Decimal(str(float(exact))) == exact else exact
-    return value

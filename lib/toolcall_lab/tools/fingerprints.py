@@ -21,7 +21,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.records import digest
-from toolcall_lab.tools.tool_files import DeclaredTool
+from toolcall_lab.tools.declared import DeclaredTool
 
 DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xlsx", ".parquet", ".db", ".sqlite", ".sqlite3")
 _KIT = Path(__file__).parent.parent

@@ -22,8 +22,10 @@ from pydantic.json_schema import GenerateJsonSchema
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 from toolcall_lab.schema_references import check_references
-from toolcall_lab.tools.execution import check_schema, conform, parameters_of
-from toolcall_lab.tools.tool_files import DeclaredTool, declared_tool, read_tools_file
+from toolcall_lab.tools.arguments import checked_arguments
+from toolcall_lab.tools.declared import DeclaredTool, declared_tool
+from toolcall_lab.tools.schemas import check_schema, parameters_of
+from toolcall_lab.tools.tool_files import read_tools_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 MARK = "_toolcall_lab_tool"
@@ -41,7 +43,7 @@ class FunctionTool(BaseTool):
 
     def _parse_input(self, tool_input: str | Json, tool_call_id: str | None) -> Json:
         given = dict(zip(self.args, [tool_input], strict=False)) if isinstance(tool_input, str) else tool_input
-        parsed = self.arguments_model.model_validate(conform(given, parameters_of(self)))
+        parsed = self.arguments_model.model_validate(checked_arguments(given, parameters_of(self)))
         typed = {keyword: getattr(parsed, field) for field, keyword in self.keywords.items()}
         merged = {**(parsed.model_extra or {}), **typed}
         return {"arguments": {name: value for name, value in merged.items() if value is not Parameter.empty}}

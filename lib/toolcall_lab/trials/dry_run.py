@@ -6,8 +6,8 @@ from toolcall_lab.agent.own.finding import own_agents
 from toolcall_lab.cases.matching import ANY_TOOL
 from toolcall_lab.cases.suite import Suite, up_to_missing_result
 from toolcall_lab.records import Case, Setup
+from toolcall_lab.tools.declared import DeclaredTool, declared_tool
 from toolcall_lab.tools.making import schema_of
-from toolcall_lab.tools.tool_files import DeclaredTool, declared_tool
 
 
 def without_real_tools(suite: Suite, setups: Sequence[Setup] = ()) -> Suite:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from toolcall_lab.agent.own.finding import held_schemas, own_agents
+from toolcall_lab.agent.own.finding import own_agents, own_tool_schemas
 from toolcall_lab.cases.matching import ANY_TOOL
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
@@ -52,7 +52,7 @@ def _real_tools(setups: Sequence[Setup], suite: Suite, expected: set[str]) -> li
 def _lacking_tools(setup: Setup, expected: set[str]) -> list[str]:
     """The expected tools that a user's own agent does not hold."""
     try:
-        held = held_schemas(setup)
+        held = own_tool_schemas(setup)
     except LabError:  # the run reports an agent that cannot be found
         return []
     if not held:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import toolcall_lab as lab
 from toolcall_lab.cases.user_files.cases import COLUMNS
-from toolcall_lab.tools.tool_files import declared_tool
+from toolcall_lab.tools.declared import declared_tool
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

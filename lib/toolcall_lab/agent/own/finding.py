@@ -20,7 +20,7 @@ def own_agents(setups: Iterable[Setup]) -> list[str]:
     return list(dict.fromkeys(setup.model for setup in setups if setup.model.startswith(OWN)))
 
 
-def find(model: str) -> Any:
+def find_agent(model: str) -> Any:
     agent = OWN_OBJECTS[model] if model in OWN_OBJECTS else _in_file(model)
     if isinstance(agent, type) or not (isinstance(agent, Runnable) or callable(agent)):
         remedy = "Call its compile() first." if hasattr(agent, "compile") else "It is a " + type(agent).__name__ + "."
@@ -60,6 +60,6 @@ def tools_of(agent: Any) -> list[Any]:
     return list(named.values())
 
 
-def held_schemas(setup: Setup) -> dict[str, Json]:
+def own_tool_schemas(setup: Setup) -> dict[str, Json]:
     """By name: those that the user's own agent offers, whatever tools a case has."""
-    return {tool.name: schema_of(tool) for tool in as_tools(tools_of(find(setup.model)))} if setup.is_own else {}
+    return {tool.name: schema_of(tool) for tool in as_tools(tools_of(find_agent(setup.model)))} if setup.is_own else {}

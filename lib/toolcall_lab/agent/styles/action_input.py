@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from toolcall_lab.records import Call, Json, parameters_by_tool
-from toolcall_lab.tools.execution import convert
+from toolcall_lab.tools.arguments import coerce
 
 QUOTED = r""""(?:\\.|""|[^"\\])*"|'(?:\\.|''|[^'\\])*'"""
 LEADING_FIELD = re.compile(rf"\s*+({QUOTED}|[^,]*+)\s*+(?:,|\Z)", re.DOTALL)
@@ -31,7 +31,7 @@ def bind_text_input(call: Call, schemas: Sequence[Json]) -> Call:
         is_wrapped = len(required) > 1 and re.fullmatch(QUOTED, text.strip(), re.DOTALL)
         fields = _read_record(_unquote(text) if is_wrapped else text, names)
     # A record holds only JSON, so a number too long for a float stays text until it is executed.
-    typed = {key: fields[key] if isinstance(v, Decimal) else v for key, v in convert(fields, schema).items()}
+    typed = {key: fields[key] if isinstance(v, Decimal) else v for key, v in coerce(fields, schema).items()}
     return unbound if isinstance(typed.get("input"), str) else Call(name=name, arguments=typed)
 
 

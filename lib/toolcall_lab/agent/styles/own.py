@@ -20,7 +20,7 @@ from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
 from pydantic import SecretStr
 
-from toolcall_lab.agent.own.finding import find, nodes_of, tools_of
+from toolcall_lab.agent.own.finding import find_agent, nodes_of, tools_of
 from toolcall_lab.agent.own.recorder import Recorder, Stop, recording
 from toolcall_lab.agent.styles.base import Limits, Turn
 from toolcall_lab.agent.styles.chat import Chat
@@ -35,7 +35,7 @@ from toolcall_lab.threads import in_background
 
 class Own(Chat):
     def __init__(self, setup: Setup, backend: Backend) -> None:
-        self._agent = find(setup.model)
+        self._agent = find_agent(setup.model)
         self._is_async = isinstance(self._agent, Pregel) and _is_async_only(self._agent)
         hide_env_file()
         super().__init__(setup, backend)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from toolcall_lab.records import Step, Trial
-from toolcall_lab.tools.tool_files import STAND_IN_RESULT
+from toolcall_lab.tools.declared import STAND_IN_RESULT
 
 # Why a trial is neither passed nor failed.
 NO_RESULT = "a tool gave no result"

@@ -21,9 +21,9 @@ from toolcall_lab.cases.user_files.row_readers import Row, Unclear, read_rows
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import RepeatedKey, without_repeats
 from toolcall_lab.records import Call, Case, Json, Message, parameters_by_tool
-from toolcall_lab.tools.execution import convert
+from toolcall_lab.tools.arguments import coerce
+from toolcall_lab.tools.declared import DeclaredTool, declared_tools
 from toolcall_lab.tools.making import schema_of
-from toolcall_lab.tools.tool_files import DeclaredTool, declared_tools
 
 MAX_CASES = 10_000
 _TEXT = ["prompt", "id", "family", "kind", "split", "expect_tool"]
@@ -125,7 +125,7 @@ def _from_log(turns: Any, given: Json, tools: Sequence[Json]) -> Json:
         raise LabError("`messages` needs a last assistant turn that follows a user's message or a tool's result.")
     prompt = history.pop().content if history[-1].role == "user" else ""
     schemas = parameters_by_tool(tools) if calls else {}
-    typed = [(call.name, convert(call.arguments, schemas.get(call.name))) for call in calls]
+    typed = [(call.name, coerce(call.arguments, schemas.get(call.name))) for call in calls]
     expected = [Call(name=name, arguments=_each_literally(arguments)) for name, arguments in typed]
     fields: Json = {"prompt": prompt, "history": history, "expect_calls": expected}
     if not (calls and given.keys() & _PHRASES):  # one line is one decision
