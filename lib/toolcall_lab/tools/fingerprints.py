@@ -26,8 +26,9 @@ from toolcall_lab.tools.declared import DeclaredTool
 DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xlsx", ".parquet", ".db", ".sqlite", ".sqlite3")
 _KIT = Path(__file__).parent.parent
 _LIBRARY_FOLDERS = (str(_KIT), sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-# Format 1 put no tool in a key. These are the built-in tools of that time, whose trials keep their keys.
-_AS_IN_FORMAT_1 = set(Path(__file__).with_name("format-1-tools.txt").read_text().split())
+# Built-in tools with these fingerprints stay out of keys. The file says why, and how to update it.
+FORMAT_1_TOOLS = Path(__file__).with_name("format-1-tools.txt")
+_AS_IN_FORMAT_1 = set(re.findall(r"^[0-9a-f]{32}", FORMAT_1_TOOLS.read_text(), re.MULTILINE))
 
 
 def fingerprints(tools: Mapping[str, BaseTool]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import httpx
@@ -111,7 +111,7 @@ def _snippets(page: Json) -> list[str]:
 
 @cache
 def _corpus() -> list[Json]:
-    return yaml.safe_load(files("toolcall_lab.agent").joinpath("corpus.yaml").read_text(encoding="utf-8"))
+    return yaml.safe_load(Path(__file__).with_name("corpus.yaml").read_text(encoding="utf-8"))
 
 
 def _words(text: str) -> set[str]:
