@@ -40,7 +40,6 @@ results: {role: tool, form: RESULT}
 PROGRAM = """
 import sys
 import toolcall_lab as lab
-from toolcall_lab.fix.candidates import space_for
 
 hello = lab.suite().where(id="hello")
 assert lab.run("echo:any", hello, 1).answer[0] == "Hello!"
@@ -52,8 +51,6 @@ template = lab.Template(name="new", source=source, language="jinja")
 stack = lab.Agent(lab.Setup("model", template=template), host=sys.argv[1]).stack
 assert (stack.marker, stack.options["stop"]) == ("<<use>>", ["<<over>>"])
 assert "marker-mismatch" in [finding.rule for finding in lab.lint(template)]
-space = space_for(lab.Setup("model", template=lab.Template(name="go", source="<<turn>>{{ .Tools }}")), None)
-assert "<<turn>>user" in space.setup(space.recipes()[0]).template.source
 """
 
 

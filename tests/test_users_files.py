@@ -15,7 +15,6 @@ from toolcall_lab import colab, output_files
 from toolcall_lab.analysis.export import check_saving
 from toolcall_lab.backends.ollama_backend import OllamaBackend
 from toolcall_lab.cli import main
-from toolcall_lab.fix.candidates import Space
 
 ROOT = Path(__file__).parent.parent
 TIDE = {"name": "tide", "parameters": {"type": "object", "properties": {}}}
@@ -39,10 +38,8 @@ def export_guard(server):
 
 
 @pytest.fixture
-def fix(server, monkeypatch):
-    """A short search of a model that always calls as it is, and rightly under the prompt of any candidate."""
-    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[:1])
-    monkeypatch.setattr(Space, "refinements", lambda space: [])
+def fix(server):
+    """A model that always calls, except under the one wording that sets the temperature to 0."""
 
     def script(body):
         if body["options"].get("temperature") != 0 or body["messages"][-1]["content"].startswith("Tide"):
@@ -50,8 +47,7 @@ def fix(server, monkeypatch):
         return Reply("Hello.", top={"Hello": 0})
 
     server.script = script
-    setup = lab.Setup("model", template="chatml")  # offline, no server could say which template it has
-    return lambda **more: lab.fix(setup, SUITE, host=server.url, **{"out": "out", "guard": False} | more)
+    return lambda **more: lab.fix("model", SUITE, host=server.url, **{"out": "out", "guard": False} | more)
 
 
 @pytest.fixture
@@ -69,7 +65,7 @@ def test_a_second_guard_leaves_the_users_modelfile_and_weights(export_guard):
 
 
 @pytest.mark.parametrize("name", ["guard.json", "guard.py", "guard.Modelfile", "card.md"])
-def test_an_edit_stops_a_second_guard_and_a_search(server, export_guard, fix, name):
+def test_an_edit_stops_a_second_guard_and_a_fix(server, export_guard, fix, name):
     export_guard()
     with Path("out", name).open("a") as file:
         file.write("\n")
@@ -101,14 +97,17 @@ def test_a_fix_removes_only_the_kits_unedited_files_that_it_does_not_need(export
     assert "Modelfile" in after and "guard.py" not in after
 
 
-def test_an_offline_fix_keeps_what_it_cannot_rebuild_and_names_no_missing_file(export_guard, fix):
+@pytest.mark.parametrize("holds_guard", [False, True])
+def test_an_offline_fix_keeps_what_it_cannot_rebuild_and_names_no_missing_file(export_guard, fix, holds_guard):
     fix()
-    export_guard()
+    if holds_guard:
+        export_guard()
     before = contents("out")
     with pytest.warns(UserWarning, match="out is left as it is"):
         result = fix(offline=True)
     assert contents("out") == before
     assert result.found and "ollama create" not in result.card and "without `offline`" in result.card
+    assert fix(offline=True, out="new").card == Path("new/card.md").read_text()
 
 
 def test_a_folder_with_no_manifest_is_written_only_once_what_differs_is_moved(export_guard):

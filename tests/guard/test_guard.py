@@ -11,7 +11,7 @@ import pytest
 import toolcall_lab as lab
 from toolcall_lab import guard
 from toolcall_lab.agent.styles.guarded import settings_of
-from toolcall_lab.fix.folder import guard_source
+from toolcall_lab.fix.guard_files import guard_source
 from toolcall_lab.guard.parts import Completion, Layout
 from toolcall_lab.guard.schemas import is_lookup
 from toolcall_lab.guard.step import Guard

@@ -35,7 +35,7 @@ def load(server):
 
 def test_it_is_written_with_no_trial_and_its_card_says_so(load, server):
     assert {path.name for path in Path("out").glob("[!.]*")} == {"card.md", "guard.py", "guard.json", "guard.Modelfile"}
-    assert "nor tested" in Path("out/card.md").read_text() and not server.generations
+    assert "not been tested" in Path("out/card.md").read_text() and not server.generations
     assert load().bind_tools([Boat]).invoke("Morning!").text.strip() == "calm."
 
 

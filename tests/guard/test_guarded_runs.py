@@ -13,12 +13,9 @@ import toolcall_lab as lab
 from scripted import Reply, call, in_turn
 from toolcall_lab import guard
 from toolcall_lab.agent.styles.guarded import settings_of
-from toolcall_lab.backends import backend_for
 from toolcall_lab.cli import main
 from toolcall_lab.engines.ollama import install_ollama
 from toolcall_lab.families.family import FAMILIES
-from toolcall_lab.fix import folder, guard_fitting
-from toolcall_lab.fix.candidates import Space
 
 TIDE = {
     "name": "tide",
@@ -160,28 +157,10 @@ def test_two_runs_give_the_trade_at_every_threshold(server):
         lab.by_threshold(at[0], at[1].iloc[1:])
 
 
-def test_fitting_moves_the_threshold_only_where_the_cases_ask_for_it():
-    def fitted(*outcomes):
-        return guard_fitting.threshold([guard_fitting.Outcome(*each) for each in outcomes], 0.3)
-
-    made, chatted = (0.9, True, True), (0.1, False, False)
-    assert fitted(made, chatted) == 0.3
-    assert fitted(made, (0.7, False, True), chatted) == 0.8
-    assert fitted(made, (0.2, True, False), chatted) == 0.15
-    assert fitted(made, (0.2, True, False), (None, False, False)) == 0.1
-    stopped_later = [(chance, False, False) for chance in (0.5, 0.6, 0.7)]
-    assert fitted(made, made, (0.4, True, True), *stopped_later) == 0.3
-    calls = [[{"name": "tide", "arguments": {"port": port, "code": port[:2] + "1"}}] for port in ("Alder", "Birch")]
-    cases = [lab.Case(prompt=each[0]["arguments"]["port"], expect_calls=each) for each in calls]
-    assert guard_fitting.argument_kinds(cases) == {"tide.port": "copied", "tide.code": "derived"}
-
-
-def test_fix_writes_a_fitted_guard_that_runs_in_a_graph_without_the_kit(server, monkeypatch):
-    monkeypatch.setattr(Space, "recipes", lambda space, every=Space.recipes: every(space)[:1])
-    monkeypatch.setattr(Space, "refinements", lambda space: [])
+def test_fix_writes_the_guard_as_given_and_it_runs_in_a_graph_without_the_kit(server):
     server.script = eager
-    result = lab.fix("model", SUITE, out="out", host=server.url)
-    assert result.proven and round(result.after.guard["threshold"], 3) == 0.945 and "GuardedChat.load()" in result.card
+    result = lab.fix(lab.Setup("model", guard={"threshold": 0.95}), SUITE, out="out", host=server.url)
+    assert result.proven and result.after.guard == {"threshold": 0.95} and "GuardedChat.load()" in result.card
     asked = len(server.generations)
     reused = lab.run(
         lab.Setup("model", guard="out/guard.json"), SUITE.where(id=list(result.trials.case)), 1, host=server.url
@@ -203,16 +182,6 @@ print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
     ]
 
 
-def test_fitting_starts_from_the_familys_threshold(server, monkeypatch):
-    for family in FAMILIES.values():
-        monkeypatch.setitem(family.__dict__, "guard", {"threshold": 0.93})
-    monkeypatch.setattr(Space, "recipes", lambda space: [])
-    starts = []
-    monkeypatch.setattr(guard_fitting, "threshold", lambda outcomes, start: starts.append(start) or start)
-    server.script = eager
-    assert lab.fix(lab.Setup("model", template="chatml"), SUITE, host=server.url).is_guarded and starts == [0.93]
-
-
 @pytest.mark.ollama
 def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": CASES[0]["expect_calls"]}] * 2
@@ -228,11 +197,7 @@ def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
     trials = lab.run([lab.Setup(lab.SMALL_MODEL, options={"num_predict": 1}, label="before"), after], suite, 1)
     measured = trials.trial.iloc[2].steps[0]
     assert measured.calls[0].name == "tide" and any(each.logprobs for each in measured.earlier)
-    trials["passed"] = trials.setup == "after"  # the 135M cannot be fixed, and only a fix is written
-    Path("out").mkdir()
-    folder.write(
-        lab.Fix(after, trials.iloc[:0], 0, False, after, "", trials), Path("out"), backend_for(lab.SMALL_MODEL)
-    )
+    lab.export_guard(after, "out")
     create = re.search(r"ollama (create .*)", Path("out/card.md").read_text())[1].split()
     subprocess.run(
         [install_ollama(), *create],

@@ -63,12 +63,11 @@ def parser() -> argparse.ArgumentParser:
     diagnose.add_argument("--samples", type=int, default=12, help="of each change (default: 12)")
     diagnose.add_argument("--reproduction", metavar="FILE", help="write a minimal reproduction there, as Markdown")
 
-    fix = commands.add_parser("fix", help="fit a guard, search for a better prompt, and write the winner")
+    fix = commands.add_parser("fix", help="try other wordings, a repaired template and the guard; write the best")
     fix.add_argument("--suite", default="everyday", help="a file of your cases (default: the everyday suite)")
     fix.add_argument("--out", required=True, metavar="DIR", help="for the fix and its card")
-    fix.add_argument("--minutes", type=float, default=45, help="model time for the search (default: 45)")
 
-    guard = commands.add_parser("guard", help="write the guard for your own agent, with no search")
+    guard = commands.add_parser("guard", help="write the guard for your own agent, without testing it")
     guard.add_argument("--out", required=True, metavar="DIR", help="for the guard and its card")
     guard.add_argument("--guard", metavar="FILE", help="settings of your own")
     guard.add_argument("--model", help="Ollama name or hf:REPO:QUANT (default: SmolLM2-1.7B)")
@@ -102,7 +101,7 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
         command.add_argument("--store", default="data/runs", help="folder of trials (default: data/runs)")
     run.add_argument("--guard", **many, metavar="default|FILE", help="guard the decision to call; none for no guard")
-    fix.add_argument("--guard", metavar="default|FILE", help="the guard's settings to fit from; none to leave it out")
+    fix.add_argument("--guard", metavar="default|FILE", help="the guard's settings; none to leave it out")
     for command in (run, fix):
         command.add_argument("--encoding", default="utf-8", help="of the file of cases, such as cp1252 or utf-16")
     for command in (diagnose, fix, guard, lint):

@@ -57,7 +57,7 @@ def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
 
 
 def fix(arguments: argparse.Namespace, out: TextIO) -> int:
-    choices = {name: getattr(arguments, name) for name in ("out", "minutes", "store", "host", "timeout", "dry_tools")}
+    choices = {name: getattr(arguments, name) for name in ("out", "store", "host", "timeout", "dry_tools")}
     [setup], choices["guard"] = setups_of(arguments), arguments.guard != "none"
     result = lab.fix(setup, lab.suite(arguments.suite, arguments.tools or (), encoding=arguments.encoding), **choices)
     effect = next(iter(json.loads(result.effect.to_json(orient="records"))), None)

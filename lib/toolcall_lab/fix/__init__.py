@@ -1,1 +1,1 @@
-"""Search for a better setup, test it on held-out cases, and export it."""
+"""Try a few setups on dev cases, test the best one on held-out cases, and write it out to be installed."""

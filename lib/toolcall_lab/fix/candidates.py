@@ -1,109 +1,67 @@
-"""What the search may try on a model. space.yaml holds the words."""
+"""The setups that `fix` tries.
 
-from dataclasses import dataclass
-from pathlib import Path
+A setup is a model with the way it is asked: its template, its wording (the instruction on when to call a tool), its
+options, and perhaps the guard, which is code around its decision to call.
+"""
+
 from typing import NamedTuple
 
-import yaml
+from toolcall_lab.lint.repair import repair_template
+from toolcall_lab.prompts import catalog
+from toolcall_lab.records import Setup, Stack, Template
+from toolcall_lab.trials.runner import Runner
 
-from toolcall_lab.backends import kind_of
-from toolcall_lab.backends.base import Ability, Description
-from toolcall_lab.families.family import Family, recognise
-from toolcall_lab.fix.template_writer import RESULTS, TRAINED_RESULTS, TemplateWriter
-from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.prompts.prompter import reasons, stand_in
-from toolcall_lab.records import Json, Message, Setup, Template, Wording, digest
-
-FIXED = "fixed"  # the name of what the search writes
-_WORDS = yaml.safe_load(Path(__file__).with_name("space.yaml").read_bytes())
+REPAIRED = "repaired template"
 
 
-class Recipe(NamedTuple):
-    sentences: str  # names from space.yaml, in order
-    before: str = ""  # examples, likewise
-    after: str = ""
-    strict_form: bool = False
-    tools_in_user_turn: bool = False
-    results: str = ""
-    repeat_penalty: float | None = None
+class Candidate(NamedTuple):
+    """A setup that has held its conversations on the dev cases."""
 
-    @property
-    def about(self) -> str:
-        parts = [
-            f"sentences: {self.sentences}",
-            f"examples before the tools: {self.before}" if self.before else "",
-            f"examples after the tools: {self.after}" if self.after else "",
-            "strict call form" if self.strict_form else "",
-            "tools in the user's turn" if self.tools_in_user_turn else "",
-            f"results in {self.results}" if self.results else "",
-            f"repeat penalty {self.repeat_penalty}" if self.repeat_penalty else "",
-        ]
-        return "; ".join(filter(None, parts))
+    setup: Setup
+    stack: Stack  # what the setup turned out to mean on the server
+    score: float
 
 
-@dataclass
-class Space:
-    before: Setup
-    family: Family | None  # None where no layout can be written, and only words and options can change
-    kept_template: str | Template | None
-    can_probe: bool
-
-    def recipes(self) -> list[Recipe]:
-        shared: Json = {"repeat_penalty": 1.0} if self._takes_penalty else {}
-        recipes = [Recipe(**fields, **shared) for fields in _WORDS["recipes"]]
-        if self.family:
-            return [recipe._replace(results=self._result_forms[0]) for recipe in recipes]
-        return list(dict.fromkeys(self._without_layout(recipe) for recipe in recipes))
-
-    def refinements(self) -> list[Json]:
-        results: list[Json] = [{"results": form} for form in self._result_forms[1:]] if self.family else []
-        return [*results[:1], {"repeat_penalty": 1.1}, *results[1:]] if self._takes_penalty else results
-
-    def setup(self, recipe: Recipe) -> Setup:
-        instruction = " ".join(_WORDS["sentences"][name] for name in recipe.sentences.split())
-        before, after = (
-            tuple(Message(**turn) for name in names.split() for turn in _WORDS["examples"][name])
-            for names in (recipe.before, recipe.after)
-        )
-        template = self.kept_template
-        if (family := self.family) and family.turn and family.results:
-            choices = recipe.results, recipe.tools_in_user_turn, recipe.strict_form
-            writer = TemplateWriter(family.turn, family.calls, family.results, *choices)
-            template = Template(name=FIXED, source=writer.source(_WORDS["tools"], before, after))
-        wording = Wording(name=FIXED, instruction=instruction, examples=() if self.family else after)
-        options: Json = {"repeat_penalty": recipe.repeat_penalty} if recipe.repeat_penalty else {}
-        # A decision should not be left to chance. A model that reasons first is known to loop without any.
-        options |= {"temperature": 0} if self.can_probe else {}
-        return self.before.but(template=template, wording=wording, options=options, label=digest(recipe)[:5])
-
-    @property
-    def _takes_penalty(self) -> bool:
-        return "repeat_penalty" in kind_of(self.before.model).option_types
-
-    @property
-    def _result_forms(self) -> list[str]:
-        is_trained = self.family and self.family.results and self.family.results.trained
-        return [TRAINED_RESULTS, *RESULTS] if is_trained else [*RESULTS, TRAINED_RESULTS]
-
-    @staticmethod
-    def _without_layout(recipe: Recipe) -> Recipe:
-        spoken = [name for name in recipe.after.split() if len(_WORDS["examples"][name]) == 2]  # no call in it
-        return Recipe(recipe.sentences, after=" ".join(spoken), repeat_penalty=recipe.repeat_penalty)
+def prompt_setups(before: Setup, runner: Runner) -> list[Setup]:
+    """List the changes to `before` that need no guard: each built-in wording, and a repair of its template."""
+    setups = []
+    for name in catalog.WORDINGS:
+        if catalog.wording(name).template:  # a stated template would take the place of the one that it brings
+            setups.append(before.but(wording=name, template=None, label=name))
+        elif name != before.wording:
+            setups.append(before.but(wording=name, label=name))
+    repaired = _repaired_template(before, runner)
+    if repaired:
+        setups.append(_with_repair(before, repaired))
+    return setups
 
 
-def space_for(before: Setup, model: Description | None, host: str | None = None) -> Space:
-    abilities = kind_of(before.model).abilities
-    thinks = model is not None and reasons(model, before.options)
-    can_probe = Ability.LOGPROBS in abilities and not thinks
-    if Ability.SET_TEMPLATE not in abilities:
-        return Space(before, None, None, can_probe)
-    if model and model.is_irreplaceable and not before.template:
-        return Space(before, None, None, can_probe and not model.parsed_by_code)
-    if model and not before.template and not model.has_tools:
-        before = before.but(template=stand_in(model), label=before.label)
-    template = catalog.template(before.template, host) if before.template else model and model.template
-    source = template.source if template else ""
-    family = recognise(source)
-    slotted = source if go_source.SLOT.search(source) else go_source.with_slot(source)[0]
-    kept = Template(name="the model's own, reworded", source=slotted if "{{ $instruction }}" in slotted else source)
-    return Space(before, family if family and family.turn and family.results else None, kept, can_probe)
+def _with_repair(before: Setup, template: Template) -> Setup:
+    style = "raw" if template.language == "jinja" else before.agent  # only the kit renders Jinja
+    return before.but(template=template, agent=style, label=REPAIRED)
+
+
+def _repaired_template(before: Setup, runner: Runner) -> Template | None:
+    """Return the stated template, or else the model's own, with its defects mended. None if it has none."""
+    backend = runner.inspect(before.model)
+    if before.template:
+        template: Template | None = catalog.template(before.template, runner.settings.host)
+    elif backend:
+        template = backend.describe().template
+    elif runner.settings.offline:
+        return _stored_repair(before, runner)
+    else:
+        return None
+    repaired = template and repair_template(template)
+    return None if repaired is template else repaired
+
+
+def _stored_repair(before: Setup, runner: Runner) -> Template | None:
+    """Find the repair that an earlier run tried, since no server can show the model's template offline."""
+    for trial in runner.settings.store:
+        template = trial.setup.template
+        if trial.setup.label != REPAIRED or not isinstance(template, Template):
+            continue
+        if trial.setup.factors_digest == _with_repair(before, template).factors_digest:
+            return template
+    return None

@@ -1,44 +1,39 @@
-"""The Modelfiles that install a fix in Ollama."""
+"""Write Modelfiles, from which `ollama create` builds a model with a template, a system prompt and options."""
 
 import json
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.fix.search import Candidate
-from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.records import Template
+from toolcall_lab.records import Message
 
-HEADER = "# Written by toolcall-lab. card.md says what it changes and how it was tested."
-# The experiment's own settings, and those that belong to a request or to the server.
-NOT_PARAMETERS = {"seed", "num_predict", "think", "format", "kv_cache"}
+_HEADER = "# Written by toolcall-lab. card.md says what it changes and how it was tested."
 
 
-def for_guard(weights: str, source: str) -> str:
-    """The guard sends its options itself."""
-    return "\n".join([HEADER, f"FROM {weights}", *([f"TEMPLATE {_quoted(source)}"] if source else []), ""])
-
-
-def for_prompt(prompt: Candidate, weights: str, *, with_system: bool) -> str:
-    setup = prompt.setup
-    assert setup.wording
-    wording, template = catalog.wording(setup.wording), setup.template
-    lines = [HEADER, f"FROM {weights}"]
-    source = template.source if isinstance(template, Template) else ""
-    if source:
-        lines.append(f"TEMPLATE {_quoted(go_source.with_instruction(source, wording.instruction))}")
-    system = [setup.system] if setup.system and with_system else []
-    system += [] if go_source.SLOT.search(source) else [wording.instruction]
-    if joined := "\n\n".join(system):
-        lines.append(f"SYSTEM {_quoted(joined)}")
-    lines += [f"MESSAGE {turn.role} {_quoted(turn.content)}" for turn in wording.examples]
-    # All that were in force, since a server's defaults change between versions. Its own window may be larger.
-    for name, value in prompt.stack.options.items():
-        if name not in NOT_PARAMETERS and (name != "num_ctx" or name in setup.options):
-            values = map(_quoted, value) if name == "stop" else [json.dumps(value)]
-            lines += [f"PARAMETER {name} {each}" for each in values]
+def modelfile(
+    weights: str, template: str, system: str = "", examples: Sequence[Message] = (), options: Mapping[str, Any] = {}
+) -> str:
+    """Write a Modelfile. With an empty `template` or `system`, the model keeps its own."""
+    lines = [_HEADER, f"FROM {weights}"]
+    if template:
+        lines.append(f"TEMPLATE {_quoted(template)}")
+    if system:
+        lines.append(f"SYSTEM {_quoted(system)}")
+    lines += [f"MESSAGE {turn.role} {_quoted(turn.content)}" for turn in examples]
+    for name, value in options.items():
+        if name == "stop":
+            lines += [f"PARAMETER stop {_quoted(text)}" for text in value]
+        else:
+            lines.append(f"PARAMETER {name} {json.dumps(value)}")
     return "\n".join(lines) + "\n"
 
 
-def _quoted(content: str) -> str:
-    if '"""' in content:
+def can_quote(text: str) -> bool:
+    """Say whether a Modelfile can hold the text. It has no way to escape its own quotation marks."""
+    return '"""' not in text
+
+
+def _quoted(text: str) -> str:
+    if not can_quote(text):
         raise LabError('A Modelfile cannot hold three quotation marks in a row ("""), and this template has them.')
-    return f'"""{content}"""'
+    return f'"""{text}"""'

@@ -120,8 +120,7 @@ def _tuned_template(setup: Setup, wording: Wording | None, model: Description) -
     if family is None or family.shares_turns_with(tuned.source):
         return tuned
     warnings.warn(
-        f"The template of {wording.name} does not fit {setup.model}, so only its instruction and options apply. "
-        "`toolcall-lab fix` tunes one for any model.",
+        f"The template of {wording.name} does not fit {setup.model}, so only its instruction and options apply.",
         stacklevel=2,
     )
     return None
