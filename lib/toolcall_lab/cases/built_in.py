@@ -1,6 +1,9 @@
-"""The suites that come with the kit."""
+"""The suites that come with the kit.
 
-from collections.abc import Callable
+Most are YAML files in data/. They list families: a family is one request in several paraphrases, and its fields
+are the defaults for its `cases`. A suite's split "dev" is for tuning, and its split "test" is held out.
+"""
+
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,72 +18,66 @@ from toolcall_lab.records import Case, Json
 from toolcall_lab.tools.making import as_tools, make_tool, schema_of
 from toolcall_lab.tools.react_tools import ReactTools
 
-SMALL_TALK = "small-talk"
-
-
-def _read(name: str) -> Any:
-    return yaml.load((Path(__file__).with_name("data") / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
-
-
-def _cases(family: Json, **shared: Any) -> list[Json]:
-    paraphrases = enumerate(family.pop("cases"), 1)
-    if not family.get("allow_extra_calls"):
-        # One step more would take a call too many, which fails whatever follows.
-        family["max_steps"] = len(family.get("expect_calls", [])) + 1
-    return [family | shared | {"id": f"{family['family']}-{number}"} | case for number, case in paraphrases]
-
-
-def _families(name: str, tool_sets: dict[str, list[Any]]) -> Suite:
-    tools = {set_name: as_tools(members) for set_name, members in tool_sets.items()}
-    schemas = {set_name: [schema_of(tool) for tool in members] for set_name, members in tools.items()}
-    cases = [case for family in _read(name) for case in _cases(family, tools=schemas[family["tools"]])]
-    return Suite(cases, [tool for members in tools.values() for tool in members], name)
-
-
-def _domains(name: str) -> Suite:
-    cases, tools = [], []
-    for split in ("dev", "test"):
-        for domain in _read(f"{name}-{split}")["domains"]:
-            tools += (offered := [table_tool(**entry) for entry in domain["tools"]])
-            system = [{"role": "system", "content": domain["system"]}] if "system" in domain else []
-            for family in domain["families"]:
-                for case in _cases(family, split=split, tools=list(map(schema_of, offered))):
-                    cases.append(case | {"history": system + case.get("history", [])})
-    return DomainSuite(cases, tools, name)
+SMALL_TALK = "small-talk"  # not among the others, since it has no tools but the user's
 
 
 def _classic(name: str) -> Suite:
+    """Make the blog's four-question benchmark, under the rules of that name."""
     rules = classic.RULES[name]
-    return Suite(classic.cases(rules), [make_tool(classic.foobar, description=rules.tool_description)], name)
+    tool = make_tool(classic.foobar, description=rules.tool_description)
+    return Suite(classic.cases(rules), [tool], name)
 
 
-BUILT_IN: dict[str, Callable[[str], Suite]] = {
-    **dict.fromkeys(classic.RULES, _classic),
-    "everyday": lambda name: _families(name, TOOL_SETS),
-    "agents": _domains,
-    # Always the local corpus: an experiment has to repeat.
-    "research": lambda name: _families(name, {"react": [ReactTools(search="local")]}),
-}
+def _everyday(name: str) -> Suite:
+    return _suite_over_tool_sets(name, TOOL_SETS)
+
+
+def _research(name: str) -> Suite:
+    # Always the local corpus, since an experiment has to repeat.
+    return _suite_over_tool_sets(name, {"react": [ReactTools(search="local")]})
+
+
+def _agents(name: str) -> Suite:
+    """Make the suite of domains, such as a calendar or a bank, which each have tools and a system turn of their own."""
+    cases = []
+    all_tools = []
+    for split in ("dev", "test"):
+        for domain in _read(f"{name}-{split}")["domains"]:
+            tools = [table_tool(**entry) for entry in domain["tools"]]
+            all_tools += tools
+            for case in _cases_of(domain["families"]):
+                case["split"] = split
+                case["tools"] = [schema_of(tool) for tool in tools]
+                if "system" in domain:
+                    case["history"] = [{"role": "system", "content": domain["system"]}, *case.get("history", [])]
+                cases.append(case)
+    return DomainSuite(cases, all_tools, name)
+
+
+# The function that makes each suite, given its name.
+BUILT_IN = {**dict.fromkeys(classic.RULES, _classic), "everyday": _everyday, "agents": _agents, "research": _research}
 NAMES = [*BUILT_IN, "everyday:dev", "everyday:test", "agents:dev", "agents:test"]
 
 
 def built_in(name: str) -> Suite:
-    base, _, part = name.partition(":")
-    return BUILT_IN[base](base).where(split=part) if part else BUILT_IN[base](base)
+    """Make the suite with one of the `NAMES`."""
+    base, _, split = name.partition(":")
+    whole = BUILT_IN[base](base)
+    return whole.where(split=split) if split else whole
 
 
 def small_talk() -> list[Case]:
     """List the messages that need no tool, whichever tools a user offers with them."""
-    # Any call fails the case, so there is no need for a second step.
-    return [
-        Case(id=id_, prompt=prompt, kind=kind, max_steps=1, decision_only=True)
-        for kind, prompts in _read(SMALL_TALK).items()
-        for id_, prompt in prompts.items()
-    ]
+    cases = []
+    for kind, prompts in _read(SMALL_TALK).items():
+        for case_id, prompt in prompts.items():
+            # Any call fails the case, so there is no need for a second step.
+            cases.append(Case(id=case_id, prompt=prompt, kind=kind, max_steps=1, decision_only=True))
+    return cases
 
 
 def is_built_in(case: Case) -> bool:
-    """Whether the kit wrote this case. Its suite's name is not enough, since a user's case may bear that too."""
+    """Say whether the kit wrote this case. Its suite's name is not enough, since a user's case may bear that too."""
     return (case.id, case.prompt) in _ids_and_prompts(case.suite)
 
 
@@ -91,3 +88,33 @@ def _ids_and_prompts(suite: str) -> set[tuple[str, str]]:
     if suite in BUILT_IN:
         return {(case.id, case.prompt) for case in built_in(suite)}
     return set()
+
+
+def _suite_over_tool_sets(name: str, tool_sets: dict[str, list[Any]]) -> Suite:
+    """Make a suite from a file in which each family names one of these sets as its `tools`."""
+    all_tools = []
+    schemas = {}
+    for set_name, members in tool_sets.items():
+        tools = as_tools(members)
+        all_tools += tools
+        schemas[set_name] = [schema_of(tool) for tool in tools]
+    cases = [case | {"tools": schemas[case["tools"]]} for case in _cases_of(_read(name))]
+    return Suite(cases, all_tools, name)
+
+
+def _cases_of(families: list[Json]) -> list[Json]:
+    """List the fields of each paraphrase, with those of its family filled in."""
+    cases = []
+    for family in families:
+        paraphrases = family.pop("cases")
+        if not family.get("allow_extra_calls"):
+            # One step more would take a call too many, which fails whatever follows.
+            family["max_steps"] = len(family.get("expect_calls", [])) + 1
+        for number, paraphrase in enumerate(paraphrases, 1):
+            cases.append({**family, "id": f"{family['family']}-{number}", **paraphrase})
+    return cases
+
+
+def _read(name: str) -> Any:
+    path = Path(__file__).with_name("data") / f"{name}.yaml"
+    return yaml.load(path.read_bytes(), yaml.CSafeLoader)

@@ -1,4 +1,4 @@
-"""Find a suite wherever it is kept."""
+"""Find a suite of cases by its name: among the built-in ones, in the BFCL benchmark, or in a user's file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,24 +13,26 @@ from toolcall_lab.records import Trial
 from toolcall_lab.tools.making import as_tools
 
 
-class _Default(str):
-    """Tells a name that was left out from the same name given."""
+class _DefaultName(str):
+    """A default value that `is` can tell from the same name typed by the user."""
 
 
-_CLASSIC = _Default("classic")
+_CLASSIC_BY_DEFAULT = _DefaultName("classic")
 
 
-def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str = "utf-8") -> Suite:
-    """A built-in suite, `bfcl:CATEGORY`, or a file of cases with the `tools` that they are offered.
+def suite(name: str | Path | Suite = _CLASSIC_BY_DEFAULT, tools: Any = (), *, encoding: str = "utf-8") -> Suite:
+    """Load a built-in suite, `bfcl:CATEGORY`, or a file of cases with the `tools` that they are offered.
 
-    With `tools` alone, it is small talk and general questions, which need none of them.
+    With `tools` alone, the suite is small talk and general questions, which need none of them.
     """
     if not isinstance(name, Suite | str | Path):
         raise LabError("The suite is a built-in name, or lab.Suite(cases, tools).")
-    if name == SMALL_TALK or (tools and name is _CLASSIC):
+    if name == SMALL_TALK or (tools and name is _CLASSIC_BY_DEFAULT):
         return _small_talk(tools)
+
     source, _, category = str(name).partition(":")
-    if tools and (name in NAMES or source == "bfcl" or isinstance(name, Suite)):
+    has_own_tools = isinstance(name, Suite) or name in NAMES or source == "bfcl"
+    if tools and has_own_tools:
         raise LabError(f"The suite {name} has tools of its own. Yours go with {SMALL_TALK}, or a file of your cases.")
     if isinstance(name, Suite):
         return name
@@ -38,6 +40,7 @@ def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str
         return built_in(str(name))
     if source == "bfcl":
         return Suite(bfcl.cases(category), name=str(name))
+
     path = Path(name).expanduser()
     if not path.suffix:
         choices = ", ".join([*NAMES, SMALL_TALK])
@@ -46,13 +49,14 @@ def suite(name: str | Path | Suite = _CLASSIC, tools: Any = (), *, encoding: str
 
 
 def _small_talk(tools: Any) -> Suite:
-    if not (offered := as_tools(tools)):
+    offered = as_tools(tools)
+    if not offered:
         raise LabError(f"The suite {SMALL_TALK} needs your tools. Give them with --tools, or lab.suite(tools=...).")
     return Suite(small_talk(), offered, SMALL_TALK)
 
 
 def bfcl_sample(name: str, size: int, stored: Iterable[Trial] | None = None) -> Suite:
-    """A seeded sample of one BFCL category. Drawn from the cases of `stored` trials, it needs no download."""
+    """Draw a seeded sample of one BFCL category. Drawn from the cases of `stored` trials, it needs no download."""
     if stored is None:
         population = suite(name)
     else:

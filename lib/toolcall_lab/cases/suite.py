@@ -1,7 +1,9 @@
-"""Suites: cases together with the tools that they offer."""
+"""A suite: a list of cases, together with the tools that they offer to the model."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
@@ -11,45 +13,35 @@ from toolcall_lab.redaction import result_to_keep
 from toolcall_lab.tools.declared import DeclaredTool
 from toolcall_lab.tools.making import as_tools, schema_of
 
-
-def up_to_missing_result(case: Case, silent: Collection[str]) -> Case:
-    """Limit the case to the steps that can be taken when the tools in `silent` give no result."""
-    answered = [call for call in case.expect_calls if call.name not in (*silent, ANY_TOOL)]
-    first_reply_settles = len(case.expect_calls) == 1 and not (answered or case.allow_extra_calls or case.forbid_text)
-    return case.model_copy(
-        update={"max_steps": len(answered) + 1, "calls_only": case.calls_only or first_reply_settles}
-    )
+TAG_PREFIX = "tag_"  # a case's tag "language" is called tag_language in files, in tables and in `Suite.where`
 
 
 class Suite:
-    """A case that lists no tools of its own is offered all of `tools`, unless it is a control."""
+    """A list of cases, and the tools that they may call.
+
+    A case that lists no tools of its own is offered all of `tools`. A control, which asks the bare model, gets none.
+    """
 
     def __init__(self, cases: Iterable[Case | Json], tools: Any = (), name: str = "custom") -> None:
         self.name = name
         self.tools = {tool.name: tool for tool in as_tools(tools)}
         schemas = tuple(schema_of(tool) for tool in self.tools.values())
+        # A declared tool is a schema with no code behind it. It has a canned result, or None.
         declared = [tool for tool in self.tools.values() if isinstance(tool, DeclaredTool)]
-        results = {tool.name: result_to_keep(tool.result) for tool in declared}
-        silent = {name for name, result in results.items() if result is None}
+        canned_results = {tool.name: result_to_keep(tool.result) for tool in declared}
+
         self.cases: list[Case] = []
         for number, given in enumerate(cases, 1):
             case = Case.model_validate(given)
-            expected = {call.name for call in case.expect_calls} - {ANY_TOOL}
-            offered = () if case.control else case.tools or schemas
-            filled: Json = {"id": case.id or f"case-{number}", "suite": case.suite or name, "tools": offered}
-            filled["canned_results"] = results
-            if expected & silent and not case.expect_text:  # with no result, there is no answer to judge
-                short = up_to_missing_result(case, silent)
-                filled |= {"calls_only": short.calls_only, "max_steps": case.max_steps or short.max_steps}
-            self.cases.append(case := case.model_copy(update=filled))
-            check_patterns(case)
-            usable = {name for name in case.tool_names if case.calls_only or name in self.tools}
-            if missing := expected - usable:
-                raise LabError(f"Case {case.id} expects {', '.join(missing)}, which it is not offered.")
-        if not self.cases:
-            raise LabError(f"Suite {name} has no cases.")
-        if repeated := [id_ for id_, count in Counter(case.id for case in self.cases).items() if count > 1]:
-            raise LabError(f"Suite {name} uses these case ids more than once: {', '.join(repeated)}.")
+            offered = case.tools or schemas
+            filled_in = {
+                "id": case.id or f"case-{number}",
+                "suite": case.suite or name,
+                "tools": () if case.control else offered,
+                "canned_results": canned_results,
+            }
+            self.cases.append(_ended_where_results_end(case.model_copy(update=filled_in)))
+        self._check_cases()
 
     def __iter__(self) -> Iterator[Case]:
         return iter(self.cases)
@@ -61,44 +53,105 @@ class Suite:
         return f"<Suite {self.name}: {len(self)} cases, {len(self.tools)} tools>"
 
     def where(self, **wanted: Any) -> "Suite":
-        """The cases whose fields have these values, such as `split="dev"` or `kind=["explicit", "implied"]`."""
-        if unknown := wanted.keys() - Case.model_fields.keys():
-            raise LabError(f"Cases have no field {', '.join(unknown)}.")
-        choices = {
-            field: value if isinstance(value, list | tuple | set) else [value] for field, value in wanted.items()
-        }
-        for field, values in choices.items():
-            if absent := [value for value in values if all(getattr(case, field) != value for case in self)]:
-                raise LabError(f"Suite {self.name} has no cases with {field} {absent[0]!r}.")
-        cases = [case for case in self if all(getattr(case, field) in choices[field] for field in choices)]
-        return self.having(cases)
+        """Keep the cases with these fields or tags: `split="dev"`, `kind=["chain", "choice"]`, `tag_language="es"`."""
+        chosen = self.cases
+        for field, values in wanted.items():
+            self._check_field(field)
+            if not isinstance(values, list | tuple | set):
+                values = [values]
+            for value in values:
+                if not any(_has(case, field, value) for case in self):
+                    raise LabError(f"Suite {self.name} has no cases with {field} {value!r}.")
+            chosen = [case for case in chosen if any(_has(case, field, value) for value in values)]
+        return self.having(chosen)
 
     def having(self, cases: Iterable[Case]) -> "Suite":
-        """Other cases over the same tools."""
+        """Make a suite of other cases over the same tools."""
         return Suite(cases, self.tools.values(), self.name)
 
-    def offering(self, tools: Iterable[Any]) -> "Suite":
-        """The same cases, each offered these tools and no others. A name stands for one of this suite's tools."""
-        offered = []
-        for tool in tools:
-            if isinstance(tool, str) and tool not in self.tools:
-                raise LabError(f"Suite {self.name} has no tool {tool!r}. It has {', '.join(self.tools) or 'none'}.")
-            offered.append(self.tools[tool] if isinstance(tool, str) else tool)
-        return Suite([case.model_copy(update={"tools": ()}) for case in self], offered, self.name)
+    def offering(self, tools: Any) -> "Suite":
+        """Offer each case these tools and no others: a file of them, or a list, where a name is one of this suite's."""
+        cases = [case.model_copy(update={"tools": ()}) for case in self]
+        if isinstance(tools, str | Path):
+            return Suite(cases, tools, self.name)
+        offered = [self._tool_named(tool) if isinstance(tool, str) else tool for tool in tools]
+        return Suite(cases, offered, self.name)
 
     def sample(self, size: int, seed: int = 0) -> "Suite":
-        """A seeded random subset. A larger one with the same seed contains it, so its trials are reused."""
+        """Draw a seeded random subset. A larger one with the same seed contains it, so its trials are reused."""
         if size < 1:
             raise LabError(f"A sample needs at least one case, not {size}.")
-        drawn = {case.id for case in sorted(self, key=lambda case: digest([seed, case.id]))[:size]}
+        shuffled = sorted(self, key=lambda case: digest([seed, case.id]))
+        drawn = {case.id for case in shuffled[:size]}
         return self.having(case for case in self if case.id in drawn)
 
     def one_per_family(self) -> "Suite":
-        """A fixed subset for slow experiments. The paraphrase rotates, so that no register dominates."""
-        families: dict[str, list[Case]] = {}
+        """Keep one case of each family, which is a group of paraphrases. It is a fixed subset for slow experiments."""
+        families = defaultdict(list)
         for case in self:
-            families.setdefault(case.family or case.id, []).append(case)
+            families[case.family or case.id].append(case)
         chosen = []
-        for number, members in enumerate(families.values()):
-            chosen.append(members[(number + number // 3) % len(members)])
+        for number, paraphrases in enumerate(families.values()):
+            # The choice rotates, and skips a place every third family, so that no tone of voice dominates.
+            position = number + number // 3
+            chosen.append(paraphrases[position % len(paraphrases)])
         return self.having(chosen)
+
+    def _tool_named(self, name: str) -> Any:
+        if name not in self.tools:
+            raise LabError(f"Suite {self.name} has no tool {name!r}. It has {', '.join(self.tools) or 'none'}.")
+        return self.tools[name]
+
+    def _check_field(self, field: str) -> None:
+        """Refuse a name that is neither a field of `Case` nor a tag that one of these cases has."""
+        if field in Case.model_fields:
+            return
+        tags = sorted({TAG_PREFIX + name for case in self for name in case.tags})
+        if field not in tags:
+            raise LabError(f"Cases have no field {field}. The tags of {self.name} are: {', '.join(tags) or 'none'}.")
+
+    def _check_cases(self) -> None:
+        """Refuse an empty suite, a case that no model could pass, and an id that is used twice."""
+        if not self.cases:
+            raise LabError(f"Suite {self.name} has no cases.")
+        for case in self:
+            check_patterns(case)
+            usable = {name for name in case.tool_names if case.calls_only or name in self.tools}
+            missing = _expected_tools(case) - usable
+            if missing:
+                raise LabError(f"Case {case.id} expects {', '.join(missing)}, which it is not offered.")
+        id_counts = Counter(case.id for case in self)
+        repeated = [case_id for case_id, count in id_counts.items() if count > 1]
+        if repeated:
+            raise LabError(f"Suite {self.name} uses these case ids more than once: {', '.join(repeated)}.")
+
+
+def up_to_missing_result(case: Case, tools_without_result: Collection[str]) -> Case:
+    """Limit the case to the steps that can be taken when some of its tools give no result."""
+    answered = [call for call in case.expect_calls if call.name != ANY_TOOL and call.name not in tools_without_result]
+    needs_later_steps = answered or case.allow_extra_calls or case.forbid_text
+    first_reply_settles = len(case.expect_calls) == 1 and not needs_later_steps
+    limits = {"max_steps": len(answered) + 1, "calls_only": case.calls_only or first_reply_settles}
+    return case.model_copy(update=limits)
+
+
+def _ended_where_results_end(case: Case) -> Case:
+    """Shorten a case that expects a tool with no canned result, since there is then no answer to judge."""
+    tools_without_result = {name for name, result in case.canned_results.items() if result is None}
+    if case.expect_text or tools_without_result.isdisjoint(_expected_tools(case)):
+        return case
+    shortened = up_to_missing_result(case, tools_without_result)
+    return shortened.model_copy(update={"max_steps": case.max_steps or shortened.max_steps})
+
+
+def _expected_tools(case: Case) -> set[str]:
+    return {call.name for call in case.expect_calls} - {ANY_TOOL}
+
+
+def _has(case: Case, field: str, value: Any) -> bool:
+    """Say whether the case has this value in a field or a tag."""
+    if not field.startswith(TAG_PREFIX):
+        return getattr(case, field) == value
+    tag = case.tags.get(field.removeprefix(TAG_PREFIX))
+    # A spreadsheet's tags are text, so 3 and True also select "3" and "true".
+    return tag == value or (isinstance(value, int | float) and tag == json.dumps(value))

@@ -1,146 +1,97 @@
-"""Pair the calls that were made with those expected. docs/scoring.md lists the patterns."""
+"""Pair the calls that a model made with those that a case expects.
+
+An expected argument is a literal value or a pattern, such as {"any_of": ["Oslo", "Bergen"]}. Arguments that are
+not listed are free. With `coerce`, text may stand for another type, such as "8" for 8.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from toolcall_lab.cases.matching.patterns import as_pattern, declared
 from toolcall_lab.cases.matching.phrases import caseless
-from toolcall_lab.errors import LabError
-from toolcall_lab.parsing.schemas import branches, types_of
 from toolcall_lab.records import Call, Case, Json, parameters_by_tool
 
-ANY_TOOL = "*"
-_PATTERNS: dict[str, tuple[Any, str]] = {
-    "any_of": (list, "a list of alternatives"),
-    "contains": (str | int | float, "text"),
-    "$loosely": (str | int | float, "text"),
-    "$integer": (int | dict, "a whole number"),
-    "$optional": (object, "anything"),
-    "$only": (dict, "an object"),
-}
-_NO_OBJECT = {"string", "integer", "number", "boolean", "array", "null"}
+ANY_TOOL = "*"  # as the name of an expected call
 
 
 def unmatched(case: Case, calls: Sequence[Call], *, coerce: bool) -> list[Call]:
-    """The expected calls left over after the best one-to-one pairing with those made."""
-    owners: dict[int, Call] = {}
+    """List the expected calls that are left over after the best one-to-one pairing with the calls made."""
     schemas = parameters_by_tool(case.tools)
+    partners: dict[int, Call] = {}  # the expected call that each made call is paired with, by the latter's index
 
-    def place(wanted: Call, tried: set[int]) -> bool:
+    def find_partner(expected: Call, tried: set[int]) -> bool:
+        """Pair the expected call with one that fits, even a taken one if its partner can move to another."""
         for index, call in enumerate(calls):
-            if index in tried or wanted.name not in (call.name, ANY_TOOL):
+            if index in tried or expected.name not in (call.name, ANY_TOOL):
                 continue
-            if _fits(wanted.arguments, call.arguments, schemas.get(call.name), coerce):
+            if fits(expected.arguments, call.arguments, schemas.get(call.name), coerce):
                 tried.add(index)
-                if index not in owners or place(owners[index], tried):
-                    owners[index] = wanted
+                if index not in partners or find_partner(partners[index], tried):
+                    partners[index] = expected
                     return True
         return False
 
-    return [wanted for wanted in case.expect_calls if not place(wanted, set())]
+    return [expected for expected in case.expect_calls if not find_partner(expected, set())]
 
 
-def check_patterns(case: Case) -> None:
-    schemas = parameters_by_tool(case.tools)
-    for call in case.expect_calls:
-        if problem := next(_problems(call.arguments, schemas.get(call.name)), None):
-            raise LabError(f"Case {case.id} expects a call to {call.name} with a wrong pattern: {problem}.")
-
-
-def _problems(wanted: Any, schema: Any) -> Iterator[str]:
-    """Say what is wrong with the patterns in an expected value, at any depth."""
-    if isinstance(wanted, list):
-        for item in wanted:
-            yield from _problems(item, declared(schema, "items"))
-    elif isinstance(wanted, dict) and is_pattern(wanted, declared(schema, "properties")):
-        [(name, operand)] = wanted.items()
-        yield from _pattern_problems(name, operand, schema)
-    elif isinstance(wanted, dict):
-        yield from _false_patterns(wanted, schema)
-        yield from _field_problems(wanted, schema)
-
-
-def _pattern_problems(name: str, operand: Any, schema: Any) -> Iterator[str]:
-    kind, description = _PATTERNS[name]
-    if not isinstance(operand, kind):
-        yield f"{name} takes {description}, not {operand!r}"
-    elif name == "$only":  # its keys are the object's own, however they are spelt
-        yield from _field_problems(operand, schema)
-    elif name == "any_of":
-        for option in operand:
-            yield from _problems(option, schema)
-    else:
-        yield from _problems(operand, schema)
-
-
-def _field_problems(fields: Json, schema: Any) -> Iterator[str]:
-    properties = declared(schema, "properties")
-    for name, value in fields.items():
-        yield from _problems(value, properties.get(name))
-
-
-def _false_patterns(wanted: Json, schema: Any) -> Iterator[str]:
-    """Object to keys that are meant as a pattern, but would be compared as they stand and fail a right call."""
-    types = types_of(schema)
-    takes_no_object = bool(types) and types <= _NO_OBJECT
-    properties = declared(schema, "properties")
-    for key in wanted:
-        if key in properties or not (takes_no_object or str(key).startswith("$")):
-            continue
-        if key in _PATTERNS:
-            yield f"{key} has to be the only key of its object"
-        else:
-            remedy = f'If the tool takes that very key, write {{"$only": {{"{key}": ...}}}}'
-            yield f"{key} is not one of {', '.join(_PATTERNS)}. {remedy}"
-
-
-def is_pattern(wanted: Json, properties: Json) -> bool:
-    """A key that the schema declares is an argument."""
-    return len(wanted) == 1 and wanted.keys() <= _PATTERNS.keys() - properties.keys()
-
-
-def _fits(wanted: Any, given: Any, schema: Any, coerce: bool) -> bool:
-    if isinstance(wanted, dict):
-        return _fits_pattern(wanted, given, schema, coerce)
-    if isinstance(wanted, list):
-        same_length, items = isinstance(given, list) and len(given) == len(wanted), declared(schema, "items")
-        return same_length and all(_fits(*pair, items, coerce) for pair in zip(wanted, given, strict=True))
-    if isinstance(given, str) and (coerce or isinstance(wanted, str)):
-        spellings = {str(wanted), f"{wanted}.0", str(wanted).removesuffix(".0")} if coerce else {wanted}
-        return caseless(given.strip()) in {caseless(spelling.strip()) for spelling in spellings}
-    return wanted == given and isinstance(wanted, bool) == isinstance(given, bool)
-
-
-def _fits_pattern(wanted: Json, given: Any, schema: Any, coerce: bool) -> bool:
-    properties = declared(schema, "properties")
-    match list(wanted.items()) if is_pattern(wanted, properties) else []:
-        case [("any_of", options)]:
-            return any(_fits(option, given, schema, coerce) for option in options)
-        case [("contains", text)]:
+def fits(expected: Any, given: Any, schema: Any, coerce: bool) -> bool:
+    """Say whether a value that the model gave is the expected one. `schema` is the tool's schema for that value."""
+    match as_pattern(expected, schema):
+        case "any_of", options:
+            return any(fits(option, given, schema, coerce) for option in options)
+        case "contains", text:
             return isinstance(given, str) and caseless(str(text)) in caseless(given)
-        case [("$loosely", text)]:
-            return isinstance(given, str) and _squeezed(given) == _squeezed(str(text))
-        case [("$integer", number)]:
-            return (coerce or type(given) is int) and _fits(number, given, schema, coerce)
-        case [("$optional", pattern)]:
-            return _fits(pattern, given, schema, coerce)
-        case [("$only", fields)]:
-            if not (isinstance(given, dict) and given.keys() <= fields.keys()):
-                return False
-            wanted = fields
-    return isinstance(given, dict) and all(
-        _fits(part, given[name], properties.get(name), coerce)
-        if name in given
-        else isinstance(part, dict) and "$optional" in part
-        for name, part in wanted.items()
-    )
+        case "$loosely", text:
+            return isinstance(given, str) and _without_punctuation(given) == _without_punctuation(str(text))
+        case "$integer", number:
+            return (coerce or type(given) is int) and fits(number, given, schema, coerce)
+        case "$optional", value:
+            return fits(value, given, schema, coerce)
+        case "$only", fields:
+            return _fields_fit(fields, given, schema, coerce) and given.keys() <= fields.keys()
+    if isinstance(expected, dict):
+        return _fields_fit(expected, given, schema, coerce)
+    if isinstance(expected, list):
+        return _items_fit(expected, given, declared(schema, "items"), coerce)
+    return _literal_fits(expected, given, coerce)
 
 
-def declared(schema: Any, keyword: str) -> Json:
-    """What the schema, or any of its alternatives, has under that keyword."""
-    parts = [branch[keyword] for branch in branches(schema) if isinstance(branch.get(keyword), dict)]
-    return {name: value for part in parts for name, value in part.items()}
+def _fields_fit(expected: Json, given: Any, schema: Any, coerce: bool) -> bool:
+    """Say whether the given object has each expected field that is not optional, and each with a fitting value."""
+    if not isinstance(given, dict):
+        return False
+    properties = declared(schema, "properties")
+    for name, value in expected.items():
+        is_optional = isinstance(value, dict) and "$optional" in value
+        if name not in given and not is_optional:
+            return False
+        if name in given and not fits(value, given[name], properties.get(name), coerce):
+            return False
+    return True
 
 
-def _squeezed(text: str) -> str:
+def _items_fit(expected: list[Any], given: Any, item_schema: Json, coerce: bool) -> bool:
+    if not isinstance(given, list) or len(given) != len(expected):
+        return False
+    return all(fits(item, given[index], item_schema, coerce) for index, item in enumerate(expected))
+
+
+def _literal_fits(expected: Any, given: Any, coerce: bool) -> bool:
+    """Compare two plain values. Text ignores capitals and the spaces around it."""
+    if isinstance(given, str) and coerce:
+        spellings = [str(expected), f"{expected}.0", str(expected).removesuffix(".0")]
+        return any(_is_same_text(spelling, given) for spelling in spellings)
+    if isinstance(given, str) and isinstance(expected, str):
+        return _is_same_text(expected, given)
+    if isinstance(expected, bool) != isinstance(given, bool):  # Python takes True for 1
+        return False
+    return expected == given
+
+
+def _is_same_text(first: str, second: str) -> bool:
+    return caseless(first.strip()) == caseless(second.strip())
+
+
+def _without_punctuation(text: str) -> str:
     return re.sub(r"[-,./_*^ ]", "", text.casefold().replace('"', "'"))

@@ -4,41 +4,52 @@ from functools import lru_cache
 
 import regex
 
-# A space joins groups of three digits, unless the first group ends a code, a time or a date.
-_SPACED = r"(?<![A-Za-z]|\d[:/]|\d-\d+-)[1-9]\d{0,2}(?: \d{3})+(?:[.,]\d+)?(?![ .,:]?\d)"
-_NUMERAL = regex.compile(rf"(?<!\d[.,']?)(?:{_SPACED}|\d+(?:[.,']\d+)*)")
+# A space joins groups of three digits, as in 1 234 567,5, unless the first group ends a code, a time or a date.
+_NOT_END_OF_CODE = r"(?<![A-Za-z]|\d[:/]|\d-\d+-)"
+_SPACED = rf"{_NOT_END_OF_CODE}[1-9]\d{{0,2}}(?: \d{{3}})+(?:[.,]\d+)?(?![ .,:]?\d)"
+_PUNCTUATED = r"\d+(?:[.,']\d+)*"  # 7, 1,234.5, and also 1.2.3, which is no number
+_NUMERAL = regex.compile(rf"(?<!\d[.,']?)(?:{_SPACED}|{_PUNCTUATED})")
 _PAIR = regex.compile(r"(?<=[(\[])\d+,\d{1,2}[)\]]")  # a point or a list, as in (3,5)
-_DOTTED_PRICE = regex.compile(r"\.\d{3} ?\p{Currency_Symbol}")
-_THOUSANDS = r"[1-9]\d{0,2}(?:GAP\d{3})+"
-_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"
+_DOTTED_PRICE = regex.compile(r"\.\d{3} ?\p{Currency_Symbol}")  # as in 1.234 €
 
-
-def _form(decimal_mark: str, gaps: str, *other_groupings: str) -> regex.Pattern[str]:
-    groupings = [_THOUSANDS.replace("GAP", regex.escape(gap)) for gap in gaps]
-    whole = "|".join([r"\d+", *groupings, *other_groupings])
-    return regex.compile(rf"(?P<whole>{whole})(?:[{decimal_mark}](?P<fraction>\d+))?")
-
-
-_FORMS = {".": _form(".", ",' ", _LAKHS), ",": _form(",", ".' ")}
+# How a well-formed number looks under each decimal mark.
+_FORMS = {
+    ".": regex.compile(
+        r"""(?P<whole> \d+
+                     | [1-9]\d{0,2} (?P<gap>[,'\ ]) \d{3} (?:(?P=gap)\d{3})*  # 1,234,567
+                     | [1-9]\d? (?:,\d\d)+ ,\d{3}                             # 12,34,567, as in India
+            ) (?: \. (?P<fraction>\d+) )?""",
+        regex.VERBOSE,
+    ),
+    ",": regex.compile(
+        r"""(?P<whole> \d+
+                     | [1-9]\d{0,2} (?P<gap>[.'\ ]) \d{3} (?:(?P=gap)\d{3})*  # 1.234.567
+            ) (?: , (?P<fraction>\d+) )?""",
+        regex.VERBOSE,
+    ),
+}
 
 
 @lru_cache(maxsize=4096)
 def with_plain_numbers(text: str) -> str:
-    """Each number loses its thousands separators and trailing zeros, so "1.234,50" becomes "1234.5"."""
+    """Drop each number's thousands separators and trailing zeros, so that "1.234,50" becomes "1234.5"."""
     usual_mark = _decimal_mark(text)
 
     def rewrite(numeral: regex.Match[str]) -> str:
         values = _values(numeral)
         if not values:  # a version, a date or a list
             return numeral[0]
-        return values.get(usual_mark) or next(iter(values.values()))
+        if usual_mark in values:
+            return values[usual_mark]
+        [only_value] = values.values()
+        return only_value
 
     return _NUMERAL.sub(rewrite, text)
 
 
 def _decimal_mark(text: str) -> str:
     """Decide how to read "1.234" and "1,234". The mark is the point, unless the text shows that it is the comma."""
-    marks: set[str] = set()
+    marks: set[str] = set()  # those that the text is sure to use
     for numeral in _NUMERAL.finditer(text):
         values = _values(numeral)
         if len(values) == 1:
@@ -54,7 +65,8 @@ def _values(numeral: regex.Match[str]) -> dict[str, str]:
         return {}
     values = {}
     for mark, form in _FORMS.items():
-        if number := form.fullmatch(numeral[0]):
+        number = form.fullmatch(numeral[0])
+        if number:
             whole = regex.sub(r"\D", "", number["whole"])
             fraction = (number["fraction"] or "").rstrip("0")
             values[mark] = f"{whole}.{fraction}" if fraction else whole
