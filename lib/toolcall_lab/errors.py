@@ -1,4 +1,7 @@
-"""The two ways in which the kit fails. What a model does wrong is an outcome, never an exception."""
+"""The kit fails in two ways: with a LabError for a mistake in what it was asked, and an Outage for a server's lapse.
+
+What a model does wrong is an outcome to be scored, never an exception.
+"""
 
 import warnings
 
@@ -9,6 +12,8 @@ INCOMPLETE = "toolcall_lab_incomplete"
 
 
 class _Redacted(Exception):
+    """The message of this exception never holds a secret."""
+
     def __init__(self, *arguments: object) -> None:
         super().__init__(*(redacted(each) if isinstance(each, str) else each for each in arguments))
 
@@ -28,5 +33,5 @@ class Outage(_Redacted, RuntimeError):
 
 
 def plain_warnings() -> None:
-    """A warning's usual form shows a line of the kit's source, and would put local paths into a saved notebook."""
+    """Makes warnings print as their message alone. The usual form would put local paths into a saved notebook."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

@@ -1,4 +1,4 @@
-"""Write into a user's folder without losing a file that the kit did not write, or that has been edited since.
+"""Writes into a user's folder without losing a file that the kit did not write, or that has been edited since.
 
 A hidden manifest in the folder holds the hash of each file as the kit wrote it.
 """
@@ -26,7 +26,7 @@ _HASHES = TypeAdapter(dict[str, str])
 
 
 class Link(NamedTuple):
-    """A symbolic link to write in place of a file."""
+    """This stands for a symbolic link, to be written in place of a file."""
 
     target: str
 
@@ -35,33 +35,33 @@ Content = str | bytes | Link
 
 
 def check(folder: Path, names: Iterable[str]) -> None:
-    """Raise now, before any long work, if these files could not be written afterwards."""
-    with _holding(folder) as written:
+    """Raises now, before any long work, if these files could not be written afterwards."""
+    with _locked_manifest(folder) as written:
         if not os.access(folder, os.W_OK):
             raise LabError(f"Cannot write to {folder}: Permission denied.")
-        _refuse(folder, [name for name in names if _is_users(folder / name, written)], written)
+        _refuse_users_files(folder, names, written)
 
 
 def check_file(path: Path) -> None:
-    """Raise now, before any long work, if this file could not be written afterwards."""
+    """Raises now, before any long work, if this file could not be written afterwards."""
     check(path.parent, [path.name])
 
 
 def is_users(path: Path) -> bool:
-    """Say whether something is at `path` that the kit did not write, or that has been edited since."""
-    with _holding(path.parent) as written:
+    """Says whether something is at `path` that the kit did not write, or that has been edited since."""
+    with _locked_manifest(path.parent) as written:
         return _is_users(path, written)
 
 
 def write(folder: Path, contents: Mapping[str, Content], *, outdated: Iterable[str] = ()) -> None:
-    """Write all of these files, or none if a file of the user's is in the way.
+    """Writes all of these files, or none if a file of the user's is in the way.
 
     Each `outdated` file is removed, unless it is the user's.
     """
     hashes = {name: _hash_of_content(content) for name, content in contents.items()}
-    with _holding(folder) as written:
+    with _locked_manifest(folder) as written:
         changed = [name for name in contents if _hash_on_disk(folder / name) != hashes[name]]
-        _refuse(folder, [name for name in changed if _is_users(folder / name, written)], written)
+        _refuse_users_files(folder, changed, written)
         removed = [name for name in outdated if name not in contents and not _is_users(folder / name, written)]
 
         remembered = {name: value for name, value in written.items() if name not in removed} | hashes
@@ -74,20 +74,20 @@ def write(folder: Path, contents: Mapping[str, Content], *, outdated: Iterable[s
 
 
 def write_file(path: Path, content: Content) -> None:
-    """Write one file, unless a file of the user's is in the way."""
+    """Writes one file, unless a file of the user's is in the way."""
     write(path.parent, {path.name: content})
 
 
 def numbered(path: Path) -> Iterator[Path]:
-    """Yield `path`, and then the names to try if it is taken: notes-2.md, notes-3.md and so on."""
+    """Yields `path`, and then the names to try if it is taken: notes-2.md, notes-3.md and so on."""
     yield path
     for number in itertools.count(2):
         yield path.with_stem(f"{path.stem}-{number}")
 
 
 @contextmanager
-def _holding(folder: Path) -> Iterator[dict[str, str]]:
-    """Create the folder, keep other processes of the kit out of it, and yield its manifest."""
+def _locked_manifest(folder: Path) -> Iterator[dict[str, str]]:
+    """Creates the folder, keeps other processes of the kit out of it, and yields its manifest."""
     with ExitStack() as stack:
         # The lock is in the cache because Google Drive has none. Without one, a hash may be lost, but no file.
         with suppress(OSError, NotImplementedError):
@@ -101,6 +101,7 @@ def _holding(folder: Path) -> Iterator[dict[str, str]]:
 
 
 def _read_manifest(path: Path) -> dict[str, str]:
+    """Returns the hash of each file that the kit wrote in a folder, by the file's name."""
     if not os.path.lexists(path):
         return {}
     if path.is_file() and not path.is_symlink():
@@ -115,9 +116,12 @@ def _is_users(path: Path, written: Mapping[str, str]) -> bool:
     return path.name not in written or _hash_on_disk(path) != written[path.name]
 
 
-def _refuse(folder: Path, in_the_way: list[str], written: Mapping[str, str]) -> None:
+def _refuse_users_files(folder: Path, names: Iterable[str], written: Mapping[str, str]) -> None:
+    """Raises if any of these files is the user's, and names each one that is."""
     problems = []
-    for name in in_the_way:
+    for name in names:
+        if not _is_users(folder / name, written):
+            continue
         if name in written:
             problems.append(f"{folder / name} has been edited since toolcall-lab wrote it.")
         else:
@@ -128,18 +132,18 @@ def _refuse(folder: Path, in_the_way: list[str], written: Mapping[str, str]) -> 
 
 
 def _put_in_place(folder: Path, contents: Mapping[str, Content]) -> None:
-    """Write aside and then rename, so that a full disk spoils no file and nothing is written through a link."""
+    """Writes aside and then renames, so that a full disk spoils no file and nothing is written through a link."""
     if not contents:
         return
     with tempfile.TemporaryDirectory(prefix=".toolcall-lab-", dir=folder) as scratch:
         for name, content in contents.items():
-            new, old = Path(scratch, name), folder / name
+            new = Path(scratch, name)
             if isinstance(content, Link):
                 new.symlink_to(content.target)
                 continue
             new.write_bytes(_as_bytes(content))
             with suppress(OSError):  # there may be no old file, and some file systems have no modes
-                shutil.copymode(old, new)
+                shutil.copymode(folder / name, new)
         for name in contents:
             Path(scratch, name).replace(folder / name)
 
@@ -149,7 +153,7 @@ def _as_bytes(content: str | bytes) -> bytes:
 
 
 def _hash_on_disk(path: Path) -> str | None:
-    """Hash a file or a link. Anything else, such as a folder, has no hash."""
+    """Returns the hash of a file or a link. Anything else, such as a folder, has no hash."""
     if path.is_symlink():
         return _hash_of_content(Link(os.readlink(path)))
     if not path.is_file():

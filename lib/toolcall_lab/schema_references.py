@@ -1,4 +1,4 @@
-"""The limit on what a schema's `$ref`s may stand for."""
+"""Refuses a tool's JSON schema whose `$ref`s lead nowhere, lead in a circle, or stand for too much."""
 
 from contextlib import suppress
 from itertools import count
@@ -7,35 +7,55 @@ from urllib.parse import unquote
 
 from toolcall_lab.errors import LabError
 
-MAX_SCHEMA_VALUES, MAX_SCHEMA_DEPTH = 50_000, 100
-_SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")  # keywords that do not step into the arguments
+MAX_SCHEMA_VALUES = 50_000
+MAX_SCHEMA_DEPTH = 100
+# These keywords say more about the same value. Others, such as `properties`, step into a part of it.
+_SAME_VALUE_KEYWORDS = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 
 
 def check_references(schema: Any, name: str) -> None:
-    """LangChain spells each `$ref` out until it meets it again, which a few lines can make last for ever."""
-    values = count(1)
+    """Raises if the schema of the tool `name` cannot be spelt out.
 
-    def visit(part: Any, depth: int, opened: tuple[str, ...], in_place: tuple[str, ...]) -> None:
-        if next(values) > MAX_SCHEMA_VALUES or depth > MAX_SCHEMA_DEPTH:
-            limits = f"{MAX_SCHEMA_VALUES:,} values or {MAX_SCHEMA_DEPTH} levels"
-            raise LabError(f"With each $ref spelt out, the schema of {name} passes the limit of {limits}.")
-        for key, inner in part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ():
+    LangChain spells each `$ref` out until it meets it again, which a few lines can make last for ever.
+    """
+    visits = count(1)
+
+    def visit(part: Any, depth: int, followed: set[str], followed_for_this_value: set[str]) -> None:
+        if next(visits) > MAX_SCHEMA_VALUES or depth > MAX_SCHEMA_DEPTH:
+            raise LabError(
+                f"With each $ref spelt out, the schema of {name} passes the limit of "
+                f"{MAX_SCHEMA_VALUES:,} values or {MAX_SCHEMA_DEPTH} levels."
+            )
+        if isinstance(part, list):
+            for item in part:
+                visit(item, depth + 1, followed, followed_for_this_value)
+        if not isinstance(part, dict):
+            return
+        for key, inner in part.items():
             if key == "$ref" and isinstance(inner, str):
-                if inner in in_place:
+                if inner in followed_for_this_value:
                     raise LabError(f"In the schema of {name}, the $ref {inner} leads only back to itself.")
-                if inner not in opened:
-                    visit(_referent(schema, inner, name), depth + 1, (*opened, inner), (*in_place, inner))
+                if inner not in followed:
+                    target = _look_up(inner, schema, name)
+                    visit(target, depth + 1, followed | {inner}, followed_for_this_value | {inner})
+            elif key in _SAME_VALUE_KEYWORDS:
+                visit(inner, depth + 1, followed, followed_for_this_value)
             elif key != "$defs":
-                visit(inner, depth + 1, opened, in_place if key in _SAME_VALUE or isinstance(key, int) else ())
+                visit(inner, depth + 1, followed, set())
 
-    visit(schema, 0, (), ())
+    visit(schema, 0, set(), set())
 
 
-def _referent(schema: Any, reference: str, name: str) -> Any:
-    head, *steps = unquote(reference).split("/")
-    with suppress(LookupError, TypeError, ValueError):
-        for step in steps:
-            schema = schema[int(step) if isinstance(schema, list) else step.replace("~1", "/").replace("~0", "~")]
-        if head == "#":
-            return schema
+def _look_up(reference: str, schema: Any, name: str) -> Any:
+    """Returns the part of the schema that a reference such as `#/$defs/Address` points to."""
+    document, *steps = unquote(reference).split("/")
+    if document == "#":
+        with suppress(LookupError, TypeError, ValueError):
+            part = schema
+            for step in steps:
+                if isinstance(part, list):
+                    part = part[int(step)]
+                else:
+                    part = part[step.replace("~1", "/").replace("~0", "~")]  # the escapes of a JSON pointer
+            return part
     raise LabError(f"The $ref {reference} is not within the schema of {name}. Put what it means under $defs.")

@@ -1,4 +1,4 @@
-"""Work that may have to be abandoned."""
+"""Runs work that may have to be abandoned, such as a user's tool that never returns."""
 
 import threading
 from collections.abc import Callable
@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 def in_background(action: Callable[..., T], *arguments: Any) -> Future[T]:
-    """Unlike an executor's thread, this one cannot hold up exit. It has no event loop, even under Jupyter."""
+    """Starts `action(*arguments)` in a new thread, and returns its future result.
+
+    Unlike an executor's thread, this one cannot hold up exit. It has no event loop, even under Jupyter.
+    """
     outcome: Future[T] = Future()
 
     def work() -> None:

@@ -1,4 +1,4 @@
-"""Reads a user's JSON."""
+"""Reads a user's JSON, refuses a key that is given twice, and tells on which line an object opens."""
 
 import json
 import re
@@ -41,21 +41,25 @@ def parse_json(text: str, place: object, decoder: json.JSONDecoder | None = None
 
 def parse_json_with_lines(text: str, path: Path) -> tuple[Any, Callable[[Any], int]]:
     """Returns the value, and a function that gives the line on which one of its objects opens."""
-    starts, breaks = {}, [found.start() for found in re.finditer("\n", text)]
+    line_breaks = [found.start() for found in re.finditer("\n", text)]
+    object_starts = {}  # the position of each object in the text, by its id
 
     def line_at(position: int) -> int:
-        return bisect_left(breaks, position) + 1
+        return bisect_left(line_breaks, position) + 1
+
+    def line_of(value: Any) -> int:
+        return line_at(object_starts.get(id(value), 0))
 
     def parse_object(text_and_start: tuple[str, int], *rest: Any) -> Any:
         start = text_and_start[1]
         try:
-            parsed = JSONObject(text_and_start, *rest)
+            value, end = JSONObject(text_and_start, *rest)
         except RepeatedKey as error:
             raise LabError(f"{path}, line {line_at(start)}: {error}.") from None
-        starts[id(parsed[0])] = start
-        return parsed
+        object_starts[id(value)] = start
+        return value, end
 
     decoder: Any = json.JSONDecoder(object_pairs_hook=without_repeats)
     decoder.parse_object = parse_object
     decoder.scan_once = py_make_scanner(decoder)  # the C scanner takes no hook that is told a position
-    return parse_json(text, path, decoder), lambda value: line_at(starts.get(id(value), 0))
+    return parse_json(text, path, decoder), line_of
