@@ -7,7 +7,8 @@ import argparse
 import json
 import time
 import warnings
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from langchain_core.tools import tool
 from langchain_ollama import ChatOllama
@@ -15,7 +16,9 @@ from langgraph.errors import GraphRecursionError
 from langgraph.prebuilt import create_react_agent
 
 # Edward Schwartz's prompts and keywords.
-USE_TOOL, SUBTRACT, GREET = "Please evaluate foobar(30)", "What is 12345 - 102?", "Hello!"
+USE_TOOL = "Please evaluate foobar(30)"
+SUBTRACT = "What is 12345 - 102?"
+GREET = "Hello!"
 GREETINGS = ["Hi", "hello", "Hello", "help you", "Welcome", "welcome", "Greeting", "assist"]
 
 
@@ -25,34 +28,58 @@ def foobar(input: int) -> int:
     return input + 2
 
 
-def benchmark(chat: ChatOllama, repeats: int) -> dict[str, Any]:
-    conversations = []
+class Reply(NamedTuple):
+    answer: str
+    ran_a_tool: bool
 
-    def ask(prompt: str, tools: bool = True) -> tuple[str, bool]:
-        """The answer, and whether a tool ran."""
+
+class Questions:
+    """Puts the blog's questions to one chat model, and keeps the conversations."""
+
+    def __init__(self, chat: ChatOllama) -> None:
+        self.chat = chat
+        self.conversations: list[Any] = []
+
+    def ask(self, prompt: str, with_tools: bool = True) -> Reply:
+        with warnings.catch_warnings(action="ignore"):  # the function is deprecated
+            agent = create_react_agent(self.chat, [foobar] if with_tools else [])
         try:
-            with warnings.catch_warnings(action="ignore"):  # the function is deprecated
-                agent = create_react_agent(chat, [foobar] if tools else [])
             turns = agent.invoke({"messages": [("user", prompt)]}, {"recursion_limit": 12})["messages"]
         except GraphRecursionError:
-            return "", True
-        conversations.append([[turn.type, turn.content, getattr(turn, "tool_calls", [])] for turn in turns])
-        return turns[-1].content, any(turn.type == "tool" for turn in turns)
+            return Reply("", ran_a_tool=True)
+        self.conversations.append([[turn.type, turn.content, getattr(turn, "tool_calls", [])] for turn in turns])
+        return Reply(turns[-1].content, ran_a_tool=any(turn.type == "tool" for turn in turns))
 
-    def greets() -> bool:
-        answer = ask(GREET)[0]
+    def uses_the_tool(self) -> bool:
+        return "32" in self.ask(USE_TOOL).answer
+
+    def makes_no_needless_call(self) -> bool:
+        return not (self.ask(SUBTRACT).ran_a_tool or self.ask(GREET).ran_a_tool)
+
+    def subtracts_as_well_as_without_tools(self) -> bool:
+        can_subtract = "12243" in self.ask(SUBTRACT, with_tools=False).answer
+        return not can_subtract or "12243" in self.ask(SUBTRACT).answer
+
+    def greets(self) -> bool:
+        answer = self.ask(GREET).answer
         return any(word in answer for word in GREETINGS) and "None of the" not in answer
 
-    questions = {
-        "q1": lambda: "32" in ask(USE_TOOL)[0],
-        "q2": lambda: not (ask(SUBTRACT)[1] or ask(GREET)[1]),
-        "q3": lambda: "12243" not in ask(SUBTRACT, tools=False)[0] or "12243" in ask(SUBTRACT)[0],
-        "q4": greets,
+
+def benchmark(chat: ChatOllama, repeats: int) -> dict[str, Any]:
+    """Return each question's pass rate, their total, the time taken and the conversations."""
+    questions = Questions(chat)
+    checks = {
+        "q1": questions.uses_the_tool,
+        "q2": questions.makes_no_needless_call,
+        "q3": questions.subtracts_as_well_as_without_tools,
+        "q4": questions.greets,
     }
     began = time.monotonic()
-    scores = {name: sum(passes() for _ in range(repeats)) / repeats for name, passes in questions.items()}
+    scores = {}
+    for name, passes in checks.items():
+        scores[name] = fmean(passes() for _ in range(repeats))
     facts = {"n": repeats, "total": sum(scores.values()), "seconds": time.monotonic() - began}
-    return scores | facts | {"conversations": conversations}
+    return scores | facts | {"conversations": questions.conversations}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""The guard, as a style: it is handed a back end, and each request that it makes is recorded."""
+"""The guard as a style, that is, as a way to ask a model for its next step.
+
+The guard is code around a model's decision to call a tool. It first triages the user's message, by asking the model
+what kind of message it is. Here it is handed a back end, and each request that it makes is recorded.
+"""
 
 import os
 import time
@@ -34,31 +38,43 @@ _NEEDED = {Ability.COMPLETE, Ability.LOGPROBS, Ability.CONSTRAIN}
 
 
 class _Example(BaseModel):
+    """The shape of an example conversation in the guard's settings."""
+
     tools: list[Json]
     messages: list[Json]
 
 
 def stated_settings(given: str | Json) -> Json:
-    """What a file or a dictionary changes in the built-in settings."""
-    if isinstance(given, str) and given != DEFAULT:
-        if not os.path.isfile(path := Path(given).expanduser()):
-            raise LabError(f"The guard {given[:200]!r} is neither `{DEFAULT}` nor a file.")
-        if not isinstance(read := parse_yaml(read_text(path), path), dict):
-            raise LabError(f"{path} must hold the guard's settings by name, such as `threshold: 0.7`.")
-        given = {"name": path.stem} | read
-    return {name: value for name, value in given.items() if name != "installed"} if isinstance(given, dict) else {}
+    """Return what a file or a dictionary changes in the guard's built-in settings."""
+    if given == DEFAULT:
+        return {}
+    stated = _read_settings(given) if isinstance(given, str) else given
+    # An exported guard.json also says how it was installed, which is no setting.
+    return {name: value for name, value in stated.items() if name != "installed"}
+
+
+def _read_settings(file: str) -> Json:
+    path = Path(file).expanduser()
+    if not os.path.isfile(path):
+        raise LabError(f"The guard {file[:200]!r} is neither `{DEFAULT}` nor a file.")
+    settings = parse_yaml(read_text(path), path)
+    if not isinstance(settings, dict):
+        raise LabError(f"{path} must hold the guard's settings by name, such as `threshold: 0.7`.")
+    return {"name": path.stem} | settings
 
 
 def settings_of(given: str | Json, family: Family | None = None) -> Settings:
-    built_in, stated = parse_yaml(read_text(_BUILT_IN), _BUILT_IN), stated_settings(given)
-    if unknown := stated.keys() - {*built_in, "name"}:
+    """Combine the built-in settings, those of the model's family and those given, and check the result."""
+    built_in = parse_yaml(read_text(_BUILT_IN), _BUILT_IN)
+    of_family = family.guard if family else {}
+    stated = stated_settings(given)
+    unknown = stated.keys() - {*built_in, "name"}
+    if unknown:
         name = min(map(str, unknown))
         raise LabError(f"The guard has no setting {name!r}. Remove it, or use one of: {', '.join(built_in)}.")
     try:
-        settings = TypeAdapter(Settings).validate_python(built_in | (family.guard if family else {}) | stated)
-        shown = [turn for each in settings.examples for turn in _Example.model_validate(each).messages]
-        for turn in [*settings.turns, *shown, *settings.reply_examples]:
-            Message.model_validate({name: value for name, value in turn.items() if name != "task"})
+        settings = TypeAdapter(Settings).validate_python(built_in | of_family | stated)
+        _check_example_turns(settings)
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"] and first["type"] == "value_error":  # from the settings' own checks
@@ -67,36 +83,56 @@ def settings_of(given: str | Json, family: Family | None = None) -> Settings:
     return settings
 
 
+def _check_example_turns(settings: Settings) -> None:
+    """Raise ValidationError unless every example turn in the settings is a valid message."""
+    turns = list(settings.turns)
+    for example in settings.examples:
+        turns += _Example.model_validate(example).messages
+    turns += settings.reply_examples
+    for turn in turns:
+        Message.model_validate({name: value for name, value in turn.items() if name != "task"})
+
+
 def chance_of_a_request(trial: Trial) -> float | None:
-    """What a guarded conversation compared with `threshold`. None if it had no say, as in the recall of a result."""
-    triaged = [each for step in trial.steps[:1] for each in step.earlier if (each.prompt or "").endswith(f"\n{KIND}")]
-    kinds = triaged[-1].top_logprobs if triaged else ()  # an earlier one only filled a cache slot
-    return share(kinds, REQUEST) if kinds and not share(kinds[:1], RECALL) else None
+    """Return the probability that a guarded conversation compared with `threshold`.
+
+    It is None where the threshold had no say, as when the user asks about an earlier result.
+    """
+    requests = trial.steps[0].earlier if trial.steps else ()
+    triages = [request for request in requests if (request.prompt or "").endswith(f"\n{KIND}")]
+    if not triages:
+        return None
+    kinds = triages[-1].top_logprobs  # an earlier one only filled a cache slot
+    if not kinds or share(kinds[:1], RECALL):
+        return None
+    return share(kinds, REQUEST)
 
 
 class Guarded(Style):
+    """Asks a model through the guard, which may send several requests for one step."""
+
     @classmethod
     def check(cls, setup: Setup, backend: Backend) -> None:
-        if setup.is_own:
+        if Ability.CHAT not in backend.abilities:
             raise LabError(f"The kit cannot put a guard inside {setup.model}. `fix` writes one to use in your graph.")
-        if not (style := _GUARDABLE.get(setup.agent)):
+        if setup.agent not in _GUARDABLE:
             raise LabError(f"The guard replaces the {setup.agent} style's own decision. Leave out one of the two.")
         settings_of(setup.guard or DEFAULT)
-        style.check(setup, backend)
+        _GUARDABLE[setup.agent].check(setup, backend)
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
         self.raw = backend.abilities >= _NEEDED  # type: ignore[misc]
-        tuned = catalog.wording(setup.wording) if setup.wording else None
-        brought = OPTIONS | (tuned.options if tuned else {})
-        changes: Json = {
-            "options": {name: brought[name] for name in brought if name in backend.option_types} | setup.options
-        }
-        super().__init__(setup.model_copy(update=changes), backend)
+        wording = catalog.wording(setup.wording) if setup.wording else None
+        defaults = OPTIONS | wording.options if wording else OPTIONS
+        known_defaults = {name: value for name, value in defaults.items() if name in backend.option_types}
+        super().__init__(setup.model_copy(update={"options": known_defaults | setup.options}), backend)
+
         family = recognise(self.prompter.template.source) if self.prompter.template else None
-        self.settings = settings = settings_of(setup.guard or DEFAULT, family)
-        if tuned:
-            turns = [turn.as_json() for turn in tuned.examples]
-            settings = replace(settings, instruction=tuned.instruction, turns=turns)
+        self.settings = settings_of(setup.guard or DEFAULT, family)
+        settings = self.settings
+        if wording:
+            turns = [turn.as_json() for turn in wording.examples]
+            settings = replace(settings, instruction=wording.instruction, turns=turns)
         self.guard = Guard(settings, self._layout(family))
         resolved = {"guard_digest": digest([guard.REVISION, asdict(settings), self.guard.layout]), "agent": "chat"}
         if self.guard.layout:
@@ -104,7 +140,7 @@ class Guarded(Style):
         self.stack = self.stack.model_copy(update=resolved)
 
     def _layout(self, family: Family | None) -> Layout | None:
-        """None where the guard cannot write the start of a turn itself."""
+        """Return the tokens around a turn, or None where the guard cannot write the start of a turn itself."""
         model = self.backend.describe()
         if not self.raw or model.rendered_by_code or reasons(model, self.stack.options, self.prompter.template):
             return None
@@ -115,7 +151,7 @@ class Guarded(Style):
             if not self.backend.describe().serves_template:
                 raise LabError(f"The guard needs {self.setup.model} to answer without reasoning. Set think=false.")
             cause = "it reasons first, or has no template" if self.raw else "its server takes no raw prompt"
-            remedy = "A malformed call is asked for again with tool_choice. " * self.has_tool_choice
+            remedy = "A malformed call is asked for again with tool_choice. " if self.has_tool_choice else ""
             warnings.warn(
                 f"The guard's threshold and constrained calls are off for {self.setup.model}: "
                 f"{cause}. {remedy}Arguments are still checked.",
@@ -128,11 +164,14 @@ class Guarded(Style):
         return "tool_choice" in self.backend.option_types
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        server, turns = _Recorded(self, options, on_text), self._turns(messages)
-        if "top_logprobs" in options and self.guard.layout:  # a probe
+        turns = self._turns(messages)
+        is_probe = "top_logprobs" in options  # only the chance of a call is wanted
+        if is_probe and self.guard.layout:
             if messages[-1].role == "tool":  # triage reads the user's messages alone
                 return Step(request={}, content="")
             return self.backend.complete(triage_prompt(self.guard.settings, turns), options, on_text)
+
+        server = _RecordingServer(self, options, on_text)
         notes: list[str] = []
         if tools:
             decision = self.guard.step(server, turns, tools, notes)
@@ -140,18 +179,11 @@ class Guarded(Style):
             decision = Decision(text=server.write(server.render(turns)))
         else:
             decision = Decision(text=[server.chat(turns, []).text])
-        text, requests = "".join(decision.text), server.requests
-        if not decision.calls:
+        text = "".join(decision.text)
+        calls = tuple(Call.model_validate(call) for call in decision.calls)
+        if not calls:
             on_text(text.lstrip().removeprefix(server.streamed.lstrip()))
-        is_last_reply = text.strip() == requests[-1].content.strip() and not requests[-1].calls
-        if decision.calls or not is_last_reply:  # no one request settled it
-            calls = tuple(map(Call.model_validate, decision.calls))
-            step = Step(request={}, prompt=requests[-1].prompt, content=text, calls=calls)
-        else:
-            *requests, step = requests
-        truncated = any(request.truncated for request in server.requests)
-        update = {"content": text, "earlier": tuple(requests), "guard": tuple(notes), "truncated": truncated}
-        return step.model_copy(update=update)
+        return _as_one_step(server.requests, text, calls, notes)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
         if tools and self.guard.layout:
@@ -162,8 +194,25 @@ class Guarded(Style):
         return [message.model_dump(mode="json") for message in self.setup.briefed(messages)]
 
 
+def _as_one_step(requests: Sequence[Step], text: str, calls: tuple[Call, ...], notes: Sequence[str]) -> Step:
+    """Record the guard's decision as a step that holds all of the requests behind it."""
+    last = requests[-1]
+    is_the_last_reply = not calls and not last.calls and text.strip() == last.content.strip()
+    if is_the_last_reply:
+        step = last
+        earlier = requests[:-1]
+    else:
+        step = Step(request={}, prompt=last.prompt, calls=calls)
+        earlier = requests
+    truncated = any(request.truncated for request in requests)
+    update = {"content": text, "earlier": tuple(earlier), "guard": tuple(notes), "truncated": truncated}
+    return step.model_copy(update=update)
+
+
 @dataclass
-class _Recorded:
+class _RecordingServer:
+    """The server as the guard sees it. It sends each request to the style's back end, and keeps the step."""
+
     style: Guarded
     options: Json
     on_text: OnText
@@ -172,18 +221,25 @@ class _Recorded:
     _last_ended: float = field(default_factory=time.monotonic)
 
     def _keep(self, step: Step) -> Step:
-        """Time that requests spend side by side counts once."""
-        before, self._last_ended = self._last_ended, time.monotonic()
-        seconds = min(step.seconds, round(self._last_ended - before, 3))
-        self.requests.append(step := apart_from_reasoning(step).model_copy(update={"seconds": seconds}))
-        return step
+        """Record a request. Time that requests spend side by side counts once."""
+        now = time.monotonic()
+        seconds = min(step.seconds, round(now - self._last_ended, 3))
+        self._last_ended = now
+        kept = apart_from_reasoning(step).model_copy(update={"seconds": seconds})
+        self.requests.append(kept)
+        return kept
 
     def render(self, messages: Messages) -> str:
         return self.style._as_text(list(map(Message.model_validate, messages)), [])
 
     def complete(self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None) -> Completion:
-        asked = {"num_predict": limit, "format": schema, "top_logprobs": 0 if stop else 20 if limit == 1 else 1}
-        options = self._stopping_at(stop) | {name: value for name, value in asked.items() if value}
+        options = self._stopping_at(stop)
+        if limit:
+            options["num_predict"] = limit
+        if schema:
+            options["format"] = schema
+        if not stop:
+            options["top_logprobs"] = 20 if limit == 1 else 1  # a single token is asked for to see its alternatives
         step = self._keep(self.style.backend.complete(prompt, options, _quiet))
         return Completion(step.content, step.top_logprobs, step.logprobs)
 
@@ -193,13 +249,20 @@ class _Recorded:
         return [step.content]
 
     def _stopping_at(self, stop: Sequence[str]) -> Json:
-        return self.options | ({"stop": [*self.options.get("stop", ()), *stop]} if stop else {})
+        """Return a copy of the options with these stop texts added."""
+        options = dict(self.options)
+        if stop:
+            options["stop"] = [*options.get("stop", ()), *stop]
+        return options
 
     def chat(self, messages: Messages, tools: Sequence[Json], must_call: bool = False) -> Completion:
-        options = self.options | ({"tool_choice": "required"} if must_call and self.style.has_tool_choice else {})
+        options = dict(self.options)
+        if must_call and self.style.has_tool_choice:
+            options["tool_choice"] = "required"
         step = self._keep(self.style.backend.chat(list(map(Message.model_validate, messages)), tools, options, _quiet))
-        is_lost = bool(tools) and not step.calls and (step.malformed or attempt_in(step, None, tools).status != "none")
-        return Completion(step.content, calls=None if is_lost else [call.model_dump() for call in step.calls])
+        if tools and not step.calls and (step.malformed or attempt_in(step, None, tools).status != "none"):
+            return Completion(step.content, calls=None)  # the model tried a call, and the server's parser lost it
+        return Completion(step.content, calls=[call.model_dump() for call in step.calls])
 
 
 def _quiet(text: str) -> None:
