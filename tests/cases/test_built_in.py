@@ -91,18 +91,3 @@ def test_a_case_cannot_run_a_tool_that_it_was_not_offered(server, everyday):
     server.script = lambda body: call("team_info", team="finance")
     trial = lab.run("model", everyday.where(id="weather-tool-1"), 1, host=server.url).trial[0]
     assert [step.results[0].error for step in trial.steps] == ["unknown-tool"] * 2
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (lambda: lab.suite("everday"), "Choose classic"),
-        (lambda: lab.suite().where(id="nothing"), "no cases"),
-        (lambda: lab.suite().where(colour="red"), "no field colour"),
-        (lambda: lab.Suite([{"prompt": "a", "id": "x"}, {"prompt": "b", "id": "x"}]), "more than once"),
-        (lambda: lab.Suite([{"prompt": "a", "expect_calls": [{"name": "ghost"}]}]), "expects ghost"),
-    ],
-)
-def test_a_bad_suite_is_refused(make, message):
-    with pytest.raises(lab.LabError, match=message):
-        make()

@@ -1,6 +1,5 @@
 """A suite: a list of cases, together with the tools that they offer to the model."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -153,5 +152,7 @@ def _has(case: Case, field: str, value: Any) -> bool:
     if not field.startswith(TAG_PREFIX):
         return getattr(case, field) == value
     tag = case.tags.get(field.removeprefix(TAG_PREFIX))
-    # A spreadsheet's tags are text, so 3 and True also select "3" and "true".
-    return tag == value or (isinstance(value, int | float) and tag == json.dumps(value))
+    if isinstance(tag, str) and isinstance(value, int | float):
+        # A spreadsheet's tags are text, so 3 and True also select "3" and "TRUE".
+        return tag.casefold() == str(value).casefold()
+    return tag == value

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import toolcall_lab as lab
-from toolcall_lab.cases.user_files.cases import COLUMNS
+from toolcall_lab.cases.user_files.columns import COLUMNS
 from toolcall_lab.tools.declared import declared_tool
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -26,7 +26,7 @@ values = st.recursive(
 )
 turns = st.builds(lambda role, rest: {"role": role, "content": "Hi", **rest}, words, st.dictionaries(words, values))
 logs = turns.map(lambda turn: {"messages": [{"role": "user", "content": "Hi"}, turn, ["ai", "Hello"]]})
-columns = st.dictionaries(st.sampled_from([*COLUMNS, "tools"]), values, max_size=2)
+columns = st.dictionaries(st.sampled_from([*COLUMNS, "tools", "tags", "tag_x"]), values, max_size=2)
 entries = st.builds(lambda start, rest: start | rest, logs | st.just({"prompt": "Hi", "expect_tool": "tide"}), columns)
 PIECES = ["prompt", "expect_args", "- ", ": ", "&a ", "*a", "<<", "!!int ", "1e999", *"\n\t,;\"'[]{}#?|é\0 "]
 

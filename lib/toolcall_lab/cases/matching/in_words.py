@@ -38,7 +38,9 @@ def wrong_arguments(trial: Trial) -> list[str]:
     for expected in unmatched(case, made, coerce=False):
         same_tool = [call for call in candidates if expected.name in (call.name, ANY_TOOL)]
         differences = [_differences(expected.arguments, call, schemas.get(call.name)) for call in same_tool]
-        sentences += min(differences, key=len, default=[])
+        if differences:
+            fewest = min(differences, key=len)
+            sentences += fewest
     if sentences:
         return sentences
     # The calls were as expected, so only the tool can say what was wrong.

@@ -1,4 +1,4 @@
-"""Conversations as OpenAI's API, LangChain and the kit write them."""
+"""Read a conversation as OpenAI's API, LangChain or the kit itself writes it."""
 
 import json
 from collections.abc import Iterable
@@ -11,76 +11,121 @@ from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Call, Json, Message
 
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant", "developer": "system", "function": "tool"}
-_REASONING = ("thinking", "redacted_thinking", "reasoning")
+_REASONING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")  # LangChain has these in `tool_calls` too
+
+# A message's place in the order: its own number and 0, or for a result, the numbers of its call's message and call.
+Position = tuple[int, int]
+
+
+def read_message_list(column: str, turns: Any) -> tuple[Message, ...]:
+    """Read the messages under a column of a file, such as `history`."""
+    if not isinstance(turns, list):
+        raise LabError(f"`{column}` must be a list of messages.")
+    return read_messages(turns)
 
 
 def read_messages(turns: Iterable[Any]) -> tuple[Message, ...]:
-    """The kit keeps no call ids, so results are put in the order of their calls."""
-    placed: list[tuple[tuple[int, int], Message]] = []
-    asked: dict[Any, tuple[tuple[int, int], str]] = {}
+    """Turn messages of any known form into the kit's. It keeps no call ids, so results go in the order of calls."""
+    placed = []
+    calls_by_id: dict[Any, tuple[Position, str]] = {}
     for number, turn in enumerate(turns, 1):
         try:
-            fields = _fields(turn)
-            calls = _calls(fields)
-            position, name = asked.get(fields.get("tool_call_id") or "", ((number, 0), None))
-            content = _text(fields.get("refusal") or fields.get("content"), bool(calls), fields["role"])
-            name = fields.get("name") or name
-            message = Message(role=fields["role"], content=content, calls=tuple(call for _, call in calls), name=name)
-            asked |= {id_: ((number, index), call.name) for index, (id_, call) in enumerate(calls, 1) if id_}
+            placed.append(_read_message(turn, number, calls_by_id))
         except LabError as error:
             raise LabError(f"message {number}: {error}") from None
         except ValidationError as error:
-            raise LabError(f"message {number}: `{error.errors()[0]['loc'][0]}`: {error.errors()[0]['msg']}.") from None
+            problem = error.errors()[0]
+            raise LabError(f"message {number}: `{problem['loc'][0]}`: {problem['msg']}.") from None
         except (AttributeError, LookupError, TypeError, ValueError):
             raise LabError(f"message {number} is in neither OpenAI's form nor LangChain's: {turn!r:.100}") from None
-        placed.append((position, message))
-    return tuple(message for _, message in sorted(placed, key=lambda entry: entry[0]))
+    placed.sort(key=lambda position_and_message: position_and_message[0])
+    return tuple(message for _, message in placed)
 
 
-def _fields(turn: Any) -> Json:
-    match turn.model_dump() if isinstance(turn, BaseModel) else turn:
+def _read_message(turn: Any, number: int, calls_by_id: dict[Any, tuple[Position, str]]) -> tuple[Position, Message]:
+    """Read one message and find its position. Its calls' positions and names are added to `calls_by_id`."""
+    fields = _flattened(turn)
+    position = (number, 0)
+    tool_name = None
+    answered_id = fields.get("tool_call_id")
+    if answered_id and answered_id in calls_by_id:
+        position, tool_name = calls_by_id[answered_id]
+
+    calls = []
+    for index, entry in enumerate(_call_entries(fields), 1):
+        call = _call(entry)
+        calls.append(call)
+        if entry.get("id"):
+            calls_by_id[entry["id"]] = (number, index), call.name
+
+    content = _text(fields.get("refusal") or fields.get("content"), fields["role"], has_calls=bool(calls))
+    message = Message(role=fields["role"], content=content, calls=tuple(calls), name=fields.get("name") or tool_name)
+    return position, message
+
+
+def _flattened(turn: Any) -> Json:
+    """Give a message's fields as one flat object, with its role under the kit's name for it."""
+    if isinstance(turn, BaseModel):
+        turn = turn.model_dump()
+    match turn:
         case str(content):
             return {"role": "user", "content": content}
         case [role, content]:
             fields = {"role": role, "content": content}
-        case {"type": "constructor", "id": [*_, kind], "kwargs": inner}:  # LangChain's `dumpd`
-            fields = {"type": kind.removesuffix("Message"), **inner}
-        case {"type": kind, "data": inner}:  # its `messages_to_dict`
-            fields = {"type": kind, **inner}
-        case flat:
-            fields = dict(flat)
+        case {"type": "constructor", "id": [*_, class_name], "kwargs": inner}:  # LangChain's `dumpd`
+            fields = {"type": class_name.removesuffix("Message"), **inner}
+        case {"type": role, "data": inner}:  # its `messages_to_dict`
+            fields = {"type": role, **inner}
+        case _:
+            fields = dict(turn)
     role = (fields.get("role") or fields["type"]).lower()
     if fields.keys().isdisjoint({"content", "calls", "tool_calls", "function_call"}) and len(fields) > 1:
         raise LabError("it has no `content`.")
     return fields | {"role": _ROLES.get(role, role)}
 
 
-def _calls(fields: Json) -> list[tuple[Any, Call]]:
+def _call_entries(fields: Json) -> list[Json]:
+    """Find a message's calls, under whichever key its form keeps them."""
     if fields.get("invalid_tool_calls"):
         raise LabError("it holds a call that LangChain could not read.")
     extra = fields.get("additional_kwargs") or {}
-    lone = fields.get("function_call") or extra.get("function_call")
-    calls = []
-    for entry in fields.get("calls") or fields.get("tool_calls") or extra.get("tool_calls") or [lone] * bool(lone):
-        call = entry.get("function", entry)
-        arguments = call.get("arguments", call.get("args")) or {}
-        if isinstance(arguments, str):
-            arguments = parse_json(arguments, f"the `arguments` of {call['name']}")
-        calls.append((entry.get("id"), Call(name=call["name"], arguments=arguments)))
-    return calls
+    single_call = fields.get("function_call") or extra.get("function_call")  # OpenAI's older form
+    entries = fields.get("calls") or fields.get("tool_calls") or extra.get("tool_calls")
+    if entries:
+        return entries
+    return [single_call] if single_call else []
 
 
-def _text(content: Any, has_calls: bool, role: str) -> Any:
-    if role == "tool" and isinstance(content, dict | list) and not (content and all(map(_is_text_part, content))):
-        return json.dumps(content, ensure_ascii=False)  # a result may be any data
+def _call(entry: Json) -> Call:
+    function = entry.get("function", entry)
+    arguments = function.get("arguments", function.get("args")) or {}
+    if isinstance(arguments, str):
+        arguments = parse_json(arguments, f"the `arguments` of {function['name']}")
+    return Call(name=function["name"], arguments=arguments)
+
+
+def _text(content: Any, role: str, has_calls: bool) -> Any:
+    """Give a message's content as one text. It may come as a list of parts, such as {"type": "text", "text": "Hi"}."""
+    if content is None:
+        return ""
+    if role == "tool" and isinstance(content, dict | list):
+        is_text = content and all(_is_text_part(part) for part in content)
+        if not is_text:  # a result may be any data
+            return json.dumps(content, ensure_ascii=False)
     if not isinstance(content, list):
-        return "" if content is None else content
-    parts = [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
-    parts = [part for part in parts if part["type"] not in _REASONING + _CALL_PARTS * has_calls]
-    if other := [part["type"] for part in parts if not _is_text_part(part)]:
-        raise LabError(f"its content has a part of type {other[0]!r}, and only text can be read.")
-    return "\n".join(part[part["type"]] for part in parts)
+        return content
+
+    dropped_types = _REASONING_PARTS + _CALL_PARTS if has_calls else _REASONING_PARTS
+    texts = []
+    for part in content:
+        if isinstance(part, str):
+            texts.append(part)
+        elif _is_text_part(part):
+            texts.append(part[part["type"]])
+        elif part["type"] not in dropped_types:
+            raise LabError(f"its content has a part of type {part['type']!r}, and only text can be read.")
+    return "\n".join(texts)
 
 
 def _is_text_part(part: Any) -> bool:

@@ -1,0 +1,103 @@
+"""Read the rows of a file that lists cases as objects: JSON Lines, JSON or YAML."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from toolcall_lab.cases.suite import TAG_PREFIX
+from toolcall_lab.cases.user_files.columns import Row, as_list, column_name
+from toolcall_lab.errors import LabError
+from toolcall_lab.files.json_reader import parse_json, parse_json_with_lines
+from toolcall_lab.files.yaml_reader import YamlReader
+from toolcall_lab.records import Json
+
+MAX_YAML_VALUES = 1_000_000  # once the file's aliases are spelt out
+_JSON_NUMBER = r"-?(0|[1-9]\d{,99})(\.\d+)?(e[-+]?\d+)?"  # 8 and -1.5e3, but not 007 or 1:30
+_JSON_LITERAL = re.compile(rf"true|false|null|{_JSON_NUMBER}", re.ASCII)
+
+
+def json_lines_rows(text: str, path: Path) -> Iterator[Row]:
+    """Yield a row for each line that is not blank."""
+    for number, line in enumerate(text.split("\n"), 1):
+        place = f"{path}, line {number}"
+        if line.strip():
+            yield _row(place, parse_json(line, place))
+
+
+def json_rows(text: str, path: Path) -> Iterator[Row]:
+    """Yield a row for each entry of a JSON list."""
+    entries, line_of = parse_json_with_lines(text, path)
+    for number, entry in enumerate(as_list(entries), 1):
+        yield _row(f"{path}, line {line_of(entry)}, entry {number}", entry)
+
+
+def yaml_rows(text: str, path: Path) -> Iterator[Row]:
+    """Yield a row for each entry of a YAML list.
+
+    YAML's own reading would turn `no` into false and `007` into 7, so this reads the nodes of its syntax tree.
+    """
+    try:
+        root = YamlReader(text, path, MAX_YAML_VALUES).get_single_node()
+        if isinstance(root, yaml.MappingNode):
+            root = _children(root, path).get("cases")
+        if not isinstance(root, yaml.SequenceNode):
+            raise LabError(f"{path} must hold a list of cases, at the top or under `cases`.")
+        for node in root.value:
+            entry = _yaml_fields(node, path) if isinstance(node, yaml.MappingNode) else None
+            yield _row(f"{path}, line {node.start_mark.line + 1}", entry)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise LabError(f"{path} is not valid YAML: {error}") from None
+
+
+def _row(place: str, entry: Any) -> Row:
+    """Make a row of an object. Each key of its `tags` object becomes a column, as `tag_NAME` would be."""
+    if not isinstance(entry, dict):
+        raise LabError(f"{place} is not a set of named fields, such as prompt and expect_tool.")
+    cells = []
+    for key, value in entry.items():
+        name = column_name(key)
+        if name == "tags" and isinstance(value, dict):
+            cells += [(column_name(TAG_PREFIX + tag), value[tag]) for tag in value]
+        else:
+            cells.append((name, value))
+    return Row(place, cells)
+
+
+def _yaml_fields(mapping: yaml.MappingNode, path: Path) -> Json:
+    """Read the fields of a case, or its tags. Their values stay text, as in a table."""
+    fields: Json = {}
+    for key, node in _children(mapping, path).items():
+        if node.tag.endswith("null") and key != "prompt":  # a prompt may be the word "null"
+            fields[key] = None
+        elif column_name(key) == "tags" and isinstance(node, yaml.MappingNode):
+            fields[key] = _yaml_fields(node, path)
+        else:
+            fields[key] = _yaml_value(node, path, as_text=True)
+    return fields
+
+
+def _yaml_value(node: yaml.Node, path: Path, as_text: bool) -> Any:
+    """Read a value. Within an object, such as a call's arguments, what JSON would take for a literal is one."""
+    if isinstance(node, yaml.MappingNode):
+        return {key: _yaml_value(child, path, as_text=False) for key, child in _children(node, path).items()}
+    if isinstance(node, yaml.SequenceNode):
+        return [_yaml_value(child, path, as_text) for child in node.value]
+    is_quoted = getattr(node, "style", None)
+    if as_text or is_quoted:
+        return node.value
+    if node.value in ("~", ""):
+        return None
+    if _JSON_LITERAL.fullmatch(node.value.lower()):
+        return json.loads(node.value.lower())
+    return node.value
+
+
+def _children(node: yaml.MappingNode, path: Path) -> dict[str, yaml.Node]:
+    yaml.constructor.SafeConstructor().flatten_mapping(node)  # applies "<<", and puts the node's own keys last
+    if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+        raise LabError(f"{path}, line {node.start_mark.line + 1}: put quotes around text that opens with a brace.")
+    return {key.value: child for key, child in node.value}
