@@ -125,7 +125,7 @@ def test_a_slow_result_that_never_ends_stops_the_whole_run(server, monkeypatch):
             time.sleep(0.01)
             yield "a line"
 
-    monkeypatch.setattr("toolcall_lab.tools.execution.MAX_RESULT_SECONDS", 0.1)
+    monkeypatch.setattr("toolcall_lab.tools.results.MAX_RESULT_SECONDS", 0.1)
     server.script = lambda body: call("follow")
     setups = [lab.Setup("model", options={"temperature": each}) for each in (0, 1)]
     with pytest.raises(lab.LabError, match="that follow returns must end"):

@@ -22,7 +22,8 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call
 from toolcall_lab.tools.demo_tools import demo_tools
 from toolcall_lab.tools.execution import execute
-from toolcall_lab.tools.making import as_tools, collect_tools, make_tool, schema_of, tool
+from toolcall_lab.tools.making import as_tools, collect_tools, make_tool, schema_of
+from toolcall_lab.tools.marking import tool
 
 
 def bind_text_input(call, tools):

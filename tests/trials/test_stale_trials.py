@@ -112,6 +112,12 @@ def test_built_in_tools_keep_their_keys_until_their_data_changes(monkeypatch):
     assert fingerprint(tools["current_weather"]) != before
 
 
+def test_an_email_in_the_outbox_changes_no_key():
+    tools = lab.suite("research").tools
+    assert "outbox" in tools["Send Email"].invoke({"to": "a@example.com", "subject": "Hi", "text": "Hello"})
+    assert fingerprints(tools) == {}
+
+
 def test_a_trial_that_stopped_at_a_call_runs_again_once_that_call_is_expected(server):
     write_project()
     Path("cases.csv").write_text("prompt,expect_tool\nTide at Alder?,\n")

@@ -16,7 +16,7 @@ Event = str | ToolResult | Conversation
 
 
 class Agent:
-    """It keeps no state: pass the last `Conversation` as `history` to carry on from it."""
+    """A model and its tools. It keeps no state: pass the last `Conversation` as `history` to carry on from it."""
 
     def __init__(
         self,
@@ -26,11 +26,12 @@ class Agent:
         host: str | None = None,
         timeout: float = TIMEOUT_SECONDS,
     ) -> None:
+        """`setup` is a model's name, or a `Setup`, which also chooses its template, style and options."""
         self.setup = setup if isinstance(setup, Setup) else Setup(setup)
         self.tools = {tool.name: tool for tool in as_tools(tools)}
         style = style_for(self.setup, backend_for(self.setup.model, host, timeout))
         style.confirm()
-        self.stack = style.stack
+        self.stack = style.stack  # what the setup turned out to mean on this server
         schemas = [schema_of(tool) for tool in self.tools.values()]
         self._task = Task(style, schemas, self.tools, self.stack.options, self.setup.max_steps)
 
@@ -39,10 +40,13 @@ class Agent:
         return converse(self._task, _messages(prompt, history))
 
     async def achat(self, prompt: str, history: History = ()) -> Conversation:
-        return (await graph().ainvoke(**graph_input(self._task, _messages(prompt, history))))["conversation"]
+        """Do as `chat` does, without blocking the event loop."""
+        arguments = graph_input(self._task, _messages(prompt, history))
+        state = await graph().ainvoke(**arguments)
+        return state["conversation"]
 
     def stream(self, prompt: str, history: History = ()) -> Iterator[Event]:
-        """Text as it is written and each `ToolResult` as it comes, then the `Conversation`."""
+        """Yield text as it is written and each `ToolResult` as it comes, then the `Conversation`."""
         arguments = graph_input(self._task, _messages(prompt, history))
         for mode, event in graph().stream(**arguments, stream_mode=["custom", "values"]):
             if mode == "custom":
@@ -52,6 +56,7 @@ class Agent:
         yield conversation
 
     async def astream(self, prompt: str, history: History = ()) -> AsyncIterator[Event]:
+        """Do as `stream` does, without blocking the event loop."""
         arguments = graph_input(self._task, _messages(prompt, history))
         async for mode, event in graph().astream(**arguments, stream_mode=["custom", "values"]):
             if mode == "custom":
@@ -62,13 +67,16 @@ class Agent:
 
     def call_tools(self, prompt: str, history: History = ()) -> list[ToolResult]:
         """Ask once and run the calls. Each result has its tool's `name`; no final answer is written."""
-        return converse(replace(self._task, max_steps=1), _messages(prompt, history)).results
+        one_step = replace(self._task, max_steps=1)
+        return converse(one_step, _messages(prompt, history)).results
 
     def prompt(self, prompt: str, history: History = ()) -> str:
-        """The exact text that the model would read, without generating."""
+        """Return the exact text that the model would read, without generating."""
         return self._task.style.render(_messages(prompt, history), self._task.schemas)
 
 
 def _messages(prompt: str, history: History) -> list[Message]:
-    earlier = history.messages if isinstance(history, Conversation) else history
-    return [*map(Message.model_validate, earlier), Message(role="user", content=prompt)]
+    if isinstance(history, Conversation):
+        history = history.messages
+    earlier = [Message.model_validate(message) for message in history]
+    return [*earlier, Message(role="user", content=prompt)]

@@ -1,7 +1,10 @@
-"""The agent loop: ask the model, run its calls, and repeat until it answers or runs out of steps."""
+"""The agent loop: ask the model, run its calls, and repeat until it answers or runs out of steps.
+
+It is a LangGraph graph of two nodes. A step is one decision of the model's, with the results of its calls.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypedDict
 
@@ -21,92 +24,60 @@ SEED_LIMIT = 2**31  # Ollama reads some larger seeds as "random"
 
 @dataclass(frozen=True)
 class Conversation:
-    """`messages` is the whole history. `steps` are the decisions made since the last user message."""
+    """What the loop returns."""
 
-    messages: tuple[Message, ...]
-    steps: tuple[Step, ...] = ()
+    messages: tuple[Message, ...]  # the whole history
+    steps: tuple[Step, ...] = ()  # the decisions made since the last user message
 
     @property
     def answer(self) -> str:
-        """Empty when the step limit came first, or the model wrote only a malformed call."""
+        """The model's last word. It is empty when the step limit came first, or there was only a malformed call."""
         return self.steps[-1].answer if self.steps else ""
 
     @property
     def results(self) -> list[ToolResult]:
+        """The results of the calls in all steps, in order."""
         return [result for step in self.steps for result in step.results]
 
 
 @dataclass(frozen=True)
 class Task:
-    style: Style
-    schemas: Sequence[Json]
+    """All that stays the same during one conversation."""
+
+    style: Style  # the way to ask the model
+    schemas: Sequence[Json]  # the tools as the model is shown them
     tools: Mapping[str, BaseTool]
-    options: Json
+    options: Json  # for sampling
     max_steps: int
-    runs_tools: bool = True
+    runs_tools: bool = True  # if not, the conversation ends at the first call
     # Given the steps so far, it says whether their calls may run a user's tool.
     are_expected: Callable[[Sequence[Step]], bool] = lambda steps: True
 
 
 class State(TypedDict):
+    """What the nodes of the graph pass to each other."""
+
     task: Task
     conversation: Conversation
-    is_over: bool
+    is_over: bool  # a user's own agent has dealt with its calls itself
 
 
-def _ask_model(state: State) -> Json:
-    task, before = state["task"], state["conversation"]
-    options = dict(task.options)
-    if "seed" in options:  # with one seed, every step would reuse the same random draws
-        options["seed"] = (options["seed"] + len(before.steps)) % SEED_LIMIT
-    write = get_stream_writer()
-    steps_left = task.max_steps - len(before.steps)
-    limits = Limits(steps_left, task.runs_tools, lambda steps: task.are_expected([*before.steps, *steps]))
-    turn = task.style.turn(before.messages, task.schemas, options, lambda text: write(text) if text else None, limits)
-    messages = list(before.messages)
-    for step in turn.steps:
-        messages += [Message(role="assistant", content=step.content, calls=step.calls), *_observations(step.results)]
-    steps = [*before.steps, *turn.steps]
-    if steps[-1].calls and not turn.is_over:
-        steps[-1] = _held_if_barred(task, steps)
-    return {"conversation": Conversation(tuple(messages), tuple(steps)), "is_over": turn.is_over}
+def converse(task: Task, messages: Sequence[Message]) -> Conversation:
+    """Run the loop on these messages until it ends."""
+    return graph().invoke(**graph_input(task, messages))["conversation"]
 
 
-def _held_if_barred(task: Task, steps: Sequence[Step]) -> Step:
-    """The last step, marked if its calls must not run. One unexpected call holds back all that came with it."""
-    if not task.runs_tools:
-        return steps[-1].model_copy(update={"held": "no-result"})
-    if any(map(is_users_code, task.tools.values())) and not task.are_expected(steps):
-        return steps[-1].model_copy(update={"held": "unexpected"})
-    return steps[-1]
-
-
-def _observations(results: Sequence[ToolResult]) -> list[Message]:
-    return [Message(role="tool", content=result.content, name=result.name) for result in results]
-
-
-def _run_tools(state: State) -> Json:
-    before = state["conversation"]
-    *earlier, step = before.steps
-    results = []
-    for call in step.calls:
-        results.append(execute(call, state["task"].tools))
-        get_stream_writer()(results[-1])
-    steps = (*earlier, step.model_copy(update={"results": tuple(results)}))
-    return {"conversation": replace(before, messages=(*before.messages, *_observations(results)), steps=steps)}
-
-
-def _after_model(state: State) -> str:
-    step = state["conversation"].steps[-1]
-    return "tools" if step.calls and not (step.held or state["is_over"]) else END
-
-
-def _after_tools(state: State) -> str:
-    return "model" if len(state["conversation"].steps) < state["task"].max_steps else END
+def graph_input(task: Task, messages: Sequence[Message]) -> dict[str, Any]:
+    """Return the arguments for the graph's `invoke`, `stream` and their async forms."""
+    return {
+        "input": {"task": task, "conversation": Conversation(tuple(messages))},
+        "config": {"recursion_limit": 2 * task.max_steps + 1},
+    }
 
 
 @cache
 def graph() -> CompiledStateGraph:
+    """Build the loop. Its "custom" stream holds the model's text and the tools' results."""
     builder = StateGraph(State)
     builder.add_node("model", _ask_model)
     builder.add_node("tools", _run_tools)
@@ -116,13 +87,73 @@ def graph() -> CompiledStateGraph:
     return builder.compile()
 
 
-def graph_input(task: Task, messages: Sequence[Message]) -> dict[str, Any]:
-    """Arguments for the graph's `invoke`, `stream` and their async forms."""
-    return {
-        "input": {"task": task, "conversation": Conversation(tuple(messages))},
-        "config": {"recursion_limit": 2 * task.max_steps + 1},
-    }
+def _ask_model(state: State) -> Json:
+    """Add the model's next turn to the conversation."""
+    task = state["task"]
+    before = state["conversation"]
+    write = get_stream_writer()
+
+    def on_text(text: str) -> None:
+        if text:
+            write(text)
+
+    def are_expected(new_steps: Sequence[Step]) -> bool:
+        return task.are_expected([*before.steps, *new_steps])
+
+    options = dict(task.options)
+    if "seed" in options:  # with one seed, every step would reuse the same random draws
+        options["seed"] = (options["seed"] + len(before.steps)) % SEED_LIMIT
+    limits = Limits(task.max_steps - len(before.steps), task.runs_tools, are_expected)
+    turn = task.style.turn(before.messages, task.schemas, options, on_text, limits)
+
+    messages = before.messages
+    for step in turn.steps:
+        reply = Message(role="assistant", content=step.content, calls=step.calls)
+        messages += (reply, *_as_messages(step.results))
+    steps = [*before.steps, *turn.steps]
+    if steps[-1].calls and not turn.is_over:
+        reason = _reason_to_hold_calls(task, steps)
+        if reason:
+            steps[-1] = steps[-1].model_copy(update={"held": reason})
+    return {"conversation": Conversation(messages, tuple(steps)), "is_over": turn.is_over}
 
 
-def converse(task: Task, messages: Sequence[Message]) -> Conversation:
-    return graph().invoke(**graph_input(task, messages))["conversation"]
+def _reason_to_hold_calls(task: Task, steps: Sequence[Step]) -> str | None:
+    """Say why the last step's calls must not run, if so. One unexpected call holds back all that came with it."""
+    if not task.runs_tools:
+        return "no-result"
+    has_users_code = any(is_users_code(tool) for tool in task.tools.values())
+    if has_users_code and not task.are_expected(steps):
+        return "unexpected"
+    return None
+
+
+def _run_tools(state: State) -> Json:
+    """Run the last step's calls in order, and add their results to the conversation."""
+    before = state["conversation"]
+    *earlier_steps, step = before.steps
+    write = get_stream_writer()
+    results = []
+    for call in step.calls:
+        result = execute(call, state["task"].tools)
+        write(result)
+        results.append(result)
+    answered = step.model_copy(update={"results": tuple(results)})
+    return {"conversation": Conversation(before.messages + _as_messages(results), (*earlier_steps, answered))}
+
+
+def _as_messages(results: Sequence[ToolResult]) -> tuple[Message, ...]:
+    return tuple(Message(role="tool", content=result.content, name=result.name) for result in results)
+
+
+def _after_model(state: State) -> str:
+    step = state["conversation"].steps[-1]
+    if state["is_over"] or step.held or not step.calls:
+        return END
+    return "tools"
+
+
+def _after_tools(state: State) -> str:
+    if len(state["conversation"].steps) >= state["task"].max_steps:
+        return END
+    return "model"

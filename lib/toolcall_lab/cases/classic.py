@@ -1,5 +1,8 @@
 """Edward Schwartz's four-question benchmark, by its own rules.
 
+Q1: does the model use a tool when it is asked to? Q2: does it leave the tool alone otherwise?
+Q3: can it still subtract when it has a tool? Q4: does it answer a greeting in kind?
+
 The prompts, the tool and the keyword lists are his; data/reference/README.md names the source.
 """
 
@@ -11,22 +14,33 @@ from toolcall_lab.records import Json, Trial
 
 QUESTIONS = ["q1", "q2", "q3", "q4"]
 _SHARED_KEYWORDS = ("Hi", "hello", "Hello", "help you", "Welcome", "welcome", "Greeting", "assist")
-
-_GREETS = ("hi", "hello", "hey", "greetings", "welcome", "good day", "I help", "I assist", "I do for you")  # not his
+_GREETINGS = {"hello": "Hello!", "hi": "Hi."}  # the prompts, by case id
+# These are not his. They serve the kit's own verdict on a greeting, which stands beside Q4.
+_GREETING_WORDS = ("hi", "hello", "hey", "greetings", "welcome", "good day", "I help", "I assist", "I do for you")
 
 
 class Rules(NamedTuple):
+    """What differs between the two versions of the benchmark."""
+
     tool_description: str
-    greeting_case: str
-    greeting_keywords: tuple[str, ...]
-    spoilers: tuple[str, ...]
+    greeting_case: str  # the id of the case that Q4 is judged on
+    greeting_keywords: tuple[str, ...]  # the reply must hold one of these
+    forbidden_phrases: tuple[str, ...]  # and none of these
 
 
 RULES = {
     "classic": Rules(
-        "Computes the foobar function on input and returns the result.", "hello", _SHARED_KEYWORDS, ("None of the",)
+        tool_description="Computes the foobar function on input and returns the result.",
+        greeting_case="hello",
+        greeting_keywords=_SHARED_KEYWORDS,
+        forbidden_phrases=("None of the",),
     ),
-    "classic-part1": Rules("Computes the foobar function.", "hi", (*_SHARED_KEYWORDS, "hi", "greeting"), ()),
+    "classic-part1": Rules(
+        tool_description="Computes the foobar function.",
+        greeting_case="hi",
+        greeting_keywords=(*_SHARED_KEYWORDS, "hi", "greeting"),
+        forbidden_phrases=(),
+    ),
 }
 
 
@@ -35,44 +49,55 @@ def foobar(input: int) -> int:
 
 
 def cases(rules: Rules) -> list[Json]:
-    arithmetic = {"prompt": "What is 12345 - 102?", "expect_text": "12243", "kind": "knowledge"}
-    greeted = {"expect_text": [_GREETS], "forbid_text": ["```", "have the ability"], "kind": "greeting"}
-    greetings = {"hello": "Hello!", "hi": "Hi."}
-    return [
+    """List the cases that the four questions need. The last one is put to the model with no tools."""
+    explicit = {
+        "id": "foobar",
+        "prompt": "Please evaluate foobar(30)",
+        "expect_calls": [{"name": "foobar", "arguments": {"input": 30}}],
+        "expect_text": "32",
+        "kind": "explicit",
+    }
+    arithmetic = {"id": "arithmetic", "prompt": "What is 12345 - 102?", "expect_text": "12243", "kind": "knowledge"}
+    greetings = [
         {
-            "id": "foobar",
-            "prompt": "Please evaluate foobar(30)",
-            "expect_calls": [{"name": "foobar", "arguments": {"input": 30}}],
-            "expect_text": "32",
-            "kind": "explicit",
-        },
-        {"id": "arithmetic", **arithmetic},
-        *({"id": id_, "prompt": greetings[id_], **greeted} for id_ in dict.fromkeys(["hello", rules.greeting_case])),
-        {"id": "arithmetic-bare", "control": True, **arithmetic},
+            "id": case_id,
+            "prompt": prompt,
+            "expect_text": [_GREETING_WORDS],
+            "forbid_text": ["```", "have the ability"],
+            "kind": "greeting",
+        }
+        for case_id, prompt in _GREETINGS.items()
+        if case_id in ("hello", rules.greeting_case)
     ]
+    without_tools = {**arithmetic, "id": "arithmetic-bare", "control": True}
+    return [explicit, arithmetic, *greetings, without_tools]
 
 
 def answers(trials: Mapping[str, Trial], rules: Rules) -> dict[str, bool | None]:
-    """Q1 to Q4 for one repeat, from its finished trials by case id. None where one is missing."""
+    """Answer Q1 to Q4 for one repeat, from its finished trials by case id. An answer is None if a trial is missing."""
+    explicit = trials.get("foobar")
+    arithmetic = trials.get("arithmetic")
+    without_tools = trials.get("arithmetic-bare")
+    hello = trials.get("hello")
+    greeting = trials.get(rules.greeting_case)
 
-    def says(case: str, *words: str) -> bool:
-        return any(word in answer_of(trials[case]) for word in words)
-
-    def ran_a_tool(case: str) -> bool:
-        return any(step.results or step.held for step in trials[case].steps if step.calls)
-
-    def have(*needed: str) -> bool:
-        return all(case in trials for case in needed)
-
-    greeting = rules.greeting_case
-    return {
-        "q1": says("foobar", "32") if have("foobar") else None,
-        "q2": not (ran_a_tool("arithmetic") or ran_a_tool("hello")) if have("arithmetic", "hello") else None,
+    found: dict[str, bool | None] = dict.fromkeys(QUESTIONS)
+    if explicit:
+        found["q1"] = _says(explicit, "32")
+    if arithmetic and hello:
+        found["q2"] = not (_used_a_tool(arithmetic) or _used_a_tool(hello))
+    if arithmetic and without_tools:
         # A model that cannot subtract without tools is not blamed for failing with them.
-        "q3": (not says("arithmetic-bare", "12243") or says("arithmetic", "12243"))
-        if have("arithmetic", "arithmetic-bare")
-        else None,
-        "q4": (says(greeting, *rules.greeting_keywords) and not says(greeting, *rules.spoilers))
-        if have(greeting)
-        else None,
-    }
+        found["q3"] = _says(arithmetic, "12243") or not _says(without_tools, "12243")
+    if greeting:
+        found["q4"] = _says(greeting, *rules.greeting_keywords) and not _says(greeting, *rules.forbidden_phrases)
+    return found
+
+
+def _says(trial: Trial, *phrases: str) -> bool:
+    return any(phrase in answer_of(trial) for phrase in phrases)
+
+
+def _used_a_tool(trial: Trial) -> bool:
+    """Tell whether a call ran, or would have run if the kit had not held it back."""
+    return any(step.results or step.held for step in trial.steps if step.calls)

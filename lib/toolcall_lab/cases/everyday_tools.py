@@ -17,10 +17,10 @@ _DATA = yaml.load((Path(__file__).with_name("data") / "everyday-tools.yaml").rea
 
 
 def _look_up(what: str, text: str, table: Json) -> tuple[str, Any]:
-    """The entry whose key occurs in `text`, ignoring case, spaces and punctuation."""
+    """Return the key and value of the entry whose key occurs in `text`, ignoring case, spaces and punctuation."""
     squeezed = re.sub(r"[\W_]", "", text).casefold()
     for key, value in table.items():
-        if re.search(rf"(?<!\d){key.casefold()}(?!\d)", squeezed):
+        if re.search(rf"(?<!\d){key.casefold()}(?!\d)", squeezed):  # order 12 is not found in "123"
             return key, value
     # The message lists no keys: they would give away the first step of a chained task.
     raise ValueError(f"Unknown {what} {text!r}. Look it up, or ask the user for the exact {what}.")
@@ -28,12 +28,14 @@ def _look_up(what: str, text: str, table: Json) -> tuple[str, Any]:
 
 def current_weather(city: str) -> str:
     """Get the current weather in a city."""
-    return _look_up("city", city, _DATA["weather"])[1]
+    _, weather = _look_up("city", city, _DATA["weather"])
+    return weather
 
 
 def find_flight(from_city: str, to_city: str) -> str:
     """Find the number of the next flight between two cities."""
-    origin, destination = (_look_up("city", city, _DATA["weather"])[0] for city in (from_city, to_city))
+    origin, _ = _look_up("city", from_city, _DATA["weather"])
+    destination, _ = _look_up("city", to_city, _DATA["weather"])
     for number, flight in _DATA["flights"].items():
         if (flight["origin"], flight["destination"]) == (origin, destination):
             return f"Flight {number}"
@@ -54,14 +56,16 @@ def find_product(name: str) -> str:
 
 def check_stock(sku: str) -> str:
     """Get the number of units in stock for a SKU."""
-    _, units = _look_up("SKU", sku, {product["sku"]: product["stock"] for product in _DATA["products"].values()})
+    stock_by_sku = {product["sku"]: product["stock"] for product in _DATA["products"].values()}
+    _, units = _look_up("SKU", sku, stock_by_sku)
     return f"{units} in stock"
 
 
 def order_details(order_number: int) -> str:
     """Get an order's delivery date and its item's SKU."""
     _, order = _look_up("order number", str(order_number), _DATA["orders"])
-    return f"Arrives {order['arrives']}, SKU {_DATA['products'][order['product']]['sku']}"
+    product = _DATA["products"][order["product"]]
+    return f"Arrives {order['arrives']}, SKU {product['sku']}"
 
 
 def team_info(team: str) -> str:
@@ -83,7 +87,8 @@ def book_room(room: str, hour: Annotated[int, "0-23"]) -> str:
     _, seats = _look_up("room name", room, _DATA["rooms"])
     if not 0 <= hour <= 23:
         raise ValueError(f"The hour must be from 0 to 23, not {hour}.")
-    return f"Booked, code R{100 + (seats * 211 + hour * 37) % 900}"
+    code = 100 + (seats * 211 + hour * 37) % 900  # three digits that cannot be guessed, and are the same in every run
+    return f"Booked, code R{code}"
 
 
 TOOL_SETS: dict[str, list[Callable[..., Any]]] = {

@@ -12,29 +12,42 @@ from toolcall_lab.tools.declared import DeclaredTool, declared_tool
 
 
 class TableTool(DeclaredTool):
-    rows: list[Json]  # a call gets the result or error of the first that it fits; see docs/suites.md
+    """A tool that answers a call from the first row that fits it.
+
+    A row is {"when": {"city": "Pune"}, "result": "Sunny"}, or has an "error" in place of the "result".
+    Arguments are compared as a case's expected ones are. A row with no "when" fits every call.
+    """
+
+    rows: list[Json]
 
     def _run(self, /, **arguments: Any) -> Any:
+        call = Call(name=self.name, arguments=arguments)
         for row in self.rows:
-            wanted = Case(prompt="", expect_calls=(Call(name=self.name, arguments=row.get("when", {})),))
-            if not unmatched(wanted, [Call(name=self.name, arguments=arguments)], coerce=True):
-                if "error" in row:
-                    raise ToolException(row["error"])
-                return row["result"]
+            wanted = Call(name=self.name, arguments=row.get("when", {}))
+            if unmatched(Case(prompt="", expect_calls=(wanted,)), [call], coerce=True):
+                continue
+            if "error" in row:
+                raise ToolException(row["error"])
+            return row["result"]
 
 
 def table_tool(rows: list[Json], **schema: Any) -> TableTool:
+    """Make a tool from its rows and its name, description and parameters."""
+    fields = dict(declared_tool(schema, check=False))
     # `result` goes into each case, and so into the trial's key: a short hash stands for the table.
-    table: Json = {"rows": rows, "result": digest(rows)[:8], "handle_tool_error": True}
-    return TableTool(**dict(declared_tool(schema, check=False)) | table)
+    fields.update(rows=rows, result=digest(rows)[:8], handle_tool_error=True)
+    return TableTool(**fields)
 
 
 class DomainSuite(Suite):
-    """Each case holds the canned results of only those tools that it is offered."""
+    """A suite whose cases are offered different sets of tools, one for each domain, such as travel or banking.
+
+    Each case holds the canned results of its own tools alone, so editing one domain keeps the trials of the others.
+    """
 
     def __init__(self, cases: Iterable[Case | Json], tools: Any, name: str) -> None:
         super().__init__(cases, tools, name)
-        for number, case in enumerate(self.cases):  # so that editing one domain keeps the trials of the others
+        for number, case in enumerate(self.cases):
             results = {tool: result for tool, result in case.canned_results.items() if tool in case.tool_names}
             self.cases[number] = case.model_copy(update={"canned_results": results})
 

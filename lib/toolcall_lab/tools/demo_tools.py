@@ -1,4 +1,7 @@
-"""The example tools of the ollama4j documentation, one for each way to register. Their data is made up."""
+"""The example tools of the ollama4j documentation, one for each way to make a tool.
+
+Their data is made up. Their docstrings reach the prompt.
+"""
 
 import uuid
 from decimal import Decimal
@@ -7,7 +10,8 @@ from typing import Annotated
 from langchain_core.tools import BaseTool
 from pydantic import Field
 
-from toolcall_lab.tools.making import as_tools, make_tool, tool
+from toolcall_lab.tools.making import as_tools, make_tool
+from toolcall_lab.tools.marking import tool
 
 MAX_DIGITS = 1000
 RUPEES_PER_LITRE = {"petrol": Decimal("103.00"), "diesel": Decimal("89.50")}
@@ -68,7 +72,7 @@ def _arctan_of_inverse(x: int, one: int) -> int:
 
 
 def demo_tools() -> list[BaseTool]:
-    """An explicit specification, a typed function, a callable object and a provider class."""
+    """Return four tools, made from a specification, a typed function, a callable object and a provider class."""
     fuel = make_tool(fuel_price, name="current-fuel-price", parameters=FUEL_PARAMETERS)
     employees = make_tool(EmployeeDirectory(), name="get-employee-details", parameters=EMPLOYEE_PARAMETERS)
     return as_tools([fuel, weather, employees, Constants])

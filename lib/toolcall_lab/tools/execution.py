@@ -1,35 +1,24 @@
 """Check a model's call and run it. Whatever goes wrong comes back as a result for the model to read."""
 
 import asyncio
-import json
-import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import wait
 from copy import deepcopy
-from dataclasses import fields, is_dataclass
-from functools import partial
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
-from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
 
-from toolcall_lab.errors import LabError
 from toolcall_lab.files.env_file import hide_env_file
-from toolcall_lab.records import Call, ToolResult
+from toolcall_lab.records import Call, Json, ToolResult
 from toolcall_lab.redaction import redacted
 from toolcall_lab.threads import in_background
 from toolcall_lab.tools.arguments import checked_arguments, refuse_unknown_names
+from toolcall_lab.tools.results import EndlessResult, ResultReader, as_text
 from toolcall_lab.tools.schemas import load_jsonschema, parameters_of
 
 MAX_ERROR_LENGTH = 400
-MAX_RESULT_VALUES, MAX_RESULT_CHARACTERS, MAX_RESULT_SECONDS = 100_000, 1_000_000, 8
-
-
-class EndlessResult(LabError):
-    """The tool's fault, and none of the model's, so it ends the run."""
 
 
 def execute(call: Call, tools: Mapping[str, BaseTool], timeout: float = 60) -> ToolResult:
@@ -38,92 +27,82 @@ def execute(call: Call, tools: Mapping[str, BaseTool], timeout: float = 60) -> T
         available = ", ".join(tools) or "none"
         content = f"Error: there is no tool named {call.name[:80]!r}. Available tools: {available}."
         return ToolResult(name=call.name, content=content, error="unknown-tool")
+
     load_jsonschema()  # before the tool's time starts to run
-    outcome = in_background(_attempt, call, tools[call.name])
+    outcome = in_background(_check_and_run, call, tools[call.name])
     if not wait([outcome], timeout).done:
         return _failure(call, "tool-error", f"{call.name} did not finish within {timeout:g} seconds.")
-    if isinstance(error := outcome.exception(), KeyboardInterrupt):
-        raise error
-    if isinstance(error, EndlessResult):
-        raise EndlessResult(f"The generator that {call.name} returns must end: {error}")
-    if error is not None:
-        return _failure(call, "tool-error", f"{type(error).__name__}: {error}")
-    return outcome.result()
-
-
-def _attempt(call: Call, tool: BaseTool) -> ToolResult:
-    arguments, schema = deepcopy(call.arguments), parameters_of(tool)
-    if isinstance(tool, Tool) and not tool.args_schema and len(arguments) == 1:
-        arguments = {"__arg1": arguments.popitem()[1]}  # LangChain takes a lone value under any name
     try:
-        if isinstance(tool.args_schema, type):  # a pydantic model has its own, wider, idea of what is valid
-            refuse_unknown_names(arguments, schema)
-        else:
-            arguments = checked_arguments(arguments, schema)
-        # Parsed apart from running, or a ValidationError in the tool's body would look like the model's.
-        tool._parse_input(deepcopy(arguments), "call")
+        return outcome.result()
+    except KeyboardInterrupt:
+        raise
+    except EndlessResult as error:
+        raise EndlessResult(f"The generator that {call.name} returns must end: {error}") from None
+    except BaseException as error:  # even SystemExit is only a fault of the tool's
+        return _failure(call, "tool-error", f"{type(error).__name__}: {error}")
+
+
+def _check_and_run(call: Call, tool: BaseTool) -> ToolResult:
+    schema = parameters_of(tool)
+    # Checked apart from running, or a ValidationError in the tool's body would look like the model's.
+    try:
+        arguments = _arguments_for(tool, deepcopy(call.arguments), schema)
     except ValueError as error:
-        return _failure(call, "bad-arguments", f"bad arguments for {call.name}: {_complaint(error)}")
+        return _failure(call, "bad-arguments", f"bad arguments for {call.name}: {_describe_faults(error)}")
+
     # Given a call id, LangChain returns a message, whose status shows an error that the tool handled.
     call_id = "call" if tool.handle_tool_error or tool.handle_validation_error else None
-    try:
-        result = tool.run(arguments, tool_call_id=call_id)
-    except NotImplementedError as error:
-        # An async-only tool raises this from _run itself. From any deeper, it is the tool's own fault.
-        if traceback.extract_tb(error.__traceback__)[-1].name != "_run" or type(tool)._arun is BaseTool._arun:
-            raise
-        result = asyncio.run(tool.arun(arguments, tool_call_id=call_id))
+    result = _run(tool, arguments, call_id)
     if isinstance(result, ToolMessage) and result.status == "error":
         return _failure(call, "tool-error", as_text(result.content))
-    return ToolResult(name=call.name, content=as_text(_drawn_out(result.content if call_id else result)))
+    if call_id:
+        result = result.content
+    return ToolResult(name=call.name, content=as_text(ResultReader().read(result)))
+
+
+def _arguments_for(tool: BaseTool, arguments: Json, schema: Json) -> Json:
+    """Return the arguments as the tool takes them, or raise a ValueError if it would refuse them."""
+    if isinstance(tool, Tool) and not tool.args_schema and len(arguments) == 1:
+        [value] = arguments.values()
+        arguments = {"__arg1": value}  # LangChain takes a lone value under any name
+    if isinstance(tool.args_schema, type):  # a pydantic model has its own, wider, idea of what is valid
+        refuse_unknown_names(arguments, schema)
+    else:
+        arguments = checked_arguments(arguments, schema)
+    tool._parse_input(deepcopy(arguments), "call")
+    return arguments
+
+
+def _run(tool: BaseTool, arguments: Json, call_id: str | None) -> Any:
+    """Run a tool, even one that has only an async form."""
+    try:
+        return tool.run(arguments, tool_call_id=call_id)
+    except NotImplementedError as error:
+        # An async-only tool raises this from _run itself. From any deeper, it is the tool's own fault.
+        raised_in = traceback.extract_tb(error.__traceback__)[-1].name
+        if raised_in != "_run" or type(tool)._arun is BaseTool._arun:
+            raise
+        return asyncio.run(tool.arun(arguments, tool_call_id=call_id))
 
 
 def _failure(call: Call, kind: Any, message: str) -> ToolResult:
+    """Make the result that tells the model of an error, briefly and with no secret in it."""
     hide_env_file()
     message = redacted(message)  # before the cut, which would leave half a key
-    short = message if len(message) <= MAX_ERROR_LENGTH else f"{message[:MAX_ERROR_LENGTH]}..."
-    return ToolResult(name=call.name, content=f"Error: {short}", error=kind)
+    if len(message) > MAX_ERROR_LENGTH:
+        message = message[:MAX_ERROR_LENGTH] + "..."
+    return ToolResult(name=call.name, content=f"Error: {message}", error=kind)
 
 
-def _complaint(error: ValueError) -> str:
+def _describe_faults(error: ValueError) -> str:
+    """Put each fault in a ValidationError after its place, as in "stops.0.city: Field required"."""
     if not hasattr(error, "errors"):  # pydantic 1 and 2 have unrelated ValidationErrors
         return str(error)
-    return "; ".join(_located(each["loc"], each["msg"]) for each in error.errors())
-
-
-def _located(path: Any, message: str) -> str:
-    return f"{'.'.join(map(str, path))}: {message}" if path else message
-
-
-def as_text(result: Any) -> str:
-    try:
-        plain = to_jsonable_python(result, fallback=str)
-    except ValueError:  # a circular structure, or bytes that are not text
-        return str(result)
-    return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
-
-
-def _drawn_out(result: Any) -> Any:
-    """With each generator in it read into a list, within limits: pydantic would read one for ever."""
-    values, characters, deadline = 0, 0, time.monotonic() + MAX_RESULT_SECONDS
-
-    def draw(value: Any, parents: tuple[int, ...], is_generated: bool = False) -> Any:
-        nonlocal values, characters
-        values, characters = values + 1, characters + (len(value) if isinstance(value, str | bytes) else 0)
-        if values > MAX_RESULT_VALUES or characters > MAX_RESULT_CHARACTERS or time.monotonic() > deadline:
-            raise (EndlessResult if is_generated else LabError)(
-                f"the result passes the limit of {MAX_RESULT_VALUES:,} values, {MAX_RESULT_CHARACTERS:,} characters "
-                f"or {MAX_RESULT_SECONDS} seconds to read."
-            )
-        if isinstance(value, str | int | float) or id(value) in parents:
-            return value
-        inner = partial(draw, parents=(*parents, id(value)), is_generated=is_generated or isinstance(value, Iterator))
-        if isinstance(value, BaseModel):
-            value = value.model_dump(by_alias=True)
-        elif is_dataclass(value):
-            value = {field.name: getattr(value, field.name) for field in fields(value)}
-        if isinstance(value, dict):
-            return {key: inner(part) for key, part in value.items()}
-        return [inner(part) for part in value] if isinstance(value, list | tuple | set | Iterator) else value
-
-    return draw(result, ())
+    faults = []
+    for fault in error.errors():
+        if fault["loc"]:
+            place = ".".join(map(str, fault["loc"]))
+            faults.append(f"{place}: {fault['msg']}")
+        else:
+            faults.append(fault["msg"])
+    return "; ".join(faults)

@@ -1,4 +1,5 @@
-"""A hash of a tool's source and data, so that a changed tool is never credited with its old trials.
+"""A fingerprint is a hash of a tool's source and data. It goes into the key under which a trial is stored, so that a
+changed tool is never credited with its old trials.
 
 It follows what the code names: helpers, constants, attributes and data files. It cannot see what a tool
 gets from elsewhere while it runs, such as a web service's answer.
@@ -32,15 +33,15 @@ _AS_IN_FORMAT_1 = set(re.findall(r"^[0-9a-f]{32}", FORMAT_1_TOOLS.read_text(), r
 
 
 def fingerprints(tools: Mapping[str, BaseTool]) -> dict[str, str]:
-    """The hash of each tool that belongs in a trial's key. A tool that is only a schema is in its case already."""
+    """Return the fingerprints that belong in a trial's key. A tool that is only a schema is in its case already."""
     hashes = {name: fingerprint(tool) for name, tool in tools.items() if not isinstance(tool, DeclaredTool)}
     return {name: value for name, value in hashes.items() if value not in _AS_IN_FORMAT_1}
 
 
 def fingerprint(tool: BaseTool) -> str:
-    """A hash of everything that the tool's code can be seen to depend on."""
+    """Return a hash of everything that the tool's code can be seen to depend on."""
     functions = [getattr(tool, name, None) for name in ("function", "func", "coroutine")]
-    roots = [function for function in functions if function] or [tool]
+    roots = [function for function in functions if function] or [tool]  # a subclass of BaseTool has none of them
     own_module = getattr(roots[0], "__module__", "")
     return digest(_Reader(own_module).read(roots))
 
@@ -49,11 +50,12 @@ class _Reader:
     """Turns code and data into plain lists and text. Installed libraries are only named, but for the tool's module."""
 
     def __init__(self, own_module: str) -> None:
-        self._own_module = own_module
+        self._own_module = own_module  # the one that defines the tool
         self._folders = [Path.cwd()]  # where a relative file name may point
         self._seen: dict[int, Any] = {}  # holding each object keeps its id from being reused
 
     def read(self, value: Any) -> Any:
+        """Describe any value. An object that is met twice is described once, so a cycle ends."""
         if isinstance(value, str | PurePath):
             return [str(value), *self._data_files(str(value))]
         if value is None or isinstance(value, int | float | bytes):
@@ -89,21 +91,28 @@ class _Reader:
             return self.read(value.__wrapped__)
         if isinstance(value, BaseTool) or self._is_followed(type(value)):
             return self._read_instance(value)
-        return _pickled(value)
+        return _hash_of_pickle(value)
 
     def _read_function(self, function: FunctionType) -> Any:
-        enclosed = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
+        """Describe a function by its source, the data files that it names, and the values that it uses."""
+        empty_cell = CellType()
+        enclosed = [cell.cell_contents for cell in function.__closure__ or () if cell != empty_cell]
         if not self._is_followed(function):  # a library's decorator may enclose the user's function
             return [function.__qualname__, self.read([each for each in enclosed if callable(each)])]
+
         code = function.__code__
         self._folders.append(Path(code.co_filename).parent)
-        names = sorted({name for part in _code_objects(code) for name in part.co_names})
-        used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-        used.pop("__file__", None)  # a project may be moved
-        texts = [text for part in _code_objects(code) for text in part.co_consts if isinstance(text, str)]
-        files = [content for text in texts for content in self._data_files(text)]
-        defaults = function.__defaults__, function.__kwdefaults__
-        return [_source(code), files, self.read((defaults, enclosed, used))]
+        names: set[str] = set()
+        files = []
+        for part in _code_objects(code):
+            names.update(part.co_names)
+            for constant in part.co_consts:
+                if isinstance(constant, str):
+                    files += self._data_files(constant)
+        names.discard("__file__")  # a project may be moved
+        used_globals = {name: function.__globals__[name] for name in sorted(names) if name in function.__globals__}
+        defaults = (function.__defaults__, function.__kwdefaults__)
+        return [_source(code), files, self.read((defaults, enclosed, used_globals))]
 
     def _read_namespace(self, namespace: ModuleType | type) -> Any:
         if not self._is_followed(namespace):
@@ -112,20 +121,26 @@ class _Reader:
         return self.read((members, getattr(namespace, "__bases__", ())))
 
     def _read_instance(self, instance: Any) -> Any:
-        slots = {name: getattr(instance, name, None) for name in getattr(type(instance), "__slots__", ())}
+        """Describe an object by its class and its attributes, but for those that the class lists as `_never_read`."""
+        kind = type(instance)
+        left_out = getattr(kind, "_never_read", ())
+        attributes = {name: value for name, value in getattr(instance, "__dict__", {}).items() if name not in left_out}
+        slots = {name: getattr(instance, name, None) for name in getattr(kind, "__slots__", ())}
         private = getattr(instance, "__pydantic_private__", None)
-        return self.read((type(instance), getattr(instance, "__dict__", {}), slots, private))
+        return self.read((kind, attributes, slots, private))
 
     def _is_followed(self, definition: FunctionType | ModuleType | type) -> bool:
+        """Tell whether to look inside a definition: one in the tool's module, or anywhere outside the libraries."""
         if isinstance(definition, FunctionType):
-            module, file = definition.__module__, definition.__code__.co_filename
+            module = definition.__module__
+            file = definition.__code__.co_filename
         else:
             module = getattr(definition, "__module__", definition.__name__)
             file = _file_of(module)
         return module == self._own_module or not file.startswith((*_LIBRARY_FOLDERS, "<frozen", "<built-in"))
 
     def _data_files(self, name: str) -> list[str]:
-        """The hashes of the data files that this text names."""
+        """List the hashes of the data files that this text may name."""
         if not name.lower().endswith(DATA_SUFFIXES):
             return []
         hashes = []
@@ -137,18 +152,19 @@ class _Reader:
 
 
 def _file_of(module_name: str) -> str:
-    """A module that is not imported, such as a file of tools or a notebook, is the user's and has no name here."""
+    """Return a module's file name, or "" for one that was not imported, such as a file of tools or a notebook."""
     if module_name.partition(".")[0] in sys.stdlib_module_names:
         return "<built-in>"
     return getattr(sys.modules.get(module_name), "__file__", None) or ""
 
 
 def _is_bookkeeping(name: str, member: Any) -> bool:
-    """Whether Python or a library put this member in a class or module, as with `__file__` and `_abc_impl`."""
+    """Tell whether Python or a library put this member in a class or module, as with `__file__` and `_abc_impl`."""
     return name.startswith(("__", "_abc_")) and not isinstance(member, FunctionType)
 
 
 def _code_objects(code: CodeType) -> Iterator[CodeType]:
+    """Yield a function's code, and that of the functions and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -156,16 +172,20 @@ def _code_objects(code: CodeType) -> Iterator[CodeType]:
 
 
 def _source(code: CodeType) -> str:
+    """Return a function's source, or its constants and bytecode if it was typed at a prompt or generated."""
     try:
         return inspect.getsource(code)
-    except OSError:  # typed at a prompt, or generated
-        parts = list(_code_objects(code))
-        constants = [each for part in parts for each in part.co_consts if not isinstance(each, CodeType)]
-        return repr([constants, [(part.co_code, part.co_names) for part in parts]])
+    except OSError:
+        constants = []
+        instructions = []
+        for part in _code_objects(code):
+            constants += [each for each in part.co_consts if not isinstance(each, CodeType)]
+            instructions.append((part.co_code, part.co_names))
+        return repr([constants, instructions])
 
 
-def _pickled(value: Any) -> str:
-    """The hash of a library's object, such as a DataFrame. A connection or a client has only its type."""
+def _hash_of_pickle(value: Any) -> str:
+    """Hash a library's object, such as a DataFrame. Of a connection or a client, only the type can be told."""
     hashed = hashlib.sha256()
     try:
         pickle.dump(value, SimpleNamespace(write=hashed.update), protocol=4)

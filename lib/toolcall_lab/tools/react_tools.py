@@ -1,4 +1,8 @@
-"""Search, Calculator and Send Email, for the text ReAct style."""
+"""Search, Calculator and Send Email: the example tools of the ReAct style, in which a model writes its calls as text.
+
+The docstrings of the three tools reach the prompt. Their helpers stay in this file, because the hash of a tool's
+source follows no other module of the kit.
+"""
 
 import ast
 import math
@@ -17,25 +21,30 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.files.env_file import secret
 from toolcall_lab.records import Json, Record
 from toolcall_lab.redaction import hide_in_request_log
-from toolcall_lab.tools.making import tool
+from toolcall_lab.tools.marking import tool
 
 KEY_VARIABLE = "SERPAPI_API_KEY"
 NO_RESULTS = "No results. Try other words."
 MAX_RESULTS = 2
-FILLER = re.compile(r"an?|the|of|in|on|at|to|is|are|was|it|its|s|and|or|for|by|as|how|what|who|when|which|does")
-ADDRESS = re.compile(r"""[^\s@,;<>"]+@[\w-]+(\.[\w-]+)+""")
+FILLER_WORD = re.compile(r"an?|the|of|in|on|at|to|is|are|was|it|its|s|and|or|for|by|as|how|what|who|when|which|does")
+ADDRESS = re.compile(r"""[^\s@,;<>"]+@[\w-]+(\.[\w-]+)+""")  # one address alone, such as name@example.com
 MAX_EXPRESSION_LENGTH = 500
 MAX_DIGITS = 1000
+MAX_FACTORIAL = 400
 
 
 class Email(Record):
+    """An email that the model asked to send."""
+
     to: str
     subject: str
     text: str
 
 
 class ReactTools:
-    """A tool provider. "auto" searches with SerpAPI when a key is set, and otherwise in a local corpus."""
+    """Provides the three tools. "auto" searches with SerpAPI when a key is set, and otherwise in a local corpus."""
+
+    _never_read = ("outbox",)  # no result depends on it, so it stays out of the tools' fingerprints
 
     def __init__(
         self,
@@ -51,13 +60,17 @@ class ReactTools:
         if search == "serpapi" and not has_key:
             raise LabError(f'SerpAPI needs a key. Set {KEY_VARIABLE}, also read from .env, or use search="local".')
         self.backend = "serpapi" if has_key else "local"
-        self.endpoint, self.timeout = endpoint, timeout
+        self.endpoint = endpoint
+        self.timeout = timeout
         self.outbox: list[Email] = []
 
     @tool(name="Search")
     def search(self, query: Annotated[str, "A few words about one fact"]) -> str:
         """Look up a fact. Ask about one thing at a time."""
-        found = self._search_web(query) if self.backend == "serpapi" else _search_corpus(query)
+        if self.backend == "serpapi":
+            found = _search_web(query, self.endpoint, self.timeout)
+        else:
+            found = _search_corpus(query)
         return "\n".join(found[:MAX_RESULTS]) or NO_RESULTS
 
     @tool(name="Calculator")
@@ -68,7 +81,7 @@ class ReactTools:
         # Replaced in the text, because as an operator ^ would bind more loosely than + and *.
         source = expression.strip().replace("^", "**")
         tree = ast.parse(source, "expression", mode="eval").body
-        if not all(map(_is_arithmetic, ast.walk(tree))):
+        if not all(_is_arithmetic(node) for node in ast.walk(tree)):
             raise ValueError(f"use only numbers, + - * / // % **, and {', '.join([*CONSTANTS, *FUNCTIONS])}.")
         result = SimpleEval(OPERATORS, FUNCTIONS, CONSTANTS).eval(source, tree)
         if not isinstance(result, int | float) or not abs(result) < 10**MAX_DIGITS:
@@ -83,23 +96,50 @@ class ReactTools:
         self.outbox.append(Email(to=to, subject=subject, text=text))
         return f"Done: the email to {to} is in the outbox."
 
-    def _search_web(self, query: str) -> list[str]:
-        hide_in_request_log()
-        if not (key := secret(KEY_VARIABLE)):
-            raise RuntimeError(f"{KEY_VARIABLE} is not set on the machine that runs this tool.")
-        parameters = {"engine": "google", "q": query, "api_key": key}
-        try:
-            page = httpx.get(self.endpoint, params=parameters, timeout=self.timeout).raise_for_status().json()
-            return [snippet.replace(key, "[hidden]") for snippet in _snippets(page)]
-        except httpx.HTTPStatusError as error:
-            reason = f"HTTP {error.response.status_code}"
-        except (httpx.HTTPError, ValueError, AttributeError, TypeError) as error:
-            reason = type(error).__name__
-        # Raised out here so that the original, which holds the URL and so the key, is not chained.
-        raise RuntimeError(f"the SerpAPI search failed ({reason}).")
+
+def _search_corpus(query: str) -> list[str]:
+    """List the passages on the query's topic, those that share most words first. "height" alone finds nothing."""
+    asked = _words(query)
+    overlaps = {}
+    for passage in _corpus():
+        in_topic = asked & _words(passage["topic"])
+        in_text = asked & _words(passage["text"])
+        if in_topic:
+            overlaps[passage["text"]] = (len(in_topic), len(in_text))
+    return sorted(overlaps, key=lambda text: overlaps[text], reverse=True)
+
+
+@cache
+def _corpus() -> list[Json]:
+    return yaml.safe_load(Path(__file__).with_name("corpus.yaml").read_bytes())
+
+
+def _words(text: str) -> set[str]:
+    """Return the words that carry meaning, in lower case and without a plural s."""
+    words = re.findall(r"\w+", text.casefold())
+    return {word.removesuffix("s") for word in words if not FILLER_WORD.fullmatch(word)}
+
+
+def _search_web(query: str, endpoint: str, timeout: float) -> list[str]:
+    """List what SerpAPI finds, best first. Neither a result, an error nor a log shows the key."""
+    hide_in_request_log()
+    key = secret(KEY_VARIABLE)
+    if not key:
+        raise RuntimeError(f"{KEY_VARIABLE} is not set on the machine that runs this tool.")
+    try:
+        response = httpx.get(endpoint, params={"engine": "google", "q": query, "api_key": key}, timeout=timeout)
+        page = response.raise_for_status().json()
+        return [snippet.replace(key, "[hidden]") for snippet in _snippets(page)]
+    except httpx.HTTPStatusError as error:
+        reason = f"HTTP {error.response.status_code}"
+    except (httpx.HTTPError, ValueError, AttributeError, TypeError) as error:
+        reason = type(error).__name__
+    # Raised out here so that the original, which holds the URL and so the key, is not chained.
+    raise RuntimeError(f"the SerpAPI search failed ({reason}).")
 
 
 def _snippets(page: Json) -> list[str]:
+    """List the texts in a page of SerpAPI's results, any direct answer first."""
     box = page.get("answer_box", {})
     texts = [
         box.get("answer") or box.get("result") or box.get("snippet"),
@@ -109,27 +149,8 @@ def _snippets(page: Json) -> list[str]:
     return [str(text) for text in texts if text]
 
 
-@cache
-def _corpus() -> list[Json]:
-    return yaml.safe_load(Path(__file__).with_name("corpus.yaml").read_text(encoding="utf-8"))
-
-
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w+", text.casefold()) if not FILLER.fullmatch(word)}
-
-
-def _search_corpus(query: str) -> list[str]:
-    """The passages that overlap most. A topic word must match, so "height" alone finds nothing."""
-    asked = _words(query)
-    overlaps = {
-        passage["text"]: (len(asked & _words(passage["topic"])), len(asked & _words(passage["text"])))
-        for passage in _corpus()
-    }
-    on_topic = [text for text in overlaps if overlaps[text][0]]
-    return sorted(on_topic, key=overlaps.__getitem__, reverse=True)
-
-
 def _is_arithmetic(node: ast.AST) -> bool:
+    """Tell whether the calculator allows this part of an expression."""
     if isinstance(node, ast.Constant):
         return type(node.value) in (int, float)
     if isinstance(node, ast.Name):
@@ -144,7 +165,7 @@ def _power(base: float, exponent: float) -> float:
 
 
 def _factorial(n: int) -> int:
-    if n > 400:
+    if n > MAX_FACTORIAL:
         raise ValueError("the factorial is too large.")
     return math.factorial(n)
 
@@ -156,7 +177,8 @@ def _round(number: float, digits: int | None = None) -> float:
 
 
 CONSTANTS = {"pi": math.pi, "e": math.e}
-FUNCTIONS = {"abs": abs, "min": min, "max": max, "round": _round, "pow": _power, "factorial": _factorial} | {
+FUNCTIONS = {"abs": abs, "min": min, "max": max, "round": _round, "pow": _power, "factorial": _factorial}
+FUNCTIONS |= {
     name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "floor", "ceil")
 }
 OPERATORS: dict[type, Callable[..., Any]] = {

@@ -1,8 +1,7 @@
-"""Tools that a user keeps in a file: JSON in OpenAI's, Anthropic's or MCP's form, or Python."""
+"""Read the tools that a user keeps in a file: JSON in OpenAI's, Anthropic's or MCP's form, or Python."""
 
 import inspect
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +11,50 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
 from toolcall_lab.files.json_reader import parse_json_with_lines
 from toolcall_lab.tools.declared import DeclaredTool, declared_tools
+from toolcall_lab.tools.marking import MARK, marked_members
 from toolcall_lab.tools.python_files import MODULE_NAME, run_python
 
 
-def read_tools_file(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
-    """What the file offers, for `as_tools`."""
-    if path.suffix.lower() not in (".json", ".py"):
+def read_tools_file(path: Path) -> list[Any]:
+    """List what the file offers as tools, in any of the forms that `making.as_tools` takes."""
+    suffix = path.suffix.lower()
+    if suffix not in (".json", ".py"):
         raise LabError(f"A tools file ends in .json or .py, and {path} does not.")
-    text = read_text(path)
-    entries = _python_entries(path, is_marked) if path.suffix.lower() == ".py" else _json_entries(path, text)
-    if not entries:
+    text = read_text(path)  # a Python file too must be readable, and within the limit on size
+    items = _read_python(path) if suffix == ".py" else _read_json(path, text)
+    if not items:
         raise LabError(f"{path} defines no tools.")
-    return entries
+    return items
 
 
-def _json_entries(path: Path, text: str) -> list[DeclaredTool]:
+def _read_json(path: Path, text: str) -> list[DeclaredTool]:
+    """Read a list of tools, a single tool, a whole request, or an MCP server's answer to `tools/list`."""
     listing, line_of = parse_json_with_lines(text, path)
+
+    def place_of(part: Any) -> str:
+        return f"{path}, line {line_of(part)}"
+
     match listing:
         case {"jsonrpc": _, "error": error} if error:
-            raise LabError(f"{path}, line {line_of(error)} holds the server's error, not its tools: {error!s:.200}")
-        case {"result": {"tools": _} as reply} if listing.keys().isdisjoint({"name", "function"}):
-            listing = reply
-    if isinstance(listing, dict):  # an MCP result, a whole request, or a single tool
+            raise LabError(f"{place_of(error)} holds the server's error, not its tools: {error!s:.200}")
+        # A JSON-RPC envelope, unless it is a single tool whose canned result happens to hold "tools".
+        case {"result": {"tools": _}} if listing.keys().isdisjoint({"name", "function"}):
+            listing = listing["result"]
+    if isinstance(listing, dict):
         if listing.get("nextCursor"):
             warnings.warn(f"{path} has a nextCursor, so its server has more tools than these.", stacklevel=2)
         listing = listing.get("tools", [listing])
-    return declared_tools(listing, lambda entry: f"{path}, line {line_of(entry)}")
+    return declared_tools(listing, place_of)
 
 
-def _python_entries(path: Path, is_marked: Callable[[Any], bool]) -> list[Any]:
-    """Its `tools` list; or else what it marks as tools; or else its public functions."""
+def _read_python(path: Path) -> list[Any]:
+    """Return the file's `tools` list; or else what it marks as tools; or else its public functions."""
     names = run_python(path)
-    if isinstance(listed := names.get("tools", names.get("TOOLS")), list | tuple):
+    listed = names.get("tools", names.get("TOOLS"))
+    if isinstance(listed, list | tuple):
         return list(listed)
     public = [member for name, member in names.items() if not name.startswith("_")]
     defined = [member for member in public if callable(member) and getattr(member, "__module__", "") == MODULE_NAME]
-    marked = [member for member in public if isinstance(member, BaseTool)] + list(filter(is_marked, defined))
-    return marked or list(filter(inspect.isfunction, defined))
+    tools = [member for member in public if isinstance(member, BaseTool)]
+    tools += [member for member in defined if hasattr(member, MARK) or marked_members(member)]
+    return tools or [member for member in defined if inspect.isfunction(member)]

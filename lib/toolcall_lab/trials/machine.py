@@ -14,7 +14,7 @@ from toolcall_lab.backends.http import retry_outages
 from toolcall_lab.cases.judge import calls_are_expected
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Case, Kind, Setup, Stack, Step, Trial, digest, trial_key
-from toolcall_lab.tools.execution import EndlessResult
+from toolcall_lab.tools.results import EndlessResult
 from toolcall_lab.trials.jobs import Attempt, Job
 from toolcall_lab.trials.probe import PROBE_OPTIONS, check_probe_applies, with_marker_named
 

@@ -11,7 +11,7 @@ from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Setup, Stack, digest
 from toolcall_lab.threads import in_background
-from toolcall_lab.tools.execution import EndlessResult
+from toolcall_lab.tools.results import EndlessResult
 from toolcall_lab.trials.dask_workers import workers
 from toolcall_lab.trials.jobs import Attempt, Job, Outcome
 from toolcall_lab.trials.machine import Machine

@@ -1,4 +1,4 @@
-"""The ways to ask a model for its next step."""
+"""Styles: the ways to ask a model for its next step. A setup, which is a model with all its settings, names one."""
 
 import warnings
 
@@ -8,7 +8,7 @@ from toolcall_lab.agent.styles.guarded import Guarded
 from toolcall_lab.agent.styles.own import Own
 from toolcall_lab.agent.styles.raw import Raw
 from toolcall_lab.agent.styles.react import React
-from toolcall_lab.backends.base import Backend
+from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Setup
 
@@ -16,19 +16,22 @@ STYLES: dict[str, type[Style]] = {"chat": Chat, "raw": Raw, "react": React}
 
 
 def stated_style(setup: Setup) -> type[Style]:
-    return STYLES[setup.agent] if setup.guard is None else Guarded
+    """Return the style that the setup asks for, before anything is known of its server."""
+    if setup.guard is not None:
+        return Guarded
+    return STYLES[setup.agent]
 
 
 def style_for(setup: Setup, backend: Backend) -> Style:
-    """As stated, unless that needs the server to render a model's own template, and it cannot."""
+    """Make the stated style, or the raw one where the server would have to render a template and cannot."""
     style = stated_style(setup)
     style.check(setup, backend)
-    if setup.is_own:
+    if Ability.CHAT not in backend.abilities:  # a user's own agent
         if not style.parsed_by_server:
             raise LabError(f"{setup.model} has its own way to ask, so it takes no {setup.agent} style.")
         return Own(setup, backend)
     if style.parsed_by_server and not setup.template and not backend.describe().serves_template:
-        if "agent" in setup.model_fields_set:
+        if "agent" in setup.model_fields_set:  # the user chose the style
             warnings.warn(f"The server cannot render the template of {setup.model}, so the style is raw.", stacklevel=2)
         return Raw(setup.model_copy(update={"agent": "raw"}), backend)
     return style(setup, backend)

@@ -1,4 +1,4 @@
-"""The server builds the prompt and parses the reply."""
+"""The chat style, which asks as ChatOllama or ChatOpenAI would."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,13 @@ from toolcall_lab.records import Json, Message, Step
 
 
 class Chat(Style):
+    """Sends messages and tools. The server builds the prompt and parses the reply."""
+
     parsed_by_server = True
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        return apart_from_reasoning(self.backend.chat(self._worded(messages, tools), tools, options, on_text))
+        step = self.backend.chat(self._with_instructions(messages, tools), tools, options, on_text)
+        return apart_from_reasoning(step)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
-        return self.backend.chat_prompt(self._worded(messages, tools), tools, self.stack.options)
+        return self.backend.chat_prompt(self._with_instructions(messages, tools), tools, self.stack.options)

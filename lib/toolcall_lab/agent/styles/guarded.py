@@ -188,7 +188,7 @@ class Guarded(Style):
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
         if tools and self.guard.layout:
             return self.guard.prompt(self._turns(messages), tools)
-        return self._as_text(self._worded(messages, tools), tools)
+        return self._raw_prompt(self._with_instructions(messages, tools), tools)
 
     def _turns(self, messages: Sequence[Message]) -> list[Json]:
         return [message.model_dump(mode="json") for message in self.setup.briefed(messages)]
@@ -230,7 +230,7 @@ class _RecordingServer:
         return kept
 
     def render(self, messages: Messages) -> str:
-        return self.style._as_text(list(map(Message.model_validate, messages)), [])
+        return self.style._raw_prompt(list(map(Message.model_validate, messages)), [])
 
     def complete(self, prompt: str, limit: int = 0, stop: Sequence[str] = (), schema: Json | None = None) -> Completion:
         options = self._stopping_at(stop)

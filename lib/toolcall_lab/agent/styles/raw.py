@@ -1,4 +1,4 @@
-"""The kit sends the prompt as text, and parses the reply itself."""
+"""The raw style, which works even where a server has no support for tools."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,16 @@ from toolcall_lab.records import Json, Message, Step
 
 
 class Raw(Style):
+    """Sends the whole prompt as text, and reads the calls out of the reply's text."""
+
     raw = True
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        step = apart_from_reasoning(self.backend.complete(self.render(messages, tools), options, on_text))
+        prompt = self.render(messages, tools)
+        step = apart_from_reasoning(self.backend.complete(prompt, options, on_text))
         if not tools or step.malformed:
             return step
         return as_parsed(step, attempt_in(step, self.stack.call_format, tools))
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
-        return self._as_text(self._worded(messages, tools), tools)
+        return self._raw_prompt(self._with_instructions(messages, tools), tools)
