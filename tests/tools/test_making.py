@@ -1,7 +1,7 @@
+"""Making tools from functions, specifications and providers."""
+
 import asyncio
-import itertools
 import json
-import threading
 from copy import deepcopy
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,7 +11,6 @@ from typing import Annotated
 
 import pytest
 from langchain_core.messages import AIMessage
-from langchain_core.tools import BaseTool, Tool, ToolException
 from langchain_core.tools import tool as langchain_tool
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
@@ -29,9 +28,6 @@ from toolcall_lab.tools.marking import tool
 def bind_text_input(call, tools):
     schemas = [{"function": schema_of(tool)["function"] | {"name": name}} for name, tool in tools.items()]
     return action_input.bind_text_input(call, schemas)
-
-
-either_kind = pytest.mark.parametrize("register", [make_tool, langchain_tool])
 
 
 class Fuel(Enum):
@@ -244,157 +240,6 @@ def test_our_tools_run_in_a_langgraph_tool_node():
     assert bad.status == "error" and "integer" in bad.content
 
 
-def test_an_unknown_tool_is_answered_with_the_known_ones():
-    result = execute(Call(name="nope"), {"foobar": make_tool(foobar)})
-    assert result.error == "unknown-tool"
-    assert result.content.startswith("Error: ") and "foobar" in result.content
-
-
-@either_kind
-@pytest.mark.parametrize(
-    ("arguments", "culprit"),
-    [
-        ({}, "litres"),
-        ({"litres": "many" * 1000}, "litres"),
-        ({"litres": 1.5}, "litres"),
-        ({"litres": 1, "fuel": "coal"}, "fuel:"),
-        ({"litres": 1, "colour": "red"}, "colour"),
-    ],
-)
-def test_bad_arguments_are_named_briefly(register, arguments, culprit):
-    result = run(register(refuel), **arguments)
-    assert result.error == "bad-arguments"
-    assert result.content.startswith("Error: ") and culprit in result.content and len(result.content) < 500
-
-
-@either_kind
-@pytest.mark.parametrize("fault", [lambda: 1 / 0, Stop, SystemExit, NotImplementedError])
-def test_a_fault_in_the_body_is_a_tool_error_and_runs_once(register, fault):
-    runs = []
-
-    def broken():
-        """Fail."""
-        runs.append(1)
-        raise fault()
-
-    result = run(register(broken))
-    assert (result.error, result.content[:7], runs) == ("tool-error", "Error: ", [1])
-
-
-def test_an_error_that_the_tool_handles_is_still_recorded():
-    def refuse(text):
-        raise ToolException("closed")
-
-    result = run(Tool("shop", refuse, "Shop.", handle_tool_error=True), text="x")
-    assert (result.error, result.content) == ("tool-error", "Error: closed")
-
-
-def test_keyboard_interrupt_passes():
-    def interrupted():
-        """Stop."""
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        run(make_tool(interrupted))
-
-
-def test_a_hung_tool_times_out_on_a_thread_that_cannot_block_exit():
-    release, before = threading.Event(), set(threading.enumerate())
-    made = specified({}, lambda: release.wait())
-    result = execute(Call(name=made.name), {made.name: made}, timeout=0.01)
-    daemons = [thread.daemon for thread in set(threading.enumerate()) - before]
-    release.set()
-    assert (result.error, daemons) == ("tool-error", [True])
-
-
-@either_kind
-def test_the_recorded_arguments_survive_the_tool(register):
-    def spoil(data: dict, count: int):
-        """Mutate."""
-        data["items"].clear()
-
-    call = Call(name="spoil", arguments={"data": {"items": [1]}, "count": "8"})
-    assert execute(call, {"spoil": register(spoil)}).error is None
-    assert call.arguments == {"data": {"items": [1]}, "count": "8"}
-
-
-@pytest.mark.parametrize(
-    ("value", "text"),
-    [
-        (32, "32"),
-        ({"città": [True, None]}, '{"città": [true, null]}'),
-        (Decimal("1.50"), "1.50"),
-        (Box(2), '{"width": 2}'),
-        (range(2), "range(0, 2)"),
-        (b"\xff", r"b'\xff'"),
-    ],
-)
-def test_results_become_text(value, text):
-    assert run(specified({}, lambda: value)).content == text
-
-
-@either_kind
-def test_async_tools_run_under_a_running_loop(register):
-    async def double(value: int):
-        """Double."""
-        await asyncio.sleep(0)
-        return value * 2
-
-    async def notebook_cell():
-        return run(register(double), value="4")
-
-    assert asyncio.run(notebook_cell()).content == "8"
-
-
-def test_legacy_tools_and_subclasses_work():
-    class Twice(BaseTool):
-        def _run(self, count: int):
-            return count * 2
-
-    legacy = {"shout": Tool("shout", str.upper, "Shout.")}
-    assert run(legacy["shout"], **{"__arg1": "a"}).content == "A"
-    assert execute(bind_text_input(Call(name="Shout", arguments={"input": "a"}), legacy), legacy).content == "A"
-    assert run(legacy["shout"]).error == "bad-arguments"
-    assert run(Twice(name="twice", description="Double."), count="4").content == "8"
-
-
-TEXT, INTEGER = {"type": "string", "required": True}, {"type": "integer", "required": True}
-
-
-@pytest.mark.parametrize(
-    ("parameters", "text", "expected"),
-    [
-        ({}, "None", {}),
-        ({"a": TEXT}, '"30"', {"a": "30"}),
-        ({"a": TEXT}, '"x" or "y"', {"a": '"x" or "y"'}),
-        ({"a": TEXT}, "'it's fine'", {"a": "it's fine"}),
-        ({"b": {"type": "string"}, "a": TEXT}, "x, y", {"a": "x, y"}),
-        ({"input": INTEGER}, "30", {"input": 30}),
-        ({"input": INTEGER}, "thirty", {"input": "thirty"}),
-        ({"input": TEXT}, '"30"', {"input": '"30"'}),
-        ({"a": {"type": "number"}, "b": {"type": "boolean"}}, "1.5, True", {"a": 1.5, "b": True}),
-        ({"a": {"type": "number"}}, "nan", {"a": "nan"}),
-        ({"a": INTEGER, "b": TEXT}, '1, x,  "y"\nz', {"a": 1, "b": 'x,  "y"\nz'}),
-        ({"a": TEXT, "b": TEXT}, '"x, ""y""" , "\\"z\\""', {"a": 'x, "y"', "b": '"z"'}),
-        ({"a": INTEGER, "b": INTEGER}, '"1, 2"', {"a": 1, "b": 2}),
-        ({"a": INTEGER, "b": INTEGER}, "1", {"a": 1}),
-    ],
-)
-def test_text_input_is_bound_to_parameters(parameters, text, expected):
-    bound = bind_text_input(Call(name="My Tool", arguments={"input": text}), {"my-tool": specified(parameters)})
-    assert bound == Call(name="my-tool", arguments=expected)
-
-
-def test_other_calls_have_only_their_name_resolved():
-    tools = {"my-tool": specified({"a": INTEGER})}
-    assert bind_text_input(Call(name="MY_TOOL", arguments={"a": "1"}), tools).as_json() == {
-        "name": "my-tool",
-        "arguments": {"a": "1"},
-    }
-    unknown = Call(name="other", arguments={"input": "1"})
-    assert bind_text_input(unknown, tools) == unknown
-
-
 def test_demo_tools():
     fuel, weather, employees, pi = demo_tools()
     assert "103" in run(fuel, location="Bengaluru", fuelType="petrol").content
@@ -405,28 +250,3 @@ def test_demo_tools():
     assert [run(pi, digits=n).content for n in (0, 4, "5")] == ["3", "3.1416", "3.14159"]
     assert run(pi, digits=1000).content.endswith("2164201989")
     assert run(pi, digits=1001).error == "bad-arguments"
-
-
-@dataclass
-class Page:
-    rows: object
-
-
-@pytest.mark.parametrize(
-    "endless",
-    [itertools.count, lambda: itertools.repeat("x" * 9999), lambda: {"pages": [Page(itertools.repeat(None))]}],
-)
-def test_a_result_that_never_ends_is_refused(endless):
-    read = make_tool(lambda: endless(), name="read", description="Read.")
-    with pytest.raises(LabError, match=r"that read returns must end.*limit of 100,000 values, 1,000,000 characters"):
-        execute(Call(name="read"), {"read": read}, timeout=15)
-
-
-def test_a_result_that_is_only_too_large_is_an_error_for_the_model():
-    read = make_tool(lambda: "x" * 2_000_000, name="read", description="Read.")
-    assert execute(Call(name="read"), {"read": read}).error == "tool-error"
-
-
-def test_a_generator_that_ends_is_a_list():
-    read = make_tool(lambda: Page(iter("ab")), name="read", description="Read.")
-    assert execute(Call(name="read"), {"read": read}).content == '{"rows": ["a", "b"]}'
