@@ -1,4 +1,4 @@
-"""Call a user's own agent in the way that its kind needs, and read what it returns."""
+"""Call a user's own agent as its kind needs to be called, and read what it returns."""
 
 import asyncio
 import inspect
