@@ -14,8 +14,8 @@ from toolcall_lab import output_files
 from toolcall_lab.analysis.rates import scorable
 from toolcall_lab.cases.judge import Stage, judge
 from toolcall_lab.cases.matching import expectation, unmatched
-from toolcall_lab.diagnose.losses import unsent_paths
 from toolcall_lab.diagnose.request import CHECKS, NO_CALL
+from toolcall_lab.diagnose.request_losses import unsent_paths
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, Trial, digest
 from toolcall_lab.redaction import without_known

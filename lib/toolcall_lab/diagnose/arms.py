@@ -1,118 +1,138 @@
-"""The changes worth trying on a failing setup, each of one factor."""
+"""List the changes that are worth trying on a failing request. Each is an arm of an experiment, and has one factor."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toolcall_lab.agent.styles import STYLES
-from toolcall_lab.backends import backend_for
-from toolcall_lab.backends.base import NATIVE, Ability, Backend
+from toolcall_lab.backends import backend_for, can
+from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.options import NO_PENALTIES
+from toolcall_lab.diagnose.outcomes import CHAT_TOKENS
+from toolcall_lab.diagnose.subject import Subject
 from toolcall_lab.families.family import recognise
 from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.records import Case, Message, Setup, Stack, Template, Trial, Wording
+from toolcall_lab.records import Case, Message, Setup, Template, Trial, Wording
 
-CHAT_TOKENS = 64  # enough to see whether a reply chats, refuses or calls
 _PLAIN_SYSTEM = Message(role="system", content="You are a helpful assistant.")
 
 
 class Arm(NamedTuple):
-    factor: str | None  # None for a rival setup, which may differ in any
+    """The request with one thing changed."""
+
+    factor: str | None  # None for a rival setup that the user named, which may differ in any
     change: str
     setup: Setup
     case: Case
     detail: str = ""  # for the advice, if this is the cure
-    shows_in_probe: bool = True
+    shows_in_probe: bool = True  # whether the change moves the probabilities of the first token
 
 
-def template_in_force(setup: Setup, stack: Stack, model: Backend | None, host: str | None) -> Template | None:
-    """None where the server builds the prompt with code of its own, or cannot be asked."""
-    if stack.template == NATIVE and not setup.template:
-        native = model.describe().template if model and not model.describe().parsed_by_code else None
-        is_usable = native and (native.language == "go" or STYLES[stack.agent].raw)
-        return native.model_copy(update={"name": "own copy"}) if native and is_usable else None
-    tuned = catalog.wording(setup.wording).template if setup.wording else None
-    chosen = setup.template or (stack.template if stack.template in catalog.TEMPLATES else tuned)
-    return catalog.template(chosen, host) if chosen else None
+def arms_to_try(subject: Subject, trials: Sequence[Trial], rivals: Sequence[Setup]) -> Iterator[Arm]:
+    """Yield the changes, with the cheapest to adopt first. `trials` are conversations of the request as it is."""
+    setup, case = subject.setup, subject.case
+    stack = trials[0].stack
+    if subject.access.sends_requests:
+        yield from _sampler_arms(subject, trials)
 
-
-def arms(
-    trials: Sequence[Trial], model: Backend | None, template: Template | None, against: Sequence[Setup]
-) -> list[Arm]:
-    """In the order in which they are tried: the cheapest to adopt comes first."""
-    setup, stack, case = trials[0].setup, trials[0].stack, trials[0].case
+    # A wording (what the model is told about when to call) can bring a template and options of its own.
+    # `pinned` states those that are in force, so that a change of wording changes nothing else.
     wording = catalog.wording(setup.wording or stack.wording) if stack.wording else None
-    # Changing a wording would otherwise also change the template and the options that come with it.
-    held = setup.but(agent=stack.agent, options=(wording.options if wording and stack.marker else {}) | setup.options)
+    template = subject.template(stack)
+    pinned = setup.but(agent=stack.agent)
+    if wording and stack.marker:
+        pinned = pinned.but(options=wording.options | setup.options)
     if template:
-        held = held.but(
-            template=template.name if template.name in catalog.TEMPLATES and not setup.template else template
-        )
-    found = [*_sampler_arms(setup, trials), *_prompt_arms(held, case, wording, template, model)]
-    if finer := model and model.finer_weights():
-        found.append(Arm("quantization", f"the weights {finer}", held.but(model=finer), case))
-    found += [Arm(None, other.label or other.model, other, case) for other in against]
-    is_sampled = not setup.is_own and "temperature" not in backend_for(setup.model).refused_options({})
-    if is_sampled and stack.options.get("temperature") != 0:  # last: it can hide another fault without removing it
-        found.append(Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case, shows_in_probe=False))
-    return found
+        is_built_in = template.name in catalog.TEMPLATES and not setup.template
+        pinned = pinned.but(template=template.name if is_built_in else template)
+    yield from _prompt_arms(subject, pinned, wording, template)
+
+    if subject.backend and (finer := subject.backend.finer_weights()):
+        yield Arm("quantization", f"the weights {finer}", pinned.but(model=finer), case)
+    for rival in rivals:
+        yield Arm(None, rival.label or rival.model, rival, case)
+
+    # This comes last, since it can hide another fault without removing it.
+    takes_temperature = "temperature" not in backend_for(setup.model).refused_options({})
+    if subject.access.sends_requests and takes_temperature and stack.options.get("temperature") != 0:
+        yield Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case, shows_in_probe=False)
 
 
-def _sampler_arms(setup: Setup, trials: Sequence[Trial]) -> Iterator[Arm]:
-    options, case = trials[0].stack.options, trials[0].case
-    changes = {name: neutral for name, neutral in NO_PENALTIES.items() if options.get(name, neutral) != neutral}
+def _sampler_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
+    """Lift each penalty, a token cap that cut a reply off, and each constraint on the reply."""
+    setup, case = subject.setup, subject.case
+    in_force = trials[0].stack.options
+    for name, neutral in NO_PENALTIES.items():
+        if in_force.get(name, neutral) != neutral:
+            # The probe reads the model with no penalty, so it does show this.
+            change = f"{name} {neutral} instead of {in_force[name]}"
+            yield Arm("sampler", change, setup.but(options={name: neutral}), case)
+
+    cap = in_force["num_predict"]
     was_cut = any(trial.steps[0].stop_reason == "length" for trial in trials)
-    if was_cut and not setup.is_own and (case.expect_calls or options["num_predict"] != CHAT_TOKENS):
-        changes["num_predict"] = max(4 * options["num_predict"], CHAT_TOKENS)
-    for name, value in changes.items():
-        change, is_penalty = f"{name} {value} instead of {options[name]}", name in NO_PENALTIES
-        # The probe reads the model as it is with no penalty.
-        yield Arm("sampler", change, setup.but(options={name: value}), case, shows_in_probe=is_penalty)
-    for name in sorted(setup.options.keys() & {"format", "tool_choice"}):
-        free = setup.model_copy(update={"options": {key: kept for key, kept in setup.options.items() if key != name}})
-        yield Arm("sampler", f"no {name} constraint", free, case, shows_in_probe=False)
+    if was_cut and (case.needs_call or cap != CHAT_TOKENS):
+        higher = max(4 * cap, CHAT_TOKENS)
+        change = f"num_predict {higher} instead of {cap}"
+        yield Arm("sampler", change, setup.but(options={"num_predict": higher}), case, shows_in_probe=False)
+
+    for name in ("format", "tool_choice"):
+        if name in setup.options:
+            options = dict(setup.options)
+            del options[name]
+            freed = setup.model_copy(update={"options": options})
+            yield Arm("sampler", f"no {name} constraint", freed, case, shows_in_probe=False)
 
 
-def _prompt_arms(
-    held: Setup, case: Case, wording: Wording | None, template: Template | None, model: Backend | None
-) -> Iterator[Arm]:
-    reworded, replaced = held, ""
+def _prompt_arms(subject: Subject, pinned: Setup, wording: Wording | None, template: Template | None) -> Iterator[Arm]:
+    """Try other wordings, a plain system prompt, and other layouts of the turns."""
+    case = subject.case
+    reworded = pinned
+    replaces = ""
     if template and template.language == "go" and not wording:
+        # The model's own template holds the wording, so its sentences have to make way.
         source, instruction = go_source.with_slot(template.source)
         wording = Wording(name="as in the template", instruction=instruction)
         if instruction:
-            reworded = held.but(template=Template(name="own, reworded", source=source))
-            replaced = f" That takes the place of the template's {instruction!r}"
-    for name in ("relevant-only", "always-call" if case.expect_calls else "call-or-refuse"):
-        if not (wording and wording.name == name):
-            lead = "Add it to your agent's system prompt" if held.is_own else "It says"
-            says = f' {lead}: "{catalog.wording(name).instruction}"'
-            yield Arm("wording", f"the wording {name}", reworded.but(wording=name), case, says + replaced)
+            reworded = pinned.but(template=Template(name="own, reworded", source=source))
+            replaces = f" That takes the place of the template's {instruction!r}"
+    wording = wording or Wording(name="none", instruction="")
+    for name in ("relevant-only", "always-call" if case.needs_call else "call-or-refuse"):
+        if name != wording.name:
+            detail = f' {subject.access.before_wording}: "{catalog.wording(name).instruction}"{replaces}'
+            yield Arm("wording", f"the wording {name}", reworded.but(wording=name), case, detail)
+
     turns = tuple(message for message in case.history if message.role != "system")
-    if turns != case.history or (model and model.describe().system):
-        yield Arm(
-            "wording", "a plain system prompt", held, case.model_copy(update={"history": (_PLAIN_SYSTEM, *turns)})
-        )
-    takes_layouts = Ability.SET_TEMPLATE in backend_for(held.model).abilities and not STYLES[held.agent].briefing
+    if turns != case.history or (subject.backend and subject.backend.describe().system):
+        plain_case = case.model_copy(update={"history": (_PLAIN_SYSTEM, *turns)})
+        yield Arm("wording", "a plain system prompt", pinned, plain_case)
+
+    takes_layouts = can(pinned.model, Ability.SET_TEMPLATE) and not STYLES[pinned.agent].briefing
     if template and takes_layouts and (family := recognise(template.source)):
         for name in family.layouts:
             if name != template.name:
-                same_words = wording or Wording(name="none", instruction="")
-                yield Arm("template", f"the template {name}", held.but(template=name, wording=same_words), case)
+                yield Arm("template", f"the template {name}", pinned.but(template=name, wording=wording), case)
 
 
-def differences(trials: Sequence[Trial], models: Sequence[Backend | None]) -> list[str]:
-    """The factors in which two setups turned out to differ."""
-    one, other = (trial.stack for trial in trials)
-    told, other_told = (trial.setup.briefed(trial.case.messages) for trial in trials)
-    lineages = [model and model.describe().lineage for model in models]
+def differing_factors(subject: Subject, rival: Setup) -> list[str]:
+    """Name the factors in which a rival setup turns out to differ from the diagnosed one, on their server."""
+    one = subject.source.trial(subject.setup, subject.case).stack
+    other = subject.source.trial(rival, subject.case).stack
+    messages = subject.case.messages
     is_requantized = one.quantization != other.quantization
-    factors = {
-        "model": lineages[0] != lineages[1] or (one.weights != other.weights and not is_requantized),
+    is_other_lineage = _lineage(subject, subject.setup) != _lineage(subject, rival)
+    is_reworded = one.wording_digest != other.wording_digest
+    differs = {
+        "model": is_other_lineage or (one.weights != other.weights and not is_requantized),
         "quantization": is_requantized,
-        "wording": one.wording_digest != other.wording_digest or told != other_told,
+        "wording": is_reworded or subject.setup.briefed(messages) != rival.briefed(messages),
         # A built-in template's digest covers the wording in it, so its name has to tell.
         "template": one.template != other.template
-        or (one.template_digest != other.template_digest and one.wording_digest == other.wording_digest),
-        "sampler": {**one.options, "stop": []} != {**other.options, "stop": []},
+        or (one.template_digest != other.template_digest and not is_reworded),
+        "sampler": one.options | {"stop": []} != other.options | {"stop": []},
     }
-    return [factor for factor, differs in factors.items() if differs]
+    return [factor for factor in differs if differs[factor]]
+
+
+def _lineage(subject: Subject, setup: Setup) -> object:
+    """Return what all quantizations of the setup's model have in common, where the server tells."""
+    backend = subject.source.runner.inspect(setup.model)
+    return backend and backend.describe().lineage

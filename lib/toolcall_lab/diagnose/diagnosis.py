@@ -1,62 +1,77 @@
-"""A diagnosis: a short page in a notebook, and plain text anywhere else."""
+"""The result of a diagnosis: a short page in a notebook, and plain text anywhere else."""
 
 import json
 import textwrap
 from dataclasses import dataclass, field
-from html import escape
+from typing import NamedTuple
 
 import pandas as pd
+from jinja2 import Template
 
 from toolcall_lab.analysis.export import printable, readable
 from toolcall_lab.analysis.views import View
 from toolcall_lab.records import Json
 
+WIDTH = 110
+_PAGE = """\
+<h3>Cause: {{ cause }}</h3>
+<p><b>What to do.</b> {{ advice }}</p>
+<ul>{% for text in evidence %}<li>{{ text }}</li>{% endfor %}</ul>
+{{ table | safe }}
+<details><summary>One sample, layer by layer</summary><table>
+{%- for layer, seen in layers.items() %}
+<tr><th>{{ layer }}</th><td style="text-align:left;max-width:none">{{ seen }}</td></tr>
+{%- endfor %}
+</table></details>
+<p><small>Brackets hold 95% intervals.</small></p>
+{% if reproduction %}<details><summary>Reproduction</summary><pre>{{ reproduction }}</pre></details>{% endif %}
+"""
+
+
+class Finding(NamedTuple):
+    """A cause, with the evidence and the table of changes from the step of the diagnosis that found it."""
+
+    cause: str
+    advice: str
+    evidence: list[str] = []
+    interventions: pd.DataFrame | None = None
+
 
 @dataclass(repr=False)
 class Diagnosis:
+    """Why one request goes wrong, and what to do about it."""
+
     cause: str
     evidence: list[str]
     advice: str
-    layers: dict[str, str]  # what was seen at each
-    reproduction: str = ""  # Markdown
-    interventions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    layers: dict[str, str]  # what one sample held at each stage, from the tools' schemas to their execution
+    reproduction: str = ""  # Markdown for a bug report
+    interventions: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each change that was tried
 
     def as_json(self) -> Json:
         return vars(self) | {"interventions": json.loads(self.interventions.to_json(orient="records"))}
 
-    def _table(self) -> pd.DataFrame:
-        """With no intervals: two that stand apart would seem to contradict a p-value corrected for many tests."""
-        rows = self.interventions
-        right = [f"{row.good} of {row.n}" if row.n else f"{row.probe:.2f} by the probe" for row in rows.itertuples()]
-        table = rows.assign(right=right).astype({"p_value": float})
-        return readable(table[["factor", "change", "right", "p_value", "outcome"]])
-
     def __repr__(self) -> str:
-        def points(texts: list[str]) -> str:
-            return "\n".join(
-                textwrap.fill(text, 110, initial_indent="  - ", subsequent_indent="    ") for text in texts
-            )
-
-        parts = [
-            f"Cause: {self.cause}\n{textwrap.fill(f'What to do: {self.advice}', 110, subsequent_indent='  ')}",
-            f"Evidence (brackets hold 95% intervals)\n{points(self.evidence)}",
-            f"One change at a time\n{self._table().to_string(index=False)}" if len(self.interventions) else "",
-            f"One sample, layer by layer\n{points([f'{layer}: {seen}' for layer, seen in self.layers.items()])}",
-        ]
-        return printable("\n\n".join(filter(None, parts)))
+        lines = [f"Cause: {self.cause}", textwrap.fill(f"What to do: {self.advice}", WIDTH, subsequent_indent="  ")]
+        lines.append("\nEvidence (brackets hold 95% intervals)")
+        lines += [_bullet(text) for text in self.evidence]
+        if not self.interventions.empty:
+            lines += ["\nOne change at a time", self._table().to_string(index=False)]
+        lines.append("\nOne sample, layer by layer")
+        lines += [_bullet(f"{layer}: {seen}") for layer, seen in self.layers.items()]
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
-        left = 'style="text-align:left;max-width:none"'
-        rows = "".join(
-            f"<tr><th>{layer}</th><td {left}>{escape(seen)}</td></tr>" for layer, seen in self.layers.items()
-        )
-        script = f"<details><summary>Minimal reproduction</summary><pre>{escape(self.reproduction)}</pre></details>"
-        parts = [
-            f"<h3>Cause: {self.cause}</h3><p><b>What to do.</b> {escape(self.advice)}</p>",
-            f"<ul>{''.join(f'<li>{escape(text)}</li>' for text in self.evidence)}</ul>",
-            self._table().to_html(index=False, border=0) if len(self.interventions) else "",
-            f"<details><summary>One sample, layer by layer</summary><table>{rows}</table></details>",
-            "<p><small>Brackets hold 95% intervals.</small></p>",
-            script if self.reproduction else "",
-        ]
-        return View("", "".join(parts))._repr_html_()
+        table = "" if self.interventions.empty else self._table().to_html(index=False, border=0)
+        page = Template(_PAGE, autoescape=True).render(vars(self), table=table)
+        return View("", page)._repr_html_()
+
+    def _table(self) -> pd.DataFrame:
+        """Show the changes with no intervals: two that stand apart would seem to contradict a corrected p-value."""
+        rows = self.interventions
+        right = [f"{row.good} of {row.n}" if row.n else f"{row.probe:.2f} by the probe" for row in rows.itertuples()]
+        return readable(rows.assign(right=right)[["factor", "change", "right", "p_value", "outcome"]])
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent="  - ", subsequent_indent="    ")

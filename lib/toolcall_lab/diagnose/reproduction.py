@@ -1,47 +1,91 @@
-"""A short script that shows a fault with no part of the kit, fit for a bug report."""
+"""Write Markdown for a bug report: what was expected and seen, and a short script that posts the recorded request."""
 
-from pathlib import Path
 from pprint import pformat
 
-import yaml
-
 from toolcall_lab.analysis.export import escape_markdown, fenced
-from toolcall_lab.records import Case, Json, Trial
+from toolcall_lab.backends import can, kind_of
+from toolcall_lab.backends.base import NATIVE, Ability
+from toolcall_lab.diagnose.subject import Subject
+from toolcall_lab.prompts import catalog, go_source
+from toolcall_lab.records import Json, Stack
 
-_SCRIPTS = yaml.safe_load(Path(__file__).with_name("scripts.yaml").read_bytes())
+# The script takes its server and key from the environment, so that neither is in the report.
+_OPENING = """\
+import os
+import httpx
 
-
-def _literal(value: object) -> str:
-    return pformat(value, width=110, sort_dicts=False)
-
-
-def client_script(trial: Trial, tool_choice: object) -> str:
-    calls = [{"function": call.model_dump()} for call in trial.steps[0].calls]
-    reply = {"message": {"role": "assistant", "content": "", "tool_calls": calls}, "done": True}
-    return _SCRIPTS["client"].format(
-        tools=_literal(list(trial.case.tools)), reply=_literal(reply), tool_choice=tool_choice
-    )
-
-
-def _opening(request: Json, url: str) -> str:
-    body = {name: value for name, value in request.items() if name not in ("stream_options", "truncate", "logprobs")}
-    return _SCRIPTS["server"].format(request=_literal(body | {"stream": False}), url=url)
-
-
-def openai_script(request: Json) -> str:
-    path = "/responses" if "input" in request else "/completions" if "prompt" in request else "/chat/completions"
-    return _opening(request, "http://localhost:11434/v1") + _SCRIPTS["openai"].format(path=path)
+REQUEST = {request}
+headers = {{"Authorization": "Bearer " + os.environ.get("SERVER_KEY", "none")}}
+server = httpx.Client(base_url=os.environ.get("SERVER", {url!r}), headers=headers, timeout=600)
+"""
+_SET_TEMPLATE = """\
+TEMPLATE = {template}
+server.post("/api/create", json={{"model": "reproduction", "from": REQUEST["model"], "template": TEMPLATE}})
+REQUEST["model"] = "reproduction"
+"""
+_SHOW_PROMPT = 'print("prompt:", server.post({path!r}, json={{**REQUEST, "_debug_render_only": True}}).json())\n'
+_SHOW_REPLY = 'print("reply:", server.post({path!r}, json=REQUEST).json())\n'
 
 
-def ollama_script(request: Json, template: str | None) -> str:
-    """`template` is given when it is not the model's own."""
-    creation = _SCRIPTS["create"].format(template=_literal(template)) if template and "messages" in request else ""
-    asking = _SCRIPTS["ollama"].format(path="/api/chat" if "messages" in request else "/api/generate")
-    return _opening(request, "http://localhost:11434") + creation + asking
+def reproduce_trial(subject: Subject, stack: Stack, request: Json, observed: list[str]) -> str:
+    """Reproduce a recorded request. `stack` says which server, template and wording it met."""
+    source = None
+    if stack.template != NATIVE and (template := subject.template(stack)):
+        source = template.source
+        if stack.wording:
+            wording = catalog.wording(subject.setup.wording or stack.wording)
+            source = go_source.with_instruction(source, wording.instruction)
+    versions = [f"server {stack.server}", f"{subject.setup.model} {stack.quantization}"]
+    versions += [f"{package} {version}" for package, version in stack.versions.items() if "ollama" in package]
+    return _report(subject, observed, versions, _script(subject, request, source))
 
 
-def report(case: Case, observed: list[str], versions: list[str], script: str) -> str:
+def reproduce_refusal(subject: Subject, observed: str) -> str:
+    """Reproduce a request that the server refused for its tools, and of which there is therefore no record."""
+    request = {"messages": [{"role": "user", "content": subject.case.prompt}], "tools": [subject.case.tools[0]]}
+    source = None
+    if subject.setup.template:
+        source = catalog.template(subject.setup.template, subject.source.runner.settings.host).source
+    versions = [subject.setup.model]
+    if subject.backend:
+        versions.append(f"server {subject.backend.describe().server}")
+    return _report(subject, [observed], versions, _script(subject, request, source))
+
+
+def _script(subject: Subject, request: Json, template: str | None) -> str:
+    """Write a script that needs only httpx. `template` is given when it is not the model's own."""
+    model = subject.backend.describe().name if subject.backend else subject.setup.model
+    body = {name: value for name, value in request.items() if name not in ("stream_options", "truncate")}
+    body |= {"model": model.removeprefix(kind_of(model).prefix), "stream": False}
+
+    if can(subject.setup.model, Ability.SET_TEMPLATE):  # which takes Ollama's own API
+        url = "http://localhost:11434"
+        path = "/api/chat" if "messages" in body else "/api/generate"
+        script = _OPENING
+        if template and "messages" in body:
+            script += _SET_TEMPLATE
+        script += _SHOW_PROMPT + _SHOW_REPLY
+    else:
+        url = "http://localhost:11434/v1"
+        path = _openai_path(body)
+        script = _OPENING + _SHOW_REPLY
+    request_literal = pformat(body, width=110, sort_dicts=False)
+    return script.format(request=request_literal, url=url, path=path, template=pformat(template, width=110))
+
+
+def _openai_path(body: Json) -> str:
+    if "input" in body:
+        return "/responses"
+    if "prompt" in body:
+        return "/completions"
+    return "/chat/completions"
+
+
+def _report(subject: Subject, observed: list[str], versions: list[str], script: str) -> str:
+    case = subject.case
     outcome = f"a call to {case.expect_calls[0].name}" if case.needs_call else "a plain reply"
-    expected = f"{case.prompt!r} gets {outcome}."
-    points = [f"Expected: {expected}", *(f"Observed: {text}" for text in observed), f"With: {', '.join(versions)}"]
-    return "".join(f"- {escape_markdown(point)}\n" for point in points) + "\n" + fenced(script, "python")
+    points = [f"Expected: {case.prompt!r} gets {outcome}."]
+    points += [f"Observed: {text}" for text in observed]
+    points.append(f"With: {', '.join(versions)}")
+    bullets = "".join(f"- {escape_markdown(point)}\n" for point in points)
+    return f"{bullets}\n{fenced(script, 'python')}"
