@@ -90,7 +90,7 @@ def test_a_bare_call_where_the_parser_waits_for_a_tag(small):
     found = lab.diagnose(setup, [tide_height], "Tide at Alder?", "tide_height", samples=2)
     assert found.cause == "parser" and "no abstention" in text(found) and "<tool_call>" in text(found)
     shown = reproduce(found, small)
-    assert "<tools>" in shown and "Alder" in shown.split("raw text:")[1] and "tool_calls" not in shown
+    assert "<tools>" in shown and "Alder" in shown.split("reply:")[1] and "tool_calls" not in shown
 
 
 def test_an_invented_tool_that_the_parser_hides(diagnose):

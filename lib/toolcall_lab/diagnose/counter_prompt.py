@@ -13,7 +13,7 @@ from toolcall_lab.records import Call, Case, Json, Setup
 from toolcall_lab.trials.runner import Runner
 
 GREETING = "Good evening!"
-FIRST_SAMPLE = 4
+CONVINCING_PASSES = 4
 _EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
 
 
@@ -31,12 +31,11 @@ def check_counter_prompt(subject: Subject, arm: Arm) -> tuple[bool, str]:
     case = _counter_case(arm.case, subject.counter_prompt)
     decision = "a call" if case.needs_call else "no call"
     found = f"With {arm.change}, {case.prompt!r} gets {decision} at a rate of"
-    rate = _rate_right(source, arm.setup, case, min(FIRST_SAMPLE, subject.samples))
+    rate = _rate_right(source, arm.setup, case, subject.samples)
     if rate > 0.5:
         return True, f"{found} {rate:.2f}."
 
     # The model may never have done well on this prompt, so measure it before the change too.
-    rate = _rate_right(source, arm.setup, case, subject.samples)
     before = _rate_right(source, subject.setup, _counter_case(subject.case, subject.counter_prompt), subject.samples)
     return rate > before / 2 or rate >= before, f"{found} {rate:.2f}; it was {before:.2f}."
 
@@ -51,10 +50,12 @@ def _would_act_on_made_up_request(subject: Subject) -> bool:
 
 
 def _rate_right(source: TrialSource, setup: Setup, case: Case, size: int) -> float:
+    """Return the rate of right decisions: from the first token's probabilities if possible, or else by sampling."""
     probed = source.probe(setup, case)
     if not math.isnan(probed):
         return probed
-    return source.sample(setup, case, DECISIONS, Limits(size)).good / size
+    sample = source.sample(setup, case, DECISIONS, Limits(size, passes=CONVINCING_PASSES))
+    return 1 - sample.failure_rate
 
 
 def _counter_case(case: Case, prompt: str) -> Case:

@@ -3,7 +3,6 @@
 import json
 import textwrap
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import pandas as pd
 from jinja2 import Template
@@ -28,15 +27,6 @@ _PAGE = """\
 """
 
 
-class Finding(NamedTuple):
-    """A cause, with the evidence and the table of changes from the step of the diagnosis that found it."""
-
-    cause: str
-    advice: str
-    evidence: list[str] = []
-    interventions: pd.DataFrame | None = None
-
-
 @dataclass(repr=False)
 class Diagnosis:
     """Why one request goes wrong, and what to do about it."""
@@ -44,7 +34,8 @@ class Diagnosis:
     cause: str
     evidence: list[str]
     advice: str
-    layers: dict[str, str]  # what one sample held at each stage, from the tools' schemas to their execution
+    # What one sample held at each stage, from the tools' schemas to their execution.
+    layers: dict[str, str] = field(default_factory=dict)
     reproduction: str = ""  # Markdown for a bug report
     interventions: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each change that was tried
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from toolcall_lab.analysis.rates import tool_errors
 from toolcall_lab.cases.judge import Reason
 from toolcall_lab.diagnose.arms import arms_to_try
-from toolcall_lab.diagnose.diagnosis import Diagnosis, Finding
+from toolcall_lab.diagnose.diagnosis import Diagnosis
 from toolcall_lab.diagnose.interventions import Interventions
 from toolcall_lab.diagnose.layers import Layer, Loss, describe_layers, hidden_layers
 from toolcall_lab.diagnose.losses import LossFinder
@@ -32,6 +32,7 @@ _DEPARTURES = {
 
 def inquire(subject: Subject, rivals: Sequence[Setup] = ()) -> Diagnosis:
     """Diagnose the request. `rivals` are other setups that the user wants it compared with."""
+    subject.source.progress.set_description_str("As it is")
     losses = LossFinder(subject)
     try:
         first = subject.source.trial(subject.setup, subject.case)
@@ -44,23 +45,22 @@ def inquire(subject: Subject, rivals: Sequence[Setup] = ()) -> Diagnosis:
     trials = symptom.conversations
     causes, asides = losses.causes_and_asides(trials)
     if causes:
-        finding = _blame_loss(subject, causes[0], first)
+        diagnosis = _blame_loss(subject, causes[0], first)
     elif symptom.measure is REPLIES and commonest_failure(trials) is None:
-        finding = _without_a_failure(trials)
+        diagnosis = _without_a_failure(trials)
     else:
         arms = list(arms_to_try(subject, trials, rivals))
-        finding = Interventions(subject, symptom.measure, arms).run(sees_prompt=first.steps[0].prompt is not None)
+        sees_prompt = first.steps[0].prompt is not None
+        diagnosis = Interventions(subject, symptom.measure, arms).run(sees_prompt=sees_prompt)
 
     observed = [loss.found for loss in causes]
-    evidence = observed + symptom.evidence + finding.evidence + _side_notes(subject, trials, asides)
+    diagnosis.evidence = observed + symptom.evidence + diagnosis.evidence + _side_notes(subject, trials, asides)
     example = _typical(trials)
-    diagnosis = Diagnosis(finding.cause, evidence, finding.advice, describe_layers(example, causes, asides))
-    if finding.interventions is not None:
-        diagnosis.interventions = finding.interventions
-    if finding.cause != "none" and subject.access.sends_requests:
+    diagnosis.layers = describe_layers(example, causes, asides)
+    if diagnosis.cause != "none" and subject.access.sends_requests:
         # A template may go wrong only after a tool's result.
         step = example.steps[-1] if causes and causes[0].layer is Layer.PROMPT else example.steps[0]
-        diagnosis.reproduction = reproduce_trial(subject, example.stack, step.request, observed or evidence[:1])
+        diagnosis.reproduction = reproduce_trial(subject, example.stack, step.request, observed or symptom.evidence)
     return diagnosis
 
 
@@ -74,7 +74,7 @@ def _window_to_retry_with(subject: Subject, first: Trial) -> int | None:
     return window if window > DEFAULT_WINDOW else None
 
 
-def _blame_loss(subject: Subject, loss: Loss, first: Trial) -> Finding:
+def _blame_loss(subject: Subject, loss: Loss, first: Trial) -> Diagnosis:
     """Take the loss for the cause. If it can be repaired in a Go template, look for a second cause behind it.
 
     Many stock templates print tools as a Go struct, and unwanted calls usually go on once that is repaired.
@@ -86,18 +86,19 @@ def _blame_loss(subject: Subject, loss: Loss, first: Trial) -> Finding:
         if second.cause != "none":
             advice += f" That alone does not end the failures, whose cause is then {second.cause}. {second.advice}"
         evidence = [f"With the template repaired: {text}" for text in second.evidence]
-        return Finding(loss.cause, advice, evidence, second.interventions)
-    return Finding(loss.cause, loss.advice)
+        return Diagnosis(loss.cause, evidence, advice, interventions=second.interventions)
+    return Diagnosis(loss.cause, [], loss.advice)
 
 
-def _without_a_failure(trials: list[Trial]) -> Finding:
+def _without_a_failure(trials: list[Trial]) -> Diagnosis:
+    """Call the request healthy, unless no conversation could be judged."""
     if all(why_unjudged(trial) for trial in trials):
-        return Finding(
-            "undetermined",
+        advice = (
             f"No sample could be judged to its end: {why_unjudged(trials[0])}. "
-            "Give each tool a result and list every call in `expect_calls`, or check the first call alone.",
+            "Give each tool a result and list every call in `expect_calls`, or check the first call alone."
         )
-    return Finding("none", "Nothing. Try a message that fails, or raise --samples to look for a rarer failure.")
+        return Diagnosis("undetermined", [], advice)
+    return Diagnosis("none", [], "Nothing. Try a message that fails, or raise --samples to look for a rarer failure.")
 
 
 def _side_notes(subject: Subject, trials: list[Trial], asides: list[Loss]) -> list[str]:

@@ -1,4 +1,8 @@
-"""Try one change at a time on a failing request, and blame the factor whose change ends the failures."""
+"""Try one change at a time on a failing request, and blame the factor whose change ends the failures.
+
+A factor is the sampler, the wording, the template or the weights. The probe is one request that reads the chance of a
+call from the probabilities of the first token.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +15,7 @@ from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.diagnose.arms import Arm, differing_factors
 from toolcall_lab.diagnose.counter_prompt import check_counter_prompt
-from toolcall_lab.diagnose.diagnosis import Finding
+from toolcall_lab.diagnose.diagnosis import Diagnosis
 from toolcall_lab.diagnose.outcomes import count_failures, decides_rightly
 from toolcall_lab.diagnose.samples import DECISIONS, ENOUGH_FAILURES, FIRST_TOKENS, Limits, Measure, Sample, one_step
 from toolcall_lab.diagnose.subject import Subject
@@ -74,7 +78,7 @@ class Interventions:
         self.evidence: list[str] = []
         self.original = Result(Arm(None, "as it is", subject.setup, subject.case), [], effect=Effect.UNCHANGED)
 
-    def run(self, *, sees_prompt: bool) -> Finding:
+    def run(self, *, sees_prompt: bool) -> Diagnosis:
         """Try the changes in order until one cures. The model can be blamed only if its prompt can be seen."""
         self.original.probed = self.source.probe(self.subject.setup, self.subject.case)
         self._sample_original(ENOUGH_FAILURES)
@@ -92,14 +96,15 @@ class Interventions:
             if results[-1].effect is Effect.CURES:
                 break
         cause, advice = self._verdict(results, saw_everything)
-        return Finding(cause, advice, self.evidence, pd.DataFrame([result.as_row() for result in results]))
+        table = pd.DataFrame([result.as_row() for result in results])
+        return Diagnosis(cause, self.evidence, advice, interventions=table)
 
     def _try(self, arm: Arm) -> Result:
         """Probe a change, sample it, and check it further if it seems to work."""
         result = Result(arm, [arm.factor or "against"])
         if arm.shows_in_probe:
             result.probed = self.source.probe(arm.setup, arm.case)
-        # Both are false where a probe has no reading.
+        # A change that the probe shows to be useless is not sampled. A probe with no reading rules nothing out.
         is_mostly_wrong = result.probed < 0.5
         has_not_moved = result.probed < self.original.probed + 0.1
         if is_mostly_wrong and has_not_moved:
@@ -122,9 +127,12 @@ class Interventions:
         """Sample a change on the same seeds as the original, and fill in the result's samples and p-value."""
         tests = len(self.arms) * len(FAILURES_AT_EACH_TEST)
         for failures in FAILURES_AT_EACH_TEST:
-            before = result.before = self._sample_original(failures)
+            before = self._sample_original(failures)
             limits = Limits(before.size, FAILURES_TO_GIVE_UP, failure_rate=LEFT_BY_A_HELP * before.failure_rate)
-            after = result.sample = self.source.sample(result.arm.setup, result.arm.case, self.measure, limits)
+            after = self.source.sample(result.arm.setup, result.arm.case, self.measure, limits)
+            result.before = before
+            result.sample = after
+            result.p_value = math.nan
             if after.failure_rate > limits.failure_rate:
                 return Effect.NO_GAIN
             result.p_value = min(1, tests * _p_value(before, after))

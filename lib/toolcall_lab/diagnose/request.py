@@ -64,7 +64,7 @@ def diagnose(
     dry_tools: bool = False,
     checks: Json | None = None,
 ) -> Diagnosis:
-    """Find out why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
+    """Find why `model`, offered `tools` and told `say`, does not do what you `expect`: "no-call", or a tool's name.
 
     `model` is a name, a Setup, or your own graph, chat model or function. `against` names models that do better.
     `counter_prompt` needs the opposite decision, and shows that a cure does not just silence the model.
@@ -94,7 +94,7 @@ def diagnose(
     if isinstance(against, str | Setup):
         against = [against]
 
-    progress = tqdm(desc="As it is", total=samples, bar_format=_PROGRESS, leave=False, disable=offline)
+    progress = tqdm(total=samples, bar_format=_PROGRESS, leave=False, disable=offline)
     earlier_key = borrowed_key.set(client.key)
     try:
         backend = runner.inspect(setup.model)
