@@ -105,6 +105,29 @@ def test_a_curve_keeps_a_level_in_its_place_where_others_were_not_measured():
     assert drawn(upper) == [1, -0.5, -0.6, -0.3] and drawn(lower) == [0, 0.1, 0, 0.3, 1, -0.3, -0.4, -0.1]
 
 
+def test_a_curve_has_a_plot_for_each_baseline_and_needs_no_model():
+    effects = pd.concat([planned(None, {"q8": 0.1, "q2": -0.3}), planned("", {"q4": 0.2}).assign(against="q8")])
+    upper, lower = lab.plot_curve(effects).axes
+    assert (upper.get_ylabel(), lower.get_ylabel()) == ("Difference from f16", "Difference from q8")
+    assert drawn(upper) == [0, 0.1, 0, 0.3, 1, -0.3, -0.4, -0.1] and drawn(lower) == [2, 0.2, 0.1, 0.4]
+    assert upper.get_legend().get_texts()[0].get_text() == "n=7"
+
+
+def test_a_curve_of_plain_comparisons_goes_through_the_setups():
+    effects = planned("", {"q8": 0.1, "q2": -0.3}).drop(columns=["model", "arm", "against", "panel"])
+    [axis] = lab.plot_curve(effects).axes
+    assert [label.get_text() for label in axis.get_xticklabels()] == ["q8", "q2"]
+    assert drawn(axis) == [0, 0.1, 0, 0.3, 1, -0.3, -0.4, -0.1]
+
+
+@pytest.mark.parametrize("plot", [lab.plot_effects, lab.plot_factors])
+def test_one_arm_against_two_baselines_has_two_rows(plot):
+    effects = pd.concat([planned(None, {"q2": -0.5}), planned(None, {"q2": -0.3}).assign(against="q8")])
+    assert labels(plot(effects)) == ["q2 against f16", "q2 against q8"]
+    with pytest.raises(lab.LabError, match=r"lab\.compare or lab\.Experiment"):
+        plot(SUMMARY)
+
+
 def test_the_tradeoff():
     [axis] = lab.plot_tradeoff(SUMMARY).axes
     columns = ["unwanted", "missed", "unwanted_low", "unwanted_high", "missed_low", "missed_high"]

@@ -8,7 +8,7 @@ from scipy import stats
 
 import toolcall_lab as lab
 from scripted import Reply
-from toolcall_lab.analysis.rates import _rate, wilson
+from toolcall_lab.analysis.rates import mean_over_cases, wilson
 
 
 def frame(**outcomes):
@@ -111,7 +111,7 @@ def paraphrased(random, families=30):
 def test_the_interval_of_a_rate_covers_the_truth_when_paraphrases_agree():
     random = np.random.default_rng(3)
     arms = [paraphrased(random).query("setup == 'a'") for _ in range(200)]
-    rates = [_rate(arm, arm.passed) for arm in arms]
+    rates = [mean_over_cases(arm, arm.passed) for arm in arms]
     assert sum(not rate.low < 0.5 < rate.high for rate in rates) <= 16
     by_case = [wilson(arm.passed.mean(), len(arm)) for arm in arms]
     assert sum(not rate.low < 0.5 < rate.high for rate in by_case) > 25
@@ -125,7 +125,7 @@ def test_an_interval_never_claims_more_than_its_test():
 
 @pytest.mark.parametrize("value", ["passed", "score"])
 def test_many_cases_are_compared_in_little_memory(value, monkeypatch):
-    monkeypatch.setattr("toolcall_lab.analysis.compare.RESAMPLES", 999)  # all at once would take 160 MB even so
+    monkeypatch.setattr("toolcall_lab.analysis.resampling.RESAMPLES", 999)  # all at once would take 160 MB even so
     trials = simulate(np.random.default_rng(5), {"a": 0, "b": 1}, cases=10_000, repeats=1)
     tracemalloc.start()
     effects = lab.compare(trials.assign(needs_call=trials.case % 2 == 0), "a", value=value)

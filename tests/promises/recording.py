@@ -57,7 +57,7 @@ def flags(parser):
 
 def surface():
     public = {name: getattr(lab, name) for name in lab.__all__} | {"colab.set_up": colab.set_up}
-    [commands] = [action for action in cli._parser()._actions if isinstance(action, argparse._SubParsersAction)]
+    [commands] = [action for action in cli.parser()._actions if isinstance(action, argparse._SubParsersAction)]
     notebooks = {path.name: papermill.inspect_notebook(str(path)) for path in sorted(ROOT.glob("notebooks/*.ipynb"))}
     return {
         "constants": {name: value for name, value in public.items() if isinstance(value, str)},

@@ -1,25 +1,23 @@
-"""Differences between setups, paired by case. docs/statistics.md gives the reasons for the method."""
+"""Compare setups, or the values of a tag, with a baseline, and give each difference a verdict.
 
-import math
+A setup is one model with one choice of prompt, tools and options, and a tag is a user's own label on a case. An arm
+is a setup or a value that is compared. Differences are paired on a unit, such as the case, since pooling all trials
+would mistake luck in the choice of cases for an effect. A family is the paraphrases or variants of one request.
+"""
+
 import warnings
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
-from toolcall_lab.analysis import case_sets
-from toolcall_lab.analysis.rates import families, require, without_controls
+from toolcall_lab.analysis import groups, resampling
+from toolcall_lab.analysis.selection import families, require, require_setup, without_controls
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
-RESAMPLES = 9_999
-DRAWS_AT_ONCE = 1_000_000  # this bounds the memory
-FLOOR = 0.1
-_COLUMNS = ["setup", "difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit", "note"]
-
-
+FLOOR = 0.1  # between two rates as low as this, no harm could show
+_MEASURES = ["difference", "low", "high", "p_value", "verdict", "rate", "baseline_rate", "n", "unit", "note"]
 _GAINS = {"passed", "passed_coerced", "score", "p_right"}
 _COSTS = {"seconds", "unfinished", "truncated", "lost_calls", "invented_calls"}
 
@@ -27,59 +25,64 @@ _COSTS = {"seconds", "unfinished", "truncated", "lost_calls", "invented_calls"}
 class _Question(NamedTuple):
     """The arguments of `compare`, with its defaults filled in."""
 
-    baseline: str
+    baseline: Any
     column: str
     of_score: bool
     by: str
+    per: str | None
+    factor: str | None
     margin: float
     alpha: float
     verdicts: tuple[str, str]
 
 
-class _Scale(NamedTuple):
-    reach: float  # of a difference
-    is_sampled: bool  # each value is 0 or 1
-
-
 def compare(
     trials: pd.DataFrame,
-    baseline: str,
+    baseline: str | float,
     *,
     value: str | None = None,
     by: str = "case",
+    per: str | None = None,
+    factor: str | None = None,
     margin: float = 0.1,
     alpha: float = 0.05,
     verdicts: tuple[str, str] | None = None,
 ) -> pd.DataFrame:
-    """A row for each other setup: its rate minus the baseline's, corrected for the number of rows.
+    """Return a row for each other setup: its rate minus the baseline's, corrected for the number of rows.
 
     `value` is `passed` for samples and `p_right` for probes, or "score" for the headline score, or any column.
     `by` is resampled: "case", "family" where cases are paraphrases, or "repeat" to speak of these very prompts only.
+    `per` names a column or a tag, and gives rows for each of its values.
+    `factor` names a tag whose values are compared within each setup, paired by family. `baseline` is then a value.
     The verdict is one of `verdicts`, for higher and for lower, or "equivalent" (within `margin`) or "inconclusive".
     Each suite and split on which the baseline ran is compared apart.
     """
     value = value or _default_value(trials)
-    column = value
-    if value == "score" and "score" not in trials:
+    of_score = value == "score" and "score" not in trials
+    if of_score:
         require(trials, "needs_call", "run")
-        column = "passed"
-    if missing := {"setup", "case", column, by} - set(trials.columns):
+    column = "passed" if of_score else value
+    missing = {"setup", "case", column, by} - set(trials.columns)
+    if missing:
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
-    setups = list(trials["setup"].unique())
-    if baseline not in setups:
-        raise LabError(f"No setup is labelled {baseline!r}. The labels are {', '.join(map(repr, setups))}.")
 
-    question = _Question(baseline, column, column != value, by, margin, alpha, verdicts or _verdicts_for(value))
-    sets = _sets_with_baseline(trials, baseline)
-    return case_sets.joined({name: _compare_on_one_set(rows, question) for name, rows in sets.items()})
+    if factor is None:
+        require_setup(baseline, trials["setup"])
+        case_sets = _case_sets_with_baseline(trials, baseline)
+    else:
+        _check_factor(trials, factor, baseline, per)
+        case_sets = groups.case_sets(trials)
+    question = _Question(baseline, column, of_score, by, per, factor, margin, alpha, verdicts or _verdicts_for(value))
+    return groups.join_case_sets({name: _effects(rows, question) for name, rows in case_sets.items()})
 
 
 def _default_value(trials: pd.DataFrame) -> str:
-    return "p_right" if "p_right" in trials and "passed" not in trials else "passed"
+    are_probes = "p_right" in trials and "passed" not in trials
+    return "p_right" if are_probes else "passed"
 
 
 def _verdicts_for(value: str) -> tuple[str, str]:
-    """The words for a higher value and for a lower one."""
+    """Return the words for a higher value and for a lower one."""
     if value in _GAINS:
         return "better", "worse"
     if value in _COSTS:
@@ -87,120 +90,122 @@ def _verdicts_for(value: str) -> tuple[str, str]:
     return "higher", "lower"
 
 
-def _sets_with_baseline(trials: pd.DataFrame, baseline: str) -> dict[str, pd.DataFrame]:
-    """Each set of cases, with the baseline's trials of those cases even if it ran them as part of another set."""
+def _check_factor(trials: pd.DataFrame, factor: str, baseline: Any, per: str | None) -> None:
+    values = groups.in_order(groups.values_of(trials, factor))
+    if baseline not in values:
+        raise LabError(f"No trial has {factor}={baseline!r}. The values are {', '.join(map(repr, values))}.")
+    if per is not None and groups.find_column(trials, per) == groups.find_column(trials, factor):
+        raise LabError(f"`per` and `factor` are both {factor!r}, which leaves nothing to compare. Give one of them.")
+
+
+def _case_sets_with_baseline(trials: pd.DataFrame, baseline: Any) -> dict[str, pd.DataFrame]:
+    """Return each set of cases, with the baseline's trials of them even if it ran them as part of another set."""
     baseline_rows = trials[trials["setup"] == baseline]
-    sets = {}
-    for name, rows in case_sets.split(trials).items():
-        if not (rows["setup"] == baseline).any():
+    case_sets = {}
+    for name, rows in groups.case_sets(trials).items():
+        if baseline not in set(rows["setup"]):
             rows = pd.concat([baseline_rows[baseline_rows["case"].isin(rows["case"])], rows])
-        if rows["setup"].nunique() > 1 and (rows["setup"] == baseline).any():
-            sets[name] = rows
-    return sets or {"": trials}
+        if baseline in set(rows["setup"]) and rows["setup"].nunique() > 1:
+            case_sets[name] = rows
+    return case_sets or {"": trials}
 
 
-def _compare_on_one_set(trials: pd.DataFrame, question: _Question) -> pd.DataFrame:
-    baseline, value, of_score, by, _, alpha, _ = question
-    setups = list(trials["setup"].unique())
-    scored = without_controls(trials).dropna(subset=[value]).astype({value: float})
-    if scored["case"].nunique() == 1 and "repeat" in scored:
-        by = "repeat"
-    if by == "family":
-        scored = scored.assign(family=families(scored))
-    units = ["needs_call", by] if of_score else [by]
-    means = scored.pivot_table(value, index=list(dict.fromkeys([*units, "case"])), columns="setup", observed=True)
-    means = means.reindex(columns=setups)
-    others = [setup for setup in setups if setup != baseline]
-    is_rate = value != "seconds" and bool(scored[value].between(0, 1).all())
-    scale = _Scale(1 if is_rate else math.inf, is_sampled=is_rate and bool(scored[value].isin([0, 1]).all()))
+def _effects(trials: pd.DataFrame, question: _Question) -> pd.DataFrame:
+    """Make the table of one set of cases. All its rows are corrected together."""
+    trials = trials.reset_index(drop=True)
+    scale = _scale(trials, question.column)
+    contrasts = list(_contrasts(trials, question))
     rows = []
-    for setup in others:
-        pairs = means[[setup, baseline]].dropna().groupby(level=units).mean()
-        level = alpha / len(others)
-        effect = _paired_scores(pairs, level) if of_score else _paired(pairs.to_numpy(), level, scale)
-        rows.append({"setup": setup, "unit": by, **effect})
-    effects = pd.DataFrame(rows, columns=_COLUMNS)
-    effects["p_value"] = _holm(effects["p_value"].astype(float))
-    unproven = effects["p_value"] >= alpha  # on a few units, resampling claims more than the exact test allows
-    effects.loc[unproven, "low"] = effects.loc[unproven, "low"].clip(upper=0)
-    effects.loc[unproven, "high"] = effects.loc[unproven, "high"].clip(lower=0)
-    judged = [_judge(row, question, is_rate) for _, row in effects.iterrows()]
-    effects["verdict"], effects["note"] = [verdict for verdict, _ in judged], [note for _, note in judged]
+    for labels, pairs in contrasts:
+        alpha = question.alpha / len(contrasts)
+        if question.of_score:
+            rows.append(labels | resampling.difference_in_scores(pairs, alpha))
+        else:
+            rows.append(labels | resampling.difference_in_means(pairs, alpha, scale))
+    value_columns = groups.value_columns(pd.DataFrame(rows))
+    effects = pd.DataFrame(rows, columns=["setup", *value_columns, *_MEASURES])
+
+    effects["p_value"] = resampling.holm(effects["p_value"].astype(float))
+    # On a few units, resampling claims more than the exact test allows.
+    unproven = effects["p_value"] >= question.alpha
+    effects.loc[unproven, "low"] = effects["low"].clip(upper=0)
+    effects.loc[unproven, "high"] = effects["high"].clip(lower=0)
+
+    judged = []
+    for name, effect in zip(groups.row_names(effects), effects.itertuples(), strict=True):
+        judged.append(_judge(effect, name, question, scale.is_rate))
+    effects["verdict"] = [verdict for verdict, _ in judged]
+    effects["note"] = [note for _, note in judged]
     return effects
 
 
-def _paired(pairs: np.ndarray, alpha: float, scale: _Scale) -> Json:
-    n = len(pairs)
-    if not n:
-        return {"n": 0}
-    differences = pairs[:, 0] - pairs[:, 1]
-    mean = differences.mean()
-    random = np.random.default_rng(0)  # the same trials always give the same table
-    flipped = _in_batches(lambda count: random.choice([-1, 1], (count, n)) @ differences / n, n)
-    resampled = _in_batches(lambda count: random.choice(differences, (count, n)).mean(axis=1), n)
-    return _effect(mean, pairs.mean(axis=0), flipped, resampled, n, alpha, scale)
+def _scale(trials: pd.DataFrame, column: str) -> resampling.Scale:
+    values = without_controls(trials)[column].dropna().astype(float)
+    is_rate = column != "seconds" and values.between(0, 1).all()
+    return resampling.Scale(is_rate, is_sampled=is_rate and values.isin([0, 1]).all())
 
 
-def _in_batches(draw: Callable[[int], np.ndarray], units: int) -> np.ndarray:
-    size = max(1, DRAWS_AT_ONCE // units)
-    return np.concatenate([draw(min(size, RESAMPLES - done)) for done in range(0, RESAMPLES, size)])
+def _contrasts(trials: pd.DataFrame, question: _Question) -> Iterator[tuple[Json, pd.DataFrame]]:
+    """Yield the labels of each row to come, and its pairs: the arm's mean and the baseline's on each unit."""
+    split = groups.by_setup if question.factor else groups.by_value
+    for labels, rows in split(trials, question.per):
+        if question.factor:
+            arms = groups.values_of(rows, question.factor)
+            names = groups.in_order(arms)
+        else:
+            arms = rows["setup"]
+            names = list(arms.unique())
+        scored = without_controls(rows).dropna(subset=question.column)
+        unit = _unit(scored, question)
+        baseline = _case_means(scored[arms[scored.index] == question.baseline], unit, question)
+        for name in names:
+            if name != question.baseline:
+                arm = _case_means(scored[arms[scored.index] == name], unit, question)
+                yield {**labels, arms.name: name, "unit": unit}, _pairs(arm, baseline, question)
 
 
-def _paired_scores(pairs: pd.DataFrame, alpha: float) -> Json:
-    """The same for the harmonic mean of two rates. Units that need a call and the others are resampled apart."""
-    kinds = [kind.to_numpy() for _, kind in pairs.groupby(level="needs_call")]
-    if len(kinds) < 2:
-        return {"n": 0}
-    random = np.random.default_rng(0)
-
-    def scores(parts: list[np.ndarray]) -> np.ndarray:
-        one, other = (part.mean(axis=-2) for part in parts)
-        return 2 * one * other / np.maximum(one + other, 1e-12)
-
-    def swapped(count: int) -> np.ndarray:
-        return scores([np.where(random.random((count, len(kind), 1)) < 0.5, kind, kind[:, ::-1]) for kind in kinds])
-
-    def drawn(count: int) -> np.ndarray:
-        return scores([kind[random.integers(len(kind), size=(count, len(kind)))] for kind in kinds])
-
-    observed, sign, n = scores(kinds), np.array([1, -1]), len(pairs)
-    by_chance, resampled = (_in_batches(draw, n) @ sign for draw in (swapped, drawn))
-    return _effect(observed @ sign, observed, by_chance, resampled, n, alpha, _Scale(1, is_sampled=True))
+def _unit(scored: pd.DataFrame, question: _Question) -> str:
+    """Name what is paired and resampled."""
+    if question.factor and question.by == "case":  # a case has only one value of a tag
+        return "family"
+    if scored["case"].nunique() == 1 and "repeat" in scored:
+        return "repeat"
+    return question.by
 
 
-def _effect(
-    mean: float, rates: np.ndarray, by_chance: np.ndarray, resampled: np.ndarray, n: int, alpha: float, scale: _Scale
-) -> Json:
-    p_value = (1 + np.sum(np.abs(by_chance) >= abs(mean) - 1e-12)) / (RESAMPLES + 1)
-    low, high = -scale.reach, scale.reach
-    if n > 1:
-        # A plain percentile interval is too narrow for small n, so its level is widened as Student's t is.
-        tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, alpha / 2))
-        low, high = np.quantile(resampled, [tail, 1 - tail])
-        # If no unit in n disagreed, this share of unseen ones still could. Resampling cannot see that.
-        unseen = 1 - (alpha / 2) ** (1 / n) if scale.is_sampled else 0
-        low, high = min(low, mean - unseen * (1 + mean)), max(high, mean + unseen * (1 - mean))
-    effect = {"difference": mean, "low": low, "high": high, "p_value": p_value}
-    return effect | {"rate": rates[0], "baseline_rate": rates[1], "n": n}
+def _case_means(scored: pd.DataFrame, unit: str, question: _Question) -> pd.Series:
+    """Average one arm's trials. The index has `needs_call` if scores are compared, then the unit, and last the case."""
+    units = families(scored) if unit == "family" else groups.values_of(scored, unit)
+    keys = [units.rename("unit"), scored["case"]]
+    if question.of_score:
+        keys.insert(0, scored["needs_call"])
+    return scored[question.column].astype(float).groupby(keys).mean()
 
 
-def _holm(p_values: pd.Series) -> pd.Series:
-    ranked = p_values.dropna().sort_values()
-    return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
+def _pairs(arm: pd.Series, baseline: pd.Series, question: _Question) -> pd.DataFrame:
+    """Return both means on each unit that both have. Two setups are compared only on the cases that both ran."""
+    by_case = pd.concat([arm, baseline], axis=1, join="outer" if question.factor else "inner")
+    return by_case.groupby(level=by_case.index.names[:-1]).mean().dropna()
 
 
-def _judge(row: pd.Series, question: _Question, is_rate: bool) -> tuple[str, str]:
-    baseline, _, _, _, margin, alpha, verdicts = question
-    if not row["n"]:
-        return "inconclusive", "no scored case in common with the baseline"
-    if row["p_value"] < alpha and (row["low"] > 0 or row["high"] < 0):
-        is_small = -margin < row["low"] and row["high"] < margin
-        return verdicts[0 if row["difference"] > 0 else 1], f"but within ±{margin:g}" if is_small else ""
-    if is_rate and max(row["rate"], row["baseline_rate"]) <= FLOOR:
-        warnings.warn(
-            f"{row['setup']} and {baseline} both sit at the floor, where no difference could show.", stacklevel=3
-        )
+def _judge(effect: Any, name: str, question: _Question, is_rate: bool) -> tuple[str, str]:
+    """Return the verdict on one row, and a note."""
+    if not effect.n:
+        shared = effect.unit if question.factor else "case"
+        return "inconclusive", f"no scored {shared} in common with the baseline"
+
+    margin = question.margin
+    is_small = -margin < effect.low and effect.high < margin
+    is_clear = effect.p_value < question.alpha and (effect.low > 0 or effect.high < 0)
+    if is_clear:
+        higher, lower = question.verdicts
+        verdict = higher if effect.difference > 0 else lower
+        note = f"but within ±{margin:g}" if is_small else ""
+        return verdict, note
+    if is_rate and max(effect.rate, effect.baseline_rate) <= FLOOR:
+        warning = f"{name} and {question.baseline} both sit at the floor, where no difference could show."
+        warnings.warn(warning, stacklevel=3)
         return "inconclusive", "both at the floor"
-    if -margin < row["low"] and row["high"] < margin:
+    if is_small:
         return "equivalent", f"within ±{margin:g}"
     return "inconclusive", ""

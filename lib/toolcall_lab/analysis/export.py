@@ -1,7 +1,6 @@
-"""Write figures and tables for a write-up. Text from users and models stays text in every format."""
+"""Turn tables into text, and write tables and figures for a write-up."""
 
 import io
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,90 +10,77 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from toolcall_lab import output_files
+from toolcall_lab.analysis.escaping import escape_formula, escape_latex, escape_markdown, printable
+from toolcall_lab.analysis.groups import value_columns
 from toolcall_lab.errors import LabError
 
 _SUFFIXES = ("md", "csv", "tex", "png", "svg")
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row it would be read as an argument of the line break before
-    "]": "{]}",
-    "*": "{*}",
-    "±": r"$\pm$",
-}
-
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """With each control character but tab and newline, and each lone surrogate, spelt out as an escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """As text, with each estimate and its interval in one cell: 0.62 [0.45, 0.77]."""
-    text = (
-        table.astype(object).map(_cell).rename(columns=lambda name: printable(name) if isinstance(name, str) else name)
-    )
+    """Return the table as text, with each estimate and its interval in one cell: 0.62 [0.45, 0.77]."""
+    table = table.astype(dict.fromkeys(value_columns(table), "string"))  # a tag's value is never rounded
+    text = table.astype(object).map(_cell).rename(columns=_heading)
     if "p_value" in table:
-        text["p_value"] = ["" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table["p_value"]]
+        text["p_value"] = table["p_value"].map(_p_value)
     for name in table.columns:
-        ends = ["low", "high"] if name == "difference" else [f"{name}_low", f"{name}_high"]
-        if set(ends) <= set(table.columns):
-            together = text[name] + " [" + text[ends[0]] + ", " + text[ends[1]] + "]"
-            text = text.assign(**{name: together.where(table[name].notna(), "")}).drop(columns=ends)
+        low, high = interval_columns(name)
+        if low in table and high in table:
+            together = text[name] + " [" + text[low] + ", " + text[high] + "]"
+            text[name] = together.where(table[name].notna(), "")
+            text = text.drop(columns=[low, high])
     return text
+
+
+def interval_columns(name: str) -> tuple[str, str]:
+    """Name the columns that hold the two ends of an estimate's interval."""
+    if name == "difference":
+        return "low", "high"
+    return f"{name}_low", f"{name}_high"
+
+
+def _heading(name: Any) -> Any:
+    return printable(name) if isinstance(name, str) else name
 
 
 def _cell(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    return f"{value:z.2f}" if isinstance(value, float) else printable(str(value))
+    if isinstance(value, float):
+        return f"{value:z.2f}"
+    return printable(str(value))
 
 
-def escape_markdown(text: str) -> str:
-    escaped = re.sub(
-        r"[\\`*|~$#]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", printable(text.replace("\r\n", "\n"))
-    )
-    return " ".join(escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").split())
+def _p_value(p_value: float) -> str:
+    if pd.isna(p_value):
+        return ""
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def fenced(code: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{language}\n{printable(code.rstrip())}\n{fence}\n"
-
-
-def _rows(table: pd.DataFrame) -> list[list[str]]:
+def _lines(table: pd.DataFrame, escape: Callable[[str], str], separator: str) -> list[str]:
+    """Return a line for the headings and one for each row."""
     text = readable(table)
-    return [list(map(str, text.columns)), *text.to_numpy().tolist()]
+    rows = [text.columns, *text.to_numpy()]
+    return [separator.join(escape(str(cell)) for cell in row) for row in rows]
 
 
 def markdown_table(table: pd.DataFrame, escape: Callable[[str], str] = escape_markdown) -> str:
-    rows = _rows(table)
-    lines = [f"| {' | '.join(map(escape, row))} |" for row in rows]
-    return "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]]) + "\n"
+    """Return the readable form of the table in Markdown."""
+    head, *body = _lines(table, escape, " | ")
+    rule = " | ".join("---" for _ in readable(table).columns)
+    return "".join(f"| {line} |\n" for line in [head, rule, *body])
 
 
-def _latex(rows: list[list[str]]) -> str:
-    lines = [" & ".join(" ".join(cell.split()).translate(str.maketrans(_LATEX)) for cell in row) for row in rows]
-    head, *body = (f"{line} \\\\" for line in lines)
-    opening = f"\\begin{{tabular}}{{{'l' * len(rows[0])}}}"
-    return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]) + "\n"
+def _latex_table(table: pd.DataFrame) -> str:
+    head, *body = [line + r" \\" for line in _lines(table, escape_latex, " & ")]
+    alignment = "l" * len(readable(table).columns)
+    lines = [r"\begin{tabular}{" + alignment + "}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
-def _csv(table: pd.DataFrame) -> str:
-    def inert(value: Any) -> Any:  # a spreadsheet would run it as a formula
-        if not isinstance(value, str):
-            return value
-        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
-
-    cells = table.round(4).astype(object).map(inert).rename(columns=inert)
-    return cells.to_csv(index=False, lineterminator="\n")
+def _csv_table(table: pd.DataFrame) -> str:
+    cells = table.round(4).astype(object).map(escape_formula)
+    return cells.rename(columns=escape_formula).to_csv(index=False, lineterminator="\n")
 
 
 def check_saving(names: Iterable[str], folder: str | Path) -> None:
@@ -105,36 +91,39 @@ def check_saving(names: Iterable[str], folder: str | Path) -> None:
 def save(
     result: Figure | pd.DataFrame, name: str, folder: str | Path = "figures", *, shown: Sequence[str] = ()
 ) -> list[Path]:
-    """A figure as PNG and SVG, or a table as Markdown, CSV and LaTeX. Returns the paths.
+    """Write a figure as PNG and SVG, or a table as Markdown, CSV and LaTeX, and return the paths.
 
     `shown` chooses the columns of Markdown and LaTeX. The CSV has them all.
     A file that the kit did not write, or that has been edited since, is never replaced.
     """
-    contents: Mapping[str, output_files.Content]
+    by_suffix: Mapping[str, output_files.Content]
     if isinstance(result, Figure):
-        contents = _figure_formats(result, name)
+        by_suffix = _figure_formats(result, name)
     elif isinstance(result, pd.DataFrame):
-        contents = _table_formats(result, name, shown)
+        by_suffix = _table_formats(result, name, shown)
     else:
         raise LabError(f"Only a figure or a DataFrame can be saved, not a {type(result).__name__}.")
-    files = {Path(folder).expanduser() / f"{name}.{suffix}": content for suffix, content in contents.items()}
+    files = {Path(folder).expanduser() / f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
     paths = list(files)
     output_files.write(paths[0].parent, {path.name: content for path, content in files.items()})
     return paths
 
 
 def _figure_formats(figure: Figure, name: str) -> dict[str, bytes]:
-    png, svg = io.BytesIO(), io.BytesIO()
+    png = io.BytesIO()
     figure.savefig(png, format="png", dpi=150)
+    svg = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": name}):  # with no date either, redrawing changes no byte
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return {"png": png.getvalue(), "svg": svg.getvalue()}
 
 
-def _table_formats(result: pd.DataFrame, name: str, shown: Sequence[str]) -> dict[str, str]:
-    is_labelled = any(result.index.names) or not pd.api.types.is_integer_dtype(result.index)
-    table = result.reset_index() if is_labelled else result
-    if absent := [column for column in shown if column not in table]:
-        raise LabError(f"The table {name} has no column {absent[0]!r} to show.")
+def _table_formats(table: pd.DataFrame, name: str, shown: Sequence[str]) -> dict[str, str]:
+    index_has_labels = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
+    if index_has_labels:
+        table = table.reset_index()
+    for column in shown:
+        if column not in table:
+            raise LabError(f"The table {name} has no column {column!r} to show.")
     narrow = table[list(shown)] if shown else table
-    return {"md": markdown_table(narrow), "csv": _csv(table), "tex": _latex(_rows(narrow))}
+    return {"md": markdown_table(narrow), "csv": _csv_table(table), "tex": _latex_table(narrow)}

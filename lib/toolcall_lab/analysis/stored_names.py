@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolcall_lab.analysis import case_sets
+from toolcall_lab.analysis import groups
 from toolcall_lab.records import Case, Trial, digest
 from toolcall_lab.trials.labels import factor_names
 
@@ -53,7 +53,7 @@ def setup_names(trials: Sequence[Trial]) -> list[str]:
     """The name of each trial's setup: its label, and what differs wherever a label has several meanings."""
     by_case_set = defaultdict(list)
     for trial in sorted(trials, key=lambda trial: trial.started):
-        by_case_set[case_sets.name_of([trial.case], trial.kind)].append(trial)
+        by_case_set[groups.case_set_name([trial.case], trial.kind)].append(trial)
     names = {}
     for members in by_case_set.values():
         namesakes = defaultdict(list)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from toolcall_lab.analysis import case_sets, stored_names
+from toolcall_lab.analysis import groups, stored_names
 from toolcall_lab.cases.built_in import BUILT_IN, built_in
 from toolcall_lab.cases.judge import judge
 from toolcall_lab.cases.matching import check_patterns
@@ -32,7 +32,7 @@ def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
     rows = ([row.get(name, math.nan) for name in columns] for row in map(_row, outcomes))
     table = pd.DataFrame(rows, columns=columns)
     table = table.join(_tags([outcome.job.case for outcome in outcomes]))
-    table["case_set"] = case_sets.name_of((outcome.job.case for outcome in outcomes), kind)
+    table["case_set"] = groups.case_set_name((outcome.job.case for outcome in outcomes), kind)
     if kind == "probe":
         return table
     return table.astype(dict.fromkeys(_FLAGS, "boolean"))
@@ -54,7 +54,7 @@ def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
     table = of_trials(trials)
     table["setup"] = stored_names.setup_names(trials)
     table["case"] = stored_names.case_names([trial.case for trial in trials])
-    table["case_set"] = [case_sets.name_of([trial.case], trial.kind) for trial in trials]
+    table["case_set"] = [groups.case_set_name([trial.case], trial.kind) for trial in trials]
     return table
 
 
@@ -63,7 +63,10 @@ def _under_todays_expectations(trials: Sequence[Trial]) -> list[Trial]:
     suite_names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
     today = {(name, case.input_digest): case for name in suite_names for case in built_in(name)}
     stored_cases = {id(trial.case): trial.case for trial in trials}  # a store holds each case once
-    changes = {key: _checked(today.get((case.suite, case.input_digest), case)) for key, case in stored_cases.items()}
+    changes = {}
+    for key, stored in stored_cases.items():
+        corrected = today.get((stored.suite, stored.input_digest), stored)
+        changes[key] = _checked(corrected.model_copy(update={"tags": corrected.tags | stored.tags}))
     return [trial.model_copy(update=changes[id(trial.case)]) for trial in trials]
 
 

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from toolcall_lab.agent.loop import Conversation
-from toolcall_lab.analysis.export import printable
+from toolcall_lab.analysis.escaping import printable
 from toolcall_lab.cases.judge import Reason, judge
 from toolcall_lab.cases.matching import expectation, wrong_arguments
 from toolcall_lab.errors import LabError

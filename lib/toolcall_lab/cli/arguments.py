@@ -1,26 +1,130 @@
-"""The commands' flags. This imports nothing heavy, so that `--help` is quick."""
+"""The flags of each command. This imports nothing heavy, so that `--help` is quick.
+
+To add a command, add its flags here, and write a function of its name in a file of its name in this folder.
+"""
 
 import argparse
 import json
+from argparse import ArgumentParser
 from typing import Any
 
-_FACTORS = {
-    "--model": "Ollama name, hf:REPO:QUANT, llamacpp:NAME, openai:NAME or python:FILE:NAME (default: SmolLM2-1.7B)",
-    "--template": "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO",
-    "--wording": "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is",
-}
-_SUITES = (
+_SEVERAL: dict[str, Any] = {"action": "extend", "nargs": "+"}  # both `--model a b` and `--model a --model b`
+_AGENT_STYLES = ["chat", "raw", "react"]
+_MODEL_HELP = "Ollama name, hf:REPO:QUANT, llamacpp:NAME, openai:NAME or python:FILE:NAME (default: SmolLM2-1.7B)"
+_TEMPLATE_HELP = "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO"
+_WORDING_HELP = "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is"
+_HOST_HELP = "server to use (default: OLLAMA_HOST, else a private Ollama)"
+_ENCODING_HELP = "of the file of cases, such as cp1252 or utf-16"
+_SUITE_HELP = (
     "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], research, small-talk, bfcl:CATEGORY, "
-    "or a file of your cases or logs"
+    "or a file of your cases or logs (default: classic; with --tools, small-talk)"
 )
-_HOST = "server to use (default: OLLAMA_HOST, else a private Ollama)"
 
 
-class Unstated(str):
-    """A default, as opposed to the same value given."""
+def parser() -> ArgumentParser:
+    """Return the parser of the whole command line."""
+    program = ArgumentParser(prog="toolcall-lab", description="Measure and fix tool calling in local models.")
+    commands = program.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    _run_flags(commands.add_parser("run", help="run a suite on every combination of the factors given"))
+    _diagnose_flags(commands.add_parser("diagnose", help="find out why one request goes wrong"))
+    _fix_flags(commands.add_parser("fix", help="try other wordings, a repaired template and the guard; write the best"))
+    _guard_flags(commands.add_parser("guard", help="write the guard for your own agent, without testing it"))
+    _report_flags(commands.add_parser("report", help="write stored trials as one HTML page"))
+    _lint_flags(commands.add_parser("lint", help="find defects in a Go or Jinja template"))
+    _batch_flags(commands.add_parser("batch", help="run a YAML grid of notebooks through papermill"))
+    for command in commands.choices.values():
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    return program
+
+
+def _run_flags(run: ArgumentParser) -> None:
+    _shared_flags(run, **_SEVERAL)
+    run.add_argument("--agent", **_SEVERAL, choices=_AGENT_STYLES, help="how to ask (default: chat)")
+    run.add_argument(
+        "--guard", **_SEVERAL, metavar="default|FILE", help="guard the decision to call; none for no guard"
+    )
+    run.add_argument("--suite", help=_SUITE_HELP)
+    run.add_argument("--encoding", default="utf-8", help=_ENCODING_HELP)
+    run.add_argument("--sample", type=int, metavar="N", help="run a seeded sample of N cases")
+    run.add_argument("--repeats", type=int, default=10, help="samples of each case (default: 10)")
+    run.add_argument("--max-steps", type=int, default=6, help="steps in one trial (default: 6)")
+    run.add_argument("--output", metavar="DIR", help="also write figures and tables there")
+    run.add_argument("--remove-pulled", action="store_true", help="delete each model that this run pulled")
+    run.add_argument("--host", **_SEVERAL, help=f"{_HOST_HELP}; several share the run")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, each worker on its own Ollama")
+    run.add_argument("--fresh", action="store_true", help="reuse no stored trial")
+    run.add_argument("--fail-under", type=float, metavar="SCORE", help="exit with 3 if a setup scores less, of 1")
+    run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a regression from it, 1 if undecided")
+
+
+def _diagnose_flags(diagnose: ArgumentParser) -> None:
+    _shared_flags(diagnose)
+    diagnose.add_argument("--say", required=True, metavar="TEXT", help="the user's message")
+    diagnose.add_argument("--expect", required=True, metavar="no-call|TOOL", help="what should happen")
+    diagnose.add_argument("--history", metavar="FILE", help="the messages before it, as JSON")
+    diagnose.add_argument("--checks", metavar="FILE", help="expected arguments or text, as JSON fields of a case")
+    diagnose.add_argument("--tool-choice", help="as your agent sets it")
+    diagnose.add_argument("--agent", choices=_AGENT_STYLES, help="how to ask (default: chat)")
+    diagnose.add_argument("--counter-prompt", default="", metavar="TEXT", help="a message that needs the opposite")
+    diagnose.add_argument("--against", **_SEVERAL, default=[], metavar="MODEL", help="other weights to compare with")
+    diagnose.add_argument("--samples", type=int, default=12, help="of each change (default: 12)")
+    diagnose.add_argument("--reproduction", metavar="FILE", help="write a minimal reproduction there, as Markdown")
+    diagnose.add_argument("--host", help=_HOST_HELP)
+
+
+def _fix_flags(fix: ArgumentParser) -> None:
+    _shared_flags(fix)
+    fix.add_argument("--suite", default="everyday", help="a file of your cases (default: the everyday suite)")
+    fix.add_argument("--encoding", default="utf-8", help=_ENCODING_HELP)
+    fix.add_argument("--out", required=True, metavar="DIR", help="for the fix and its card")
+    fix.add_argument("--guard", metavar="default|FILE", help="the guard's settings; none to leave it out")
+    fix.add_argument("--host", help=_HOST_HELP)
+
+
+def _guard_flags(guard: ArgumentParser) -> None:
+    guard.add_argument("--out", required=True, metavar="DIR", help="for the guard and its card")
+    guard.add_argument("--guard", metavar="FILE", help="settings of your own")
+    guard.add_argument("--model", help="Ollama name or hf:REPO:QUANT (default: SmolLM2-1.7B)")
+    guard.add_argument("--template", help=_TEMPLATE_HELP)
+    guard.add_argument("--host", help=_HOST_HELP)
+
+
+def _report_flags(report: ArgumentParser) -> None:
+    report.add_argument("--store", **_SEVERAL, metavar="DIR", help="folders of trials (default: data/runs)")
+    report.add_argument("--out", required=True, metavar="FILE", help="the page")
+    report.add_argument("--baseline", metavar="SETUP", help="the setup to compare the others with (default: the first)")
+
+
+def _lint_flags(lint: ArgumentParser) -> None:
+    lint.add_argument("template", help="file, built-in name, ollama:MODEL or hf:REPO")
+    lint.add_argument("--model", help="renders a Go template (default: SmolLM2-135M)")
+    lint.add_argument("--repair", metavar="FILE", help="write a copy that prints tools as JSON and replays calls")
+    lint.add_argument("--host", help=_HOST_HELP)
+
+
+def _batch_flags(batch: ArgumentParser) -> None:
+    batch.add_argument("grid")
+    batch.add_argument("--out", metavar="DIR", help="for executed notebooks (default: data/runs/batches/GRID)")
+    batch.add_argument("--again", action="store_true", help="also run the jobs that are done")
+
+
+def _shared_flags(command: ArgumentParser, **several: Any) -> None:
+    """Add the flags of the commands that make trials. With `several`, each factor takes more than one value."""
+    command.add_argument("--model", **several, help=_MODEL_HELP)
+    command.add_argument("--template", **several, help=_TEMPLATE_HELP)
+    command.add_argument("--wording", **several, help=_WORDING_HELP)
+    system = command if several else command.add_mutually_exclusive_group()
+    system.add_argument("--system", **several, metavar="TEXT", help="your system prompt, sent as it is")
+    system.add_argument("--system-file", **several, metavar="FILE", help="a file that holds it")
+    command.add_argument("--option", **_SEVERAL, type=_option, metavar="NAME=VALUE", help="a sampling option")
+    command.add_argument("--tools", metavar="FILE", help="JSON schemas, or Python")
+    command.add_argument("--dry-tools", action="store_true", help="run no real tool, and judge the first calls")
+    command.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
+    command.add_argument("--store", default="data/runs", help="folder of trials (default: data/runs)")
 
 
 def _option(text: str) -> tuple[str, Any]:
+    """Read `top_k=5` as ("top_k", 5). A value that is not JSON stays text."""
     name, separator, value = text.partition("=")
     if not separator:
         raise argparse.ArgumentTypeError(f"write an option as NAME=VALUE, not {text!r}")
@@ -28,84 +132,3 @@ def _option(text: str) -> tuple[str, Any]:
         return name, json.loads(value)
     except ValueError:
         return name, value
-
-
-def parser() -> argparse.ArgumentParser:
-    whole = argparse.ArgumentParser(prog="toolcall-lab", description="Measure and fix tool calling in local models.")
-    commands = whole.add_subparsers(required=True, metavar="COMMAND", dest="command")
-    many: dict[str, Any] = {"action": "extend", "nargs": "+"}
-
-    run = commands.add_parser("run", help="run a suite on every combination of the factors given")
-    run.add_argument("--agent", **many, choices=["chat", "raw", "react"], help="how to ask (default: chat)")
-    run.add_argument(
-        "--suite", default=Unstated("classic"), help=f"{_SUITES} (default: classic; with --tools, small-talk)"
-    )
-    run.add_argument("--sample", type=int, metavar="N", help="run a seeded sample of N cases")
-    run.add_argument("--repeats", type=int, default=10, help="samples of each case (default: 10)")
-    run.add_argument("--max-steps", type=int, default=6, help="steps in one trial (default: 6)")
-    run.add_argument("--output", metavar="DIR", help="also write figures and tables there")
-    run.add_argument("--remove-pulled", action="store_true", help="delete each model that this run pulled")
-    run.add_argument("--host", **many, help=f"{_HOST}; several share the run")
-    run.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, each worker on its own Ollama")
-    run.add_argument("--fresh", action="store_true", help="reuse no stored trial")
-    run.add_argument("--fail-under", type=float, metavar="SCORE", help="exit with 3 if a setup scores less, of 1")
-    run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a regression from it, 1 if undecided")
-
-    diagnose = commands.add_parser("diagnose", help="find out why one request goes wrong")
-    diagnose.add_argument("--say", required=True, metavar="TEXT", help="the user's message")
-    diagnose.add_argument("--expect", required=True, metavar="no-call|TOOL", help="what should happen")
-    diagnose.add_argument("--history", metavar="FILE", help="the messages before it, as JSON")
-    diagnose.add_argument("--checks", metavar="FILE", help="expected arguments or text, as JSON fields of a case")
-    diagnose.add_argument("--tool-choice", help="as your agent sets it")
-    diagnose.add_argument("--agent", choices=["chat", "raw", "react"], help="how to ask (default: chat)")
-    diagnose.add_argument("--counter-prompt", default="", metavar="TEXT", help="a message that needs the opposite")
-    diagnose.add_argument("--against", **many, default=[], metavar="MODEL", help="other weights to compare with")
-    diagnose.add_argument("--samples", type=int, default=12, help="of each change (default: 12)")
-    diagnose.add_argument("--reproduction", metavar="FILE", help="write a minimal reproduction there, as Markdown")
-
-    fix = commands.add_parser("fix", help="try other wordings, a repaired template and the guard; write the best")
-    fix.add_argument("--suite", default="everyday", help="a file of your cases (default: the everyday suite)")
-    fix.add_argument("--out", required=True, metavar="DIR", help="for the fix and its card")
-
-    guard = commands.add_parser("guard", help="write the guard for your own agent, without testing it")
-    guard.add_argument("--out", required=True, metavar="DIR", help="for the guard and its card")
-    guard.add_argument("--guard", metavar="FILE", help="settings of your own")
-    guard.add_argument("--model", help="Ollama name or hf:REPO:QUANT (default: SmolLM2-1.7B)")
-    guard.add_argument("--template", help=_FACTORS["--template"])
-
-    report = commands.add_parser("report", help="write stored trials as one HTML page")
-    report.add_argument("--store", **many, metavar="DIR", help="folders of trials (default: data/runs)")
-    report.add_argument("--out", required=True, metavar="FILE", help="the page")
-    report.add_argument("--baseline", metavar="SETUP", help="the setup to compare the others with (default: the first)")
-
-    lint = commands.add_parser("lint", help="find defects in a Go or Jinja template")
-    lint.add_argument("template", help="file, built-in name, ollama:MODEL or hf:REPO")
-    lint.add_argument("--model", help="renders a Go template (default: SmolLM2-135M)")
-    lint.add_argument("--repair", metavar="FILE", help="write a copy that prints tools as JSON and replays calls")
-
-    batch = commands.add_parser("batch", help="run a YAML grid of notebooks through papermill")
-    batch.add_argument("grid")
-    batch.add_argument("--out", metavar="DIR", help="for executed notebooks (default: data/runs/batches/GRID)")
-    batch.add_argument("--again", action="store_true", help="also run the jobs that are done")
-
-    for command in (run, diagnose, fix):
-        count = many if command is run else {}
-        for name, meaning in _FACTORS.items():
-            command.add_argument(name, **count, help=meaning)
-        system = command if command is run else command.add_mutually_exclusive_group()
-        system.add_argument("--system", **count, metavar="TEXT", help="your system prompt, sent as it is")
-        system.add_argument("--system-file", **count, metavar="FILE", help="a file that holds it")
-        command.add_argument("--dry-tools", action="store_true", help="run no real tool, and judge the first calls")
-        command.add_argument("--option", **many, type=_option, metavar="NAME=VALUE", help="a sampling option")
-        command.add_argument("--tools", metavar="FILE", help="JSON schemas, or Python")
-        command.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
-        command.add_argument("--store", default="data/runs", help="folder of trials (default: data/runs)")
-    run.add_argument("--guard", **many, metavar="default|FILE", help="guard the decision to call; none for no guard")
-    fix.add_argument("--guard", metavar="default|FILE", help="the guard's settings; none to leave it out")
-    for command in (run, fix):
-        command.add_argument("--encoding", default="utf-8", help="of the file of cases, such as cp1252 or utf-16")
-    for command in (diagnose, fix, guard, lint):
-        command.add_argument("--host", help=_HOST)
-    for command in commands.choices.values():
-        command.add_argument("--json", action="store_true", help="print one JSON object")
-    return whole

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from toolcall_lab import output_files
-from toolcall_lab.analysis.rates import scorable
+from toolcall_lab.analysis.selection import scorable
 from toolcall_lab.cases.judge import Stage, judge
 from toolcall_lab.cases.matching import expectation, unmatched
 from toolcall_lab.diagnose.request import CHECKS, NO_CALL

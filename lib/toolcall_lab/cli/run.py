@@ -19,7 +19,6 @@ from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
 from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.cases.sources import SMALL_TALK
 from toolcall_lab.cli import failures as ending
-from toolcall_lab.cli.arguments import Unstated
 from toolcall_lab.cli.setups import setups_of
 from toolcall_lab.gate import Gate, exit_status
 from toolcall_lab.parsing.reasoning import only_reasoned
@@ -31,8 +30,8 @@ from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 def run(arguments: argparse.Namespace, out: TextIO) -> int:
     flags = setups_of(arguments)
-    setups, tools, name = list(flags), as_tools(arguments.tools or ()), str(arguments.suite)
-    if isinstance(arguments.suite, Unstated) and (tools or any(map(_has_other_tools, setups))):
+    setups, tools, name = list(flags), as_tools(arguments.tools or ()), arguments.suite or "classic"
+    if arguments.suite is None and (tools or any(map(_has_other_tools, setups))):
         name = SMALL_TALK
     suite = api.suite_for(setups, name, tools, arguments.encoding)
     suite = suite if arguments.sample is None else suite.sample(arguments.sample)

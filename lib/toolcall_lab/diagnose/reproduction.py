@@ -2,7 +2,7 @@
 
 from pprint import pformat
 
-from toolcall_lab.analysis.export import escape_markdown, fenced
+from toolcall_lab.analysis.escaping import escape_markdown, fenced
 from toolcall_lab.backends import can, kind_of
 from toolcall_lab.backends.base import NATIVE, Ability
 from toolcall_lab.diagnose.subject import Subject

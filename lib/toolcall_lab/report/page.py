@@ -8,10 +8,13 @@ import jinja2
 import pandas as pd
 
 from toolcall_lab import output_files
-from toolcall_lab.analysis import case_sets
+from toolcall_lab.analysis import groups
+from toolcall_lab.analysis.breakdowns import failures
 from toolcall_lab.analysis.compare import compare
-from toolcall_lab.analysis.export import printable, readable
-from toolcall_lab.analysis.rates import failures, require, scorable, summary, unjudged
+from toolcall_lab.analysis.escaping import printable
+from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.rates import summary, unjudged
+from toolcall_lab.analysis.selection import require, scorable
 from toolcall_lab.analysis.views import turns
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
@@ -38,7 +41,7 @@ def report(trials: pd.DataFrame, path: str | Path, *, baseline: str | None = Non
         trials=trials,
         setups=setups,
         models=list(trials["model"].unique()),
-        parts=[_part(name, rows, baseline) for name, rows in case_sets.split(trials).items()],
+        parts=[_part(name, rows, baseline) for name, rows in groups.case_sets(trials).items()],
         cases=_cases(trials),
         not_scored=_NOT_SCORED,
         readable=readable,
