@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from toolcall_lab.errors import LabError
-from toolcall_lab.parsing.pieces import Piece, Sign, after_lone_closer
+from toolcall_lab.parsing.pieces import Certainty, Piece, start_of_reply
 from toolcall_lab.parsing.react import ACTION_INPUT
-from toolcall_lab.parsing.scan import FRAME, REASONING_TAG, Scan
+from toolcall_lab.parsing.scan import FRAME, REASONING_TAG, scan
 from toolcall_lab.parsing.schemas import Tools
 from toolcall_lab.parsing.tokens import ENDS
 from toolcall_lab.parsing.unknown import UNKNOWN_SYNTAX, markup_invokes
@@ -16,23 +16,29 @@ from toolcall_lab.records import Call, CallFormat, Json, Record, parameters_by_t
 MAX_CHARACTERS = 1_000_000
 FORMATS: tuple[CallFormat, ...] = get_args(CallFormat)
 _SPECIAL_TOKEN = re.compile(rf"{FRAME}|{ENDS}|<\|python_tag\|>|</tool_call>")
-_EMPTY_LIST = re.compile(r"(?:```\w*+\s*+)?\[\s*+\](?:\s*+```)?")
+_EMPTY_LIST = re.compile(r"(?:```\w*+\s*+)?\[\s*+\](?:\s*+```)?")  # [], perhaps in a code fence
+_EMPTY_FENCE = re.compile(r"```\w*+\s*+```")
 
 
 class Parsed(Record):
-    """What a reply holds. "malformed" is an attempt at a call that must not be executed."""
+    """What a reply holds. The status "malformed" means an attempt at a call that must not be executed."""
 
     status: Literal["none", "malformed", "valid"]
     calls: tuple[Call, ...] = ()
     text: str = ""  # the prose meant for the user
-    problem: str | None = None  # fit to show to the model
-    in_reasoning: bool = False
+    problem: str | None = None  # why it is malformed, in words fit to show to the model
+    in_reasoning: bool = False  # the problem is that the call was left inside the reasoning
 
 
 def parse_calls(text: str, format: CallFormat, tools: Iterable[Json] | None = None) -> Parsed:
     """Read the calls in `text`, in one syntax or with "auto" in any. One malformed call makes the reply malformed.
 
     `tools` are OpenAI-style schemas. They give values in tags their types, and tell an unmarked call from prose.
+
+    >>> parse_calls('Wait. <tool_call>{"name": "f", "arguments": {"a": 1}}</tool_call>', "hermes").calls
+    (Call(name='f', arguments={'a': 1}),)
+    >>> parse_calls("[f(a=1", "pythonic").problem
+    'The call is cut off before its closing bracket.'
     """
     if format not in FORMATS:
         raise LabError(f"Unknown call format {format!r}. Choose one of {', '.join(FORMATS)}.")
@@ -46,55 +52,85 @@ def parse_calls(text: str, format: CallFormat, tools: Iterable[Json] | None = No
         return Parsed(status="malformed", problem=problem)
     parsed = _parse(text, format, offered)
     if format == "auto" and parsed.status != "valid" and ACTION_INPUT.search(text):
-        return _best(parsed, _parse(text, "react", offered))
+        return _better_of(parsed, _parse(text, "react", offered))
     return parsed
 
 
 def find_attempt(text: str, preferred: CallFormat | None = None, tools: Iterable[Json] | None = None) -> Parsed:
-    """Did the model try to call anything? These two formats look like prose and code, unless they were asked for."""
-    anyhow = parse_calls(text, "auto", tools)
-    return _best(parse_calls(text, preferred), anyhow) if preferred in ("react", "pythonic") else anyhow
+    """Find out whether the model tried to call anything, in any syntax. `preferred` is the one that it was asked for.
+
+    ReAct and Python look like prose and code, so a doubtful call in either counts only if that format is preferred.
+    """
+    in_any_syntax = parse_calls(text, "auto", tools)
+    if preferred in ("react", "pythonic"):
+        return _better_of(parse_calls(text, preferred), in_any_syntax)
+    return in_any_syntax
 
 
-def _best(*readings: Parsed) -> Parsed:
-    return min(readings, key=lambda reading: ("valid", "malformed", "none").index(reading.status))
+def _better_of(first: Parsed, second: Parsed) -> Parsed:
+    """Choose the reading that found more of a call, or the first if they are equal."""
+    rank = {"none": 0, "malformed": 1, "valid": 2}
+    return second if rank[second.status] > rank[first.status] else first
 
 
 def _parse(text: str, format: CallFormat, tools: Tools) -> Parsed:
-    pieces = list(Scan(text, format, tools))
-    spoken = pieces[after_lone_closer(pieces) :]
+    pieces = scan(text, format, tools)
+    reply = pieces[start_of_reply(pieces) :]
     if format == "auto":
-        surest = max((piece.sign for piece in spoken if piece.kind == "calls"), default=None)
-        kept = (surest, Sign.MARKER_ALONE) if surest is Sign.MARKED else (surest,)
-        spoken = [p if p.kind != "calls" or p.sign in kept else Piece(p.end, "prose", p.text) for p in spoken]
-    prose = _prose(spoken, format)
-    if problem_found := next((piece.problem for piece in spoken if piece.problem), None):
-        return Parsed(status="malformed", text=prose, problem=problem_found)
-    if calls := tuple(call for piece in spoken for call in piece.calls):
-        return Parsed(status="valid", text=prose, calls=calls)
+        reply = _keep_surest_calls(reply)
+    prose = _prose_for_user(reply, format)
+    attempts = [piece for piece in reply if piece.kind == "calls"]
+
+    calls: list[Call] = []
+    for attempt in attempts:
+        if attempt.problem:
+            return Parsed(status="malformed", text=prose, problem=attempt.problem)
+        calls += attempt.calls
+    if calls:
+        return Parsed(status="valid", text=prose, calls=tuple(calls))
     if format == "auto" and tools and markup_invokes(prose, tools):
         return Parsed(status="malformed", text=prose, problem=UNKNOWN_SYNTAX)
-    declined = any(piece.kind == "calls" for piece in spoken)
-    if not prose and not declined and _has_draft(pieces, format, tools):
+    # Any attempt that is left is an empty list, with which the model declines to call.
+    if not prose and not attempts and _has_call_in_reasoning(pieces, format, tools):
         problem = "The call was left inside the reasoning, where it is not run. Write it after </think>."
         return Parsed(status="malformed", problem=problem, in_reasoning=True)
-    return Parsed(status="none", text="" if format == "pythonic" and _EMPTY_LIST.fullmatch(prose) else prose)
+    if format == "pythonic" and _EMPTY_LIST.fullmatch(prose):
+        return Parsed(status="none")
+    return Parsed(status="none", text=prose)
 
 
-def _has_draft(pieces: list[Piece], format: CallFormat, tools: Tools) -> bool:
-    thoughts = [re.sub(REASONING_TAG, " ", piece.text) for piece in pieces if piece.kind == "reasoning"]
-    drafts = pieces + [piece for thought in thoughts for piece in Scan(thought, format, tools)]
-    return any(piece.calls or piece.problem for piece in drafts)
+def _keep_surest_calls(pieces: list[Piece]) -> list[Piece]:
+    """Make prose of all but the surest calls, so that `f(a=1)` beside the same call in tags does not count twice."""
+    surest = max((piece.certainty for piece in pieces if piece.kind == "calls"), default=None)
+    counted = {surest}
+    if surest is Certainty.MARKED:  # beside calls that a marker announced, a marker alone is one that was cut off
+        counted.add(Certainty.MARKER_ALONE)
+    kept = []
+    for piece in pieces:
+        if piece.kind == "calls" and piece.certainty not in counted:
+            piece = Piece(piece.end, "prose", piece.text)
+        kept.append(piece)
+    return kept
 
 
-def _prose(pieces: list[Piece], format: CallFormat) -> str:
+def _has_call_in_reasoning(pieces: list[Piece], format: CallFormat, tools: Tools) -> bool:
+    """Tell whether there is an attempt at a call anywhere, inside reasoning tags too."""
+    searched = list(pieces)
+    for piece in pieces:
+        if piece.kind == "reasoning":
+            searched += scan(re.sub(REASONING_TAG, " ", piece.text), format, tools)
+    return any(piece.calls or piece.problem for piece in searched)
+
+
+def _prose_for_user(pieces: list[Piece], format: CallFormat) -> str:
+    """Join what the user is meant to read, which leaves out calls, reasoning and special tokens."""
     has_calls = any(piece.kind == "calls" for piece in pieces)
     responses = [piece.text for piece in pieces if piece.kind == "response"]
     parts = [_SPECIAL_TOKEN.sub("", piece.text) for piece in pieces if piece.kind == "prose"]
     if format == "react" and (responses or has_calls):
         prose = "\n".join(responses)
-    elif has_calls:  # drop the separators and code fences that held them
-        prose = re.sub(r"```\w*+\s*+```", "", "".join(part for part in parts if part.strip(";, \t\r\n")))
+    elif has_calls:  # drop the separators between the calls, and the code fences that held them
+        prose = _EMPTY_FENCE.sub("", "".join(part for part in parts if part.strip(";, \t\r\n")))
     else:
         prose = "".join(parts)
     return prose.strip().encode(errors="replace").decode()  # a lone surrogate could not be stored

@@ -1,226 +1,224 @@
-"""Go through a reply from landmark to landmark, and decide what starts at each."""
+"""Cut a model's reply into pieces of prose, reasoning and calls.
+
+    <think>Hm.</think>    One moment.    <tool_call>{"name": "f"}</tool_call>
+    reasoning             prose          calls
+
+The scanner jumps from landmark to landmark. A landmark is text at which something other than prose may start: a
+reasoning tag, a literal, a call's head such as `<function=f>`, or a marker, which announces a call as `<tool_call>`
+does. No piece is searched twice, which keeps the time linear.
+"""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from toolcall_lab.families.family import THINKERS
-from toolcall_lab.parsing.json_calls import checked_call, json_call, listed, unmarked_json_calls
-from toolcall_lab.parsing.literals import NAME, Unreadable, read_json, read_python_calls
-from toolcall_lab.parsing.pieces import Piece, Sign
-from toolcall_lab.parsing.react import REACT_LABEL, react_piece
+from toolcall_lab.parsing import python_calls
+from toolcall_lab.parsing.cursor import Cursor
+from toolcall_lab.parsing.headed_calls import TAILS, of_any_family, read_headed_call
+from toolcall_lab.parsing.json_calls import read_marked_json, read_unmarked_json
+from toolcall_lab.parsing.literals import NAME, Unreadable
+from toolcall_lab.parsing.pieces import Certainty, Piece
+from toolcall_lab.parsing.react import REACT_LABEL, read_react_block
 from toolcall_lab.parsing.schemas import Tools
-from toolcall_lab.parsing.syntaxes import TAILS, Cursor, offered_name, pooled
-from toolcall_lab.parsing.tokens import ENDS, MARKERS, any_of
+from toolcall_lab.parsing.tokens import MARKERS, any_of
 from toolcall_lab.parsing.unknown import UNKNOWN_SYNTAX, json_invokes
 from toolcall_lab.records import Call, CallFormat
 
-_REASONING = {re.escape(tags.opens): re.escape(tags.closes) for tags in THINKERS}
-_REASONING |= dict(tags.stripped for tags in THINKERS if tags.stripped)
-# One that also closes other messages says nothing when it stands alone.
-_CLOSER = any_of(tags.closes for tags in THINKERS if not TAILS.fullmatch(tags.closes))
-REASONING_TAG = "|".join([*_REASONING, _CLOSER])
-_ANY_MARKER = f"{any_of(MARKERS)}|{pooled('markers')}"
-FRAME = pooled("frames")
-_AFTER_MARKER = re.compile(rf"\s*+(?:```\w*+\s*+)?(?:(?P<name>{NAME})(?:\[CALL_ID\]\w*+)?\[ARGS\]\s*+)?")
-_STRAY_BRACKET = re.compile(r"\s*+[]}](?!<\])")
-_LINE_END = re.compile(r"[ \t\r]*+(?:$|[<`])", re.M)
-_MORE_WORDS = re.compile(r" \w[^\n{(=]{0,200}+(?![{(=])")
-_KEYWORD = re.compile(rf"\s*+(?:{NAME}\s*+=(?!=)|\))")
-_PYTHON_CALL = re.compile(rf"[\s;,]*+(?P<print>print\(\s*+)?(?P<name>{NAME})(?=\()")
+# The pattern of each tag that opens reasoning, and that of the tag which closes it.
+_REASONING_TAGS = {re.escape(tags.opens): re.escape(tags.closes) for tags in THINKERS}
+_REASONING_TAGS.update(tags.stripped for tags in THINKERS if tags.stripped)
+# A tag that also closes calls, as <|end|> does, says nothing about reasoning when it stands alone.
+_LONE_CLOSER = any_of(tags.closes for tags in THINKERS if not TAILS.fullmatch(tags.closes))
+REASONING_TAG = "|".join([*_REASONING_TAGS, _LONE_CLOSER])
+FRAME = of_any_family("frames")  # a token that stands around the reply, such as <|start|>assistant
+
+_ANY_MARKER = f"{any_of(MARKERS)}|{of_any_family('markers')}"
+_PLAIN_WORDS = re.compile(r" \w[^\n{(=]{0,200}+(?![{(=])")  # the rest of a line, if it has no sign of arguments
 
 
 @cache
 def _landmarks(format: CallFormat) -> re.Pattern[str]:
-    marks = {"reasoning": REASONING_TAG, "marker": any_of(each for each in MARKERS if MARKERS[each] == format)}
+    """Make the pattern that finds the next landmark. The name of the group that matches says which kind it is."""
+    kinds = {"reasoning": REASONING_TAG}
     if format == "react":
-        marks["marker"] = REACT_LABEL
-    else:  # every format steps over the literals of the others, so a tag inside a string is never a landmark
-        marks |= {"json": r"(?:\[\s*+)?\{\s*+(?:[\"']|name\s*+:)", "pythonic": rf"(?<!\w)\[\s*+{NAME}\("}
+        kinds["label"] = REACT_LABEL
+    else:
+        kinds["marker"] = any_of(marker for marker in MARKERS if MARKERS[marker] == format)
+        # Every format steps over the literals of the others, so that a tag inside a string is never a landmark.
+        kinds["json"] = r"(?:\[\s*+)?\{\s*+(?:[\"']|name\s*+:)"  # {" or [{" or {name:
+        kinds["python_list"] = rf"(?<!\w){python_calls.LIST_OPENING}"
     if format == "mistral":
-        marks["marker"] += rf"|(?<![\w.-])(?={NAME}\[ARGS\]\{{)"
+        kinds["marker"] += rf"|(?<![\w.-])(?={NAME}\[ARGS\]\{{)"  # f[ARGS]{, where the marker was stripped
     if format == "auto":
-        marks["marker"] = _ANY_MARKER
-        # A line also begins after the tag that closes reasoning.
-        marks |= {"head": f"{pooled('heads')}|{pooled('bare_heads')}", "line": rf"(?:^|\A +|(?<=[>\]])){NAME}(?=\()"}
-    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in marks.items()), re.M)
+        kinds["marker"] = _ANY_MARKER
+        kinds["head"] = f"{of_any_family('heads')}|{of_any_family('bare_heads')}"
+        kinds["python_line"] = rf"(?:^|\A +|(?<=[>\]])){NAME}(?=\()"  # f( at the start of a line, or after </think>
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.MULTILINE)
 
 
-class Scan(Cursor):
-    """Cuts the reply into pieces. No piece is searched again, which keeps the time linear."""
+def scan(text: str, format: CallFormat, tools: Tools) -> list[Piece]:
+    """Cut a reply into pieces. Calls are read in one format, or with "auto" in any."""
+    return _Scanner(text, format, tools).read_all()
+
+
+class _Scanner(Cursor):
+    """A position in a reply, with what is known of the prose before it."""
 
     def __init__(self, text: str, format: CallFormat, tools: Tools) -> None:
-        super().__init__(text, 0)
-        self.format, self.tools, self.is_auto = format, tools, format == "auto"
-        self.sign, self.is_fenced = Sign.MARKED, False
-        self.lead = ""  # the start of the prose so far
+        super().__init__(text)
+        self.format = format
+        self.tools = tools
+        self.is_auto = format == "auto"
+        self.pieces: list[Piece] = []
+        self.first_words = ""  # of the prose so far
+        self.is_fenced = False  # whether the prose so far leaves a code fence open
+        self.certainty = Certainty.MARKED  # of the call that is being read
 
-    def __iter__(self) -> Iterator[Piece]:
+    def read_all(self) -> list[Piece]:
         while landmark := _landmarks(self.format).search(self.text, self.at):
-            yield self._noted(Piece(landmark.start(), "prose", self.text[self.at : landmark.start()]))
-            piece = self._noted(self._piece(landmark))
-            yield piece
-            self.at = piece.end
-        yield Piece(len(self.text), "prose", self.text[self.at :])
+            self._add(self._prose(self.at, landmark.start()))
+            if landmark.lastgroup == "reasoning":
+                self._add(self._reasoning(landmark))
+            elif landmark.lastgroup == "label":
+                self._add(read_react_block(self.text, landmark))
+            else:
+                self._add(self._calls_or_prose(landmark))
+        self._add(self._prose(self.at, len(self.text)))
+        return self.pieces
 
-    def _noted(self, piece: Piece) -> Piece:
+    def _add(self, piece: Piece) -> None:
+        """Keep a piece, move to its end, and note what it changes about the prose so far."""
+        self.pieces.append(piece)
+        self.at = piece.end
         if piece.kind == "prose":
-            self.is_fenced ^= piece.text.count("```") % 2 == 1
-            self.lead = (self.lead + piece.text.strip())[:40]
-        elif piece.kind == "end-of-reasoning":
-            self.is_fenced, self.lead = False, ""
-        return piece
+            self.first_words = (self.first_words + piece.text.strip())[:40]
+            if piece.text.count("```") % 2:
+                self.is_fenced = not self.is_fenced
+        elif piece.kind == "end-of-reasoning":  # all that came before was not prose after all
+            self.first_words = ""
+            self.is_fenced = False
 
-    def _piece(self, landmark: re.Match[str]) -> Piece:
-        self.at = start = landmark.start()
-        before = self.text[max(0, start - 2) : start]
-        is_inline = self.is_auto and before.endswith("`") and before != "``"
-        if landmark["reasoning"]:
-            return self._reasoning(landmark, before, is_inline)
-        if self.format == "react":
-            return react_piece(self.text, landmark)
-        # Code in a reply is there to be read, unless it is how the reply begins.
-        is_shown = is_inline or (self.is_fenced and not re.fullmatch(r"```\w*", self.lead))
-        calls, problem = None, None
+    def _prose(self, start: int, end: int) -> Piece:
+        return Piece(end, "prose", self.text[start:end])
+
+    def _follows_word(self) -> bool:
+        return bool(self.peek(r"(?<=\w )"))
+
+    def _is_inline_code(self) -> bool:
+        """Tell whether a single backtick comes just before. Only "auto" takes that for a quotation."""
+        return self.is_auto and bool(self.peek("(?<=`)(?<!``)"))
+
+    def _reasoning(self, tag: re.Match[str]) -> Piece:
+        """Read what starts at a reasoning tag. A tag that the reply only speaks of is prose."""
+        if self._is_inline_code() and self.text.startswith("`", tag.end()):
+            return self._prose(*tag.span())
+        closers = [closes for opens, closes in _REASONING_TAGS.items() if self.peek(opens)]
+        if not closers:
+            return Piece(tag.end(), "end-of-reasoning")
+        if self.is_auto and (self.is_fenced or self._follows_word()):
+            return self._prose(*tag.span())
+        self.at = tag.end()
+        thought = self.take_until(rf"{closers[0]}|\Z")
+        return Piece(self.at, "reasoning", thought)
+
+    def _calls_or_prose(self, landmark: re.Match[str]) -> Piece:
+        """Read what starts at a landmark of a call. It is prose if it has another shape, or is only spoken of."""
+        start = self.at
+        # Code in a reply is there for the user to read, unless its fence is how the reply begins.
+        is_code = self._is_inline_code() or (self.is_fenced and not re.fullmatch(r"```\w*", self.first_words))
+        is_in_sentence = self._follows_word() and self._only_words_follow(landmark)
+        problem = None
         try:
-            calls = self._calls(landmark, is_shown)
+            calls = self._read_calls(landmark, is_code)
         except Unreadable as error:
+            calls = []
             problem = str(error)
-        if self.is_auto and (calls is not None or problem):
-            if "```" in self.text[start : self.at].partition("{")[0]:  # the call opened a fence
-                self.take(r"\s*+```")
-            self.take(TAILS)
-        end = max(self.at, landmark.end())
-        is_in_sentence = re.fullmatch(r"\w ", before) and self._only_words_follow(landmark.end())
-        is_mentioned = self.sign is Sign.MARKER_ALONE and (is_shown or is_in_sentence)
-        is_quoted = self.is_auto and (is_mentioned or (is_shown and landmark["head"]))
-        is_offered = calls and (self.tools is None or calls[0].name in self.tools)
-        if (calls is None and not problem) or (is_quoted and not is_offered):
-            return Piece(end, "prose", self.text[start:end])
-        return Piece(end, "calls", self.text[start:end], tuple(calls or ()), problem, self.sign)
+        if self.is_auto and calls is not None:
+            self._take_closing_tokens(start)
+        prose = self._prose(start, max(self.at, landmark.end()))
+        if calls is None:
+            return prose
 
-    def _only_words_follow(self, at: int) -> bool:
-        """Whether the sentence goes on from here with no arguments and no offered tool's name."""
-        words = _MORE_WORDS.match(self.text, at)
+        if self.is_auto and self.certainty is Certainty.MARKER_ALONE and (is_code or is_in_sentence):
+            return prose  # as in "Qwen writes <tool_call> before a call"
+        is_offered = calls and (self.tools is None or calls[0].name in self.tools)
+        if landmark.lastgroup == "head" and is_code and not is_offered:
+            return prose  # as with <invoke name="compile">, in a build file that the user asked for
+        return Piece(prose.end, "calls", prose.text, tuple(calls), problem, self.certainty)
+
+    def _only_words_follow(self, landmark: re.Match[str]) -> bool:
+        """Tell whether a sentence goes on after a landmark, with no arguments and no offered tool's name."""
+        words = _PLAIN_WORDS.match(self.text, landmark.end())
         return words is not None and not any(name in words[0] for name in self.tools or ())
 
-    def _reasoning(self, tag: re.Match[str], before: str, is_inline: bool) -> Piece:
-        closes = next((_REASONING[opens] for opens in _REASONING if re.compile(opens).match(self.text, self.at)), None)
-        is_mentioned = is_inline and self.text.startswith("`", tag.end())
-        if is_mentioned or (self.is_auto and closes and (self.is_fenced or re.fullmatch(r"\w ", before))):
-            return Piece(tag.end(), "prose", tag[0])
-        if not closes:
-            return Piece(tag.end(), "end-of-reasoning")
-        closer = re.compile(rf"{closes}|\Z").search(self.text, tag.end())
-        assert closer
-        return Piece(closer.end(), "reasoning", self.text[tag.end() : closer.start()])
+    def _take_closing_tokens(self, start: int) -> None:
+        """Move past what closes the call that began at `start`: a code fence that it opened, and its closing tags."""
+        before_arguments, _, _ = self.text[start : self.at].partition("{")
+        if "```" in before_arguments:
+            self.take(r"\s*+```")
+        self.take(TAILS)
 
-    def _calls(self, landmark: re.Match[str], is_shown: bool) -> list[Call] | None:
-        """None if what starts here is prose after all."""
-        self.sign = Sign.MARKED
-        if landmark["marker"] is not None:
+    def _read_calls(self, landmark: re.Match[str], is_code: bool) -> list[Call] | None:
+        """Read the calls at a landmark and set `certainty`. Return None if what stands here is no call."""
+        if landmark.lastgroup == "marker":
+            self.certainty = Certainty.MARKED
             self.at = landmark.end()
-            return self._marked()
-        if landmark["json"] or landmark["pythonic"]:
-            self.sign = Sign.LITERAL
-            return self._literal(landmark, is_shown)
-        if landmark["head"]:
-            return self._headed(announced=False)
-        self.sign = Sign.PYTHON_LINE
-        return None if is_shown else self._python_line(landmark)
+            return self._read_after_marker()
+        if landmark.lastgroup == "head":
+            self.certainty = Certainty.MARKED
+            return read_headed_call(self, self.tools, after_marker=False)
+        if landmark.lastgroup == "python_line":
+            self.certainty = Certainty.PYTHON_LINE
+            if is_code:
+                return None
+            is_first = not self.first_words or self.is_fenced
+            return python_calls.read_line(self, landmark, self.tools, is_first=is_first, is_fenced=self.is_fenced)
 
-    def _headed(self, *, announced: bool) -> list[Call] | None:
-        is_stripped = not announced and not self.text.startswith(("<", "]"), self.at)
-        if not (head := self.head(self.tools, announced)):
+        self.certainty = Certainty.LITERAL
+        if landmark.lastgroup == "json":
+            calls = self._read_json_literal(is_code)
+        else:
+            calls = self._read_python_literal(landmark)
+        if not calls:
             return None
-        calls = [self.call(*head, (self.tools or {}).get(head[0], {}), is_stripped)]
-        self._refuse_stray_bracket()
+        self.refuse_stray_bracket()
         return calls
 
-    def _marked(self) -> list[Call]:
-        """What follows a marker has to be calls."""
+    def _read_after_marker(self) -> list[Call]:
+        """Read what follows a marker, which has to be calls: in JSON, or with "auto" in any syntax."""
         if self.is_auto:
-            self.take(rf"(?:\s*+(?:{_ANY_MARKER}))*+\s*+")
-            if self.take(rf"(?=\[\s*+{NAME}\()"):
-                return self._python(self.bracketed())
-            if calls := self._headed(announced=True) or self._python_calls():
+            self.take(rf"(?:\s*+(?:{_ANY_MARKER}))*+\s*+")  # some families write one marker inside another
+            if self.peek(python_calls.LIST_OPENING):
+                return python_calls.read_list_of_offered(self.take_bracketed(), self.tools)
+            if calls := read_headed_call(self, self.tools, after_marker=True):
                 return calls
-        lead = self.take(_AFTER_MARKER)
-        assert lead
-        if not self.text.startswith(("{", "["), self.at):
-            self.sign = Sign.MARKER_ALONE
+            if calls := python_calls.read_statements(self, self.tools):
+                return calls
+        calls = read_marked_json(self)
+        if calls is None:
+            self.certainty = Certainty.MARKER_ALONE
             raise Unreadable("A call was announced, but no JSON call follows.")
-        calls = []
-        while True:
-            value = read_json(self.bracketed())
-            calls += map(json_call, listed({"name": lead["name"], "arguments": value} if lead["name"] else value))
-            self._refuse_stray_bracket()
-            if lead["name"] or not self.take(r"[\s;,]*+(?=\{)"):
-                return calls
-
-    def _literal(self, landmark: re.Match[str], is_shown: bool) -> list[Call] | None:
-        """One with no marker is a call only if it has the shape of one."""
-        source, calls = self.bracketed(), []
-        if landmark["pythonic"]:
-            is_offered = self.is_auto and (self.tools is None or any(f"{name}(" in source for name in self.tools))
-            if (is_offered or self.format == "pythonic") and _resembles_python_call(self.text, landmark, source):
-                calls = self._python(source)
-        elif self.format in ("json", "auto") or (self.format == "mistral" and source[0] == "["):
-            calls = unmarked_json_calls(source)
-            if self.is_auto and self.tools and not calls and not is_shown and json_invokes(source, self.tools):
-                self.sign = Sign.UNKNOWN
-                raise Unreadable(UNKNOWN_SYNTAX)
-        if calls:
-            self._refuse_stray_bracket()
-        return calls or None
-
-    def _python_line(self, landmark: re.Match[str]) -> list[Call] | None:
-        """`f(a=1)` on a line of its own. With positional arguments, or no known offer, it has to be the whole reply."""
-        is_first = not self.lead or self.is_fenced
-        is_offered = is_first if self.tools is None else offered_name(landmark[0].strip(), self.tools) in self.tools
-        if not is_offered or not (is_first or self.text[self.at - 1] == "\n"):
-            return None
-        has_keywords = _KEYWORD.match(self.text, landmark.end() + 1)
-        problem, calls = None, []
-        try:
-            calls = self._python_calls(rf"[ \t]*+[;,][ \t]*+(?={NAME}\()")
-        except Unreadable as error:
-            problem = error
-        self.take(r"[ \t]*+;?(?:[ \t]*+#.*+)?(?![^\r\n])")  # as a statement may end
-        is_whole = is_first and Cursor(self.text, self.at).take(rf"\s*+(?:```\s*+)?(?:{ENDS}|\Z)")
-        stands_alone = has_keywords and self.tools and not self.is_fenced and _LINE_END.match(self.text, self.at)
-        if not (stands_alone or (is_whole and (has_keywords or self.tools))):
-            return None
-        if problem:
-            raise problem
         return calls
 
-    def _python_calls(self, separator: str = "") -> list[Call]:
-        calls: list[Call] = []
-        while (not calls or self.take(separator)) and (opening := self.take(_PYTHON_CALL)):
-            calls += self._python(f"[{opening['name']}{self.bracketed()}]")
-            self.take(r"\s*+\)" if opening["print"] else "")
+    def _read_json_literal(self, is_code: bool) -> list[Call]:
+        """Move past JSON that has no marker, and return its calls if the format takes such JSON."""
+        source = self.take_bracketed()
+        is_mistral_list = self.format == "mistral" and source.startswith("[")
+        if self.format not in ("json", "auto") and not is_mistral_list:
+            return []
+        calls = read_unmarked_json(source)
+        if self.is_auto and self.tools and not calls and not is_code and json_invokes(source, self.tools):
+            self.certainty = Certainty.UNKNOWN_JSON
+            raise Unreadable(UNKNOWN_SYNTAX)
         return calls
 
-    def _python(self, source: str) -> list[Call]:
-        named = read_python_calls(source)
-        return [checked_call(offered_name(name, self.tools) if self.is_auto else name, given) for name, given in named]
-
-    def _refuse_stray_bracket(self) -> None:
-        if _STRAY_BRACKET.match(self.text, self.at):
-            raise Unreadable("The call has a closing bracket too many.")
-
-
-def _resembles_python_call(text: str, opening: re.Match[str], source: str) -> bool:
-    """Tell an attempt at a call from a Markdown link, a formula or a line of code."""
-    start, end = opening.start(), opening.start() + len(source)
-    before = text[max(0, start - 20) : start].rstrip(" \t")
-    inside = source[len(opening[0]) :].lstrip()
-    if text.startswith("(", end) or before.endswith("="):
-        return False
-    if _KEYWORD.match(inside):
-        return True
-    if not _LINE_END.match(text, end) or re.search(r"\) for \w", source):
-        return False
-    starts_with_variable = re.match(rf"{NAME}\W", inside)
-    return not starts_with_variable or before[-1:] in "\n:>`"
+    def _read_python_literal(self, opening: re.Match[str]) -> list[Call]:
+        """Move past a Python list that has no marker, and return its calls if the format takes such a list."""
+        source = self.take_bracketed()
+        if not python_calls.resembles_call_list(opening, source):
+            return []
+        if self.format == "pythonic":
+            return python_calls.read_python_list(source)
+        if self.is_auto and (self.tools is None or any(f"{name}(" in source for name in self.tools)):
+            return python_calls.read_list_of_offered(source, self.tools)
+        return []
