@@ -9,8 +9,7 @@ import time
 import pytest
 
 import toolcall_lab as lab
-from toolcall_lab.families.family import FAMILIES, recognise
-from toolcall_lab.parsing.tokens import format_of, marker_in
+from toolcall_lab.families.family import FAMILIES
 from toolcall_lab.records import Call
 
 
@@ -251,31 +250,3 @@ def test_a_long_reply_is_read_in_linear_time(unit):
     began = time.process_time()
     read(unit * (100_000 // len(unit)))
     assert time.process_time() - began < 3  # quadratic time would be minutes
-
-
-@pytest.mark.parametrize(
-    ("template", "name", "marker"),
-    [
-        ("<|start_of_role|> respond only with <|tool_call|>", "granite", "<|tool_call|>"),
-        ("<|start_of_role|> <tool_call>", "granite4", "<tool_call>"),
-        ("<|im_start|> Reasoning Mode: <tool_call>", "smollm3", "<tool_call>"),
-        ("<|im_start|> <tool_call><function=x><parameter=y>", "qwen3-coder", "<tool_call>"),
-        ("[INST] [TOOL_CALLS] [ARGS]", "mistral3", "[TOOL_CALLS]"),
-        ("<|turn> <|tool_call>", "gemma4", "<|tool_call>"),
-        ("<|start|> <|channel|> <|message|> <|call|>", "harmony", None),
-        ("<|start_header_id|> <|python_tag|>", "llama3", None),
-        ("<|header_start|> <|python_start|>", "llama4", None),
-        ("<start_of_turn>", "gemma3", None),
-    ],
-)
-def test_a_template_tells_its_family_and_marker(template, name, marker):
-    assert (recognise(template).name, marker_in(template)) == (name, marker)
-
-
-def test_a_shared_marker_keeps_its_released_format():
-    assert [format_of(marker) for marker in ("<tool_call>", "[TOOL_CALLS]", "{", None)] == [
-        "hermes",
-        "mistral",
-        "json",
-        "json",
-    ]

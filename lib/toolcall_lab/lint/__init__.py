@@ -1,1 +1,1 @@
-"""Find a template's defects in the prompts that it renders."""
+"""Find a chat template's defects in the prompts that it renders, and mend them. Start at rules.py."""

@@ -1,4 +1,4 @@
-"""Does Ollama build the prompt that the model's makers intended?"""
+"""Check whether Ollama builds the prompts that a model's makers intended, which their own Jinja template defines."""
 
 from itertools import zip_longest
 
@@ -12,29 +12,44 @@ from toolcall_lab.prompts import catalog, jinja
 from toolcall_lab.prompts.prompter import bind
 from toolcall_lab.records import Json, Message, Setup
 
+_CONVERSATIONS: dict[str, tuple[list[Message], list[Json]]] = {
+    "one user turn": (ASKED, []),
+    "system and user": (SYSTEM + ASKED, []),
+    "several turns": (SYSTEM + ASKED + ANSWERED, []),
+    "tools offered": (SYSTEM + ASKED, TOOLS),
+    "tool result": (SYSTEM + CALLED, TOOLS),
+}
+
 
 def compare_with_hugging_face(setup: Setup | str, repo: str | None = None, *, host: str | None = None) -> pd.DataFrame:
-    """Ollama's prompt beside the one from the model's own Jinja template, byte by byte."""
-    setup = Setup(setup) if isinstance(setup, str) else setup
-    if not repo and not setup.model.startswith("hf:"):
+    """Compare Ollama's prompt with the one from the model's own Jinja template, byte by byte, on five conversations.
+
+    `repo` is the Hugging Face repository or folder with that template. An `hf:REPO:QUANT` model names its own.
+    """
+    if isinstance(setup, str):
+        setup = Setup(setup)
+    if repo:
+        published = catalog.template(f"hf:{repo}")
+    elif setup.model.startswith("hf:"):
+        published = catalog.template(setup.model.rpartition(":")[0])
+    else:
         raise LabError(f"Name the Hugging Face repository or folder that {setup.model} came from.")
-    source = catalog.template(f"hf:{repo}" if repo else setup.model.rpartition(":")[0]).source
     prompter = bind(backend_for(setup.model, host), setup, raw=STYLES[setup.agent].raw)
     tokens = prompter.backend.special_tokens()
-    conversations: dict[str, tuple[list[Message], list[Json]]] = {
-        "one user turn": (ASKED, []),
-        "system and user": ([*SYSTEM, *ASKED], []),
-        "several turns": ([*SYSTEM, *ASKED, *ANSWERED], []),
-        "tools offered": ([*SYSTEM, *ASKED], TOOLS),
-        "tool result": ([*SYSTEM, *CALLED], TOOLS),
-    }
+
     rows = []
-    for name, conversation in conversations.items():
-        ours, theirs = prompter.render(*conversation, {}), jinja.render_chat(source, *conversation, tokens)
-        if not ours.startswith(tokens["bos_token"]):  # Ollama adds it as a token, after rendering
-            theirs = theirs.removeprefix(tokens["bos_token"])
-        pairs = enumerate(zip_longest(ours.encode(), theirs.encode()))
-        first = next((index for index, (one, other) in pairs if one != other), None)
-        rows.append([name, ours == theirs, first, ours, theirs])
+    for name, (messages, tools) in _CONVERSATIONS.items():
+        ollama = prompter.render(messages, tools, {})
+        hugging_face = jinja.render_chat(published.source, messages, tools, tokens)
+        if not ollama.startswith(tokens["bos_token"]):  # Ollama adds it as a token, after rendering
+            hugging_face = hugging_face.removeprefix(tokens["bos_token"])
+        rows.append([name, ollama == hugging_face, _first_differing_byte(ollama, hugging_face), ollama, hugging_face])
     columns = ["conversation", "identical", "first_differing_byte", "ollama", "hugging_face"]
     return pd.DataFrame(rows, columns=columns).astype({"first_differing_byte": "Int64"})
+
+
+def _first_differing_byte(one: str, other: str) -> int | None:
+    for index, (byte, other_byte) in enumerate(zip_longest(one.encode(), other.encode())):
+        if byte != other_byte:
+            return index
+    return None

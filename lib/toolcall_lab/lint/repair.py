@@ -1,132 +1,93 @@
-"""Mend a template. Each change to Jinja is a guess, kept only if the render shows that it did its job."""
+"""Mend a chat template that shows tools as something other than JSON, or never shows the model its earlier calls.
+
+Each change to Jinja is a guess. It is kept only if it does its job on the made-up conversations of specimens.py.
+"""
 
 import json
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from toolcall_lab.families.family import FAMILIES, recognise
-from toolcall_lab.lint.rules import MARKER
-from toolcall_lab.lint.specimens import (
-    ARGUMENT,
-    CALLED_NAME,
-    DIALECTS,
-    FORMS,
-    PLAIN,
-    QUESTION,
-    RESULT,
-    SECOND_NAME,
-    Form,
-    attempt,
-    replays,
-)
+from toolcall_lab.lint.call_syntax import guess_syntaxes
+from toolcall_lab.lint.specimens import FORMS, PLAIN, QUESTION, RESULT, Form, replays, try_render
 from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.records import Json, Template
+from toolcall_lab.records import Template
 
-_PRELUDE = Path(__file__).with_name("replay.jinja").read_text(encoding="utf-8")
-_TEXT, _ARGUMENTS = FORMS["text"], json.dumps({"harbour": ARGUMENT})
-# A value and its filters, where it may be about to become text.
-_PRINTED = re.compile(
-    r"""(?<![\w.])[a-zA-Z_](?:[\w.]|\[[^][]*\]|\([^()]*\)|\s*\|\s*(?!string|join|e\b|escape)\w)*+"""
-    r"""(?=\s*(?:-?[}%]\}|[~)]|\|\s*(?:string|(?P<each>join)|e\b|escape)))"""
-)
-# An example call in the prompt: a tag, perhaps a list, and an object that begins with the name.
-_EXAMPLE = re.compile(
-    r"""(?P<tag><[^<>\s]+>\s*|\[[A-Z_]+\]\s*|\w*(?=\[))?(?P<list>\[\s*)?\{\s*["']name["']:[^,{}]+,\s*"""
-    r"""["'](?P<key>arguments|parameters|args)["']:(?:.*?\}[\s,.\]]*?(?P<end>\s*<(?:/|\|/|\|\w+_end)[^<>\s]+>))?"""
+_REPLAY_LOOP = Path(__file__).with_name("replay.jinja").read_text(encoding="utf-8")
+_PYTHON_DICTIONARY = "'harbour': "  # how Python prints the made-up tool's parameter
+# A Jinja expression whose value may be about to become text.
+_PRINTED_VALUE = re.compile(
+    r"""
+    (?<![\w.]) [a-zA-Z_]                              # a variable,
+    (?: [\w.] | \[[^][]*\] | \([^()]*\)               # with its attributes, indexes and arguments,
+      | \s*\|\s* (?!string|join|e\b|escape) \w        # and the filters that make no text of it,
+    )*+
+    (?= \s* (?: -?[}%]\} | [~)]                       # before the end of a tag, a ~ or a bracket,
+              | \|\s* (?:string|(?P<join>join)|e\b|escape)  # or before a filter that makes text
+    ))
+    """,
+    re.VERBOSE,
 )
 
 
 def repair_template(template: str | Path | Template, *, as_in_2024: bool = False) -> Template:
-    """A copy that prints tools as JSON and, in Jinja, replays calls. One with nothing to mend is returned itself.
+    """Make a copy of a template that prints tools as JSON and, in Jinja, shows the model its earlier calls.
 
-    `as_in_2024` makes a Go template spell a tool out exactly as servers of December 2024 did.
+    A template with nothing to mend is returned itself. `as_in_2024` makes a Go template spell a tool out exactly as
+    servers of December 2024 did.
     """
     template = catalog.template(template)
     if template.language == "go":
         return go_source.repair_template(template, as_in_2024=as_in_2024)
-    source = _replaying(_printing_json(template.source))
-    repaired = Template(name=f"{template.name} (repaired)", source=source, language="jinja")
-    return template if source == template.source else repaired
+    source = _with_tools_as_json(template.source)
+    source = _with_calls_replayed(source)
+    if source == template.source:
+        return template
+    return Template(name=f"{template.name} (repaired)", source=source, language="jinja")
 
 
 def _prompt(source: str, form: Form) -> str:
-    return attempt(partial(Form.render, source=source), form)
+    return try_render(partial(Form.render, source=source), form)
 
 
-def _printing_json(source: str) -> str:
+def _with_tools_as_json(source: str) -> str:
     """Try `tojson` on each printed value. It belongs where it changes nothing but the kind of quotes."""
-    asked = QUESTION.but(system=not _prompt(source, QUESTION).count("'harbour'"))
-    before = _prompt(source, asked)
-    for value in reversed(list(_PRINTED.finditer(source))):
-        if "'harbour': " not in before:
+    question = QUESTION
+    if "'harbour'" not in _prompt(source, question):  # some templates show tools only beside a system message
+        question = QUESTION.but(system=True)
+    prompt = _prompt(source, question)
+    for value in reversed(list(_PRINTED_VALUE.finditer(source))):  # from the end, so that earlier positions stay right
+        if _PYTHON_DICTIONARY not in prompt:
             break
-        code = (
-            "({0} | map('tojson'))" if value["each"] else "({0} if {0} is string or {0} is undefined else {0} | tojson)"
-        )
-        changed = source[: value.start()] + code.format(value[0]) + source[value.end() :]
-        after = _prompt(changed, asked)
-        if after.count("'") < before.count("'") and after.replace('"', "'") == before.replace('"', "'"):
-            source, before = changed, after
+        if value["join"]:
+            as_json = f"({value[0]} | map('tojson'))"
+        else:
+            as_json = f"({value[0]} if {value[0]} is string or {value[0]} is undefined else {value[0]} | tojson)"
+        new_source = source[: value.start()] + as_json + source[value.end() :]
+        new_prompt = _prompt(new_source, question)
+        differs_only_in_quotes = new_prompt.replace('"', "'") == prompt.replace('"', "'")
+        if differs_only_in_quotes and new_prompt.count("'") < prompt.count("'"):
+            source = new_source
+            prompt = new_prompt
     return source
 
 
-def _replaying(source: str) -> str:
-    """Put a loop in front that rewrites `messages`, which needs no knowledge of the template's own code."""
-    plain, beside = _prompt(source, PLAIN), _prompt(source, _TEXT)
-    if replays(plain) and (not beside or replays(beside)):
+def _with_calls_replayed(source: str) -> str:
+    """Put the loop of replay.jinja in front, which rewrites `messages` and needs no knowledge of the template's code.
+
+    The loop mends every turn with calls if the template replays none, and otherwise only those that also have text.
+    """
+    call_with_text = FORMS["text"]
+    plain_prompt = _prompt(source, PLAIN)
+    text_prompt = _prompt(source, call_with_text)
+    if replays(plain_prompt) and (replays(text_prompt) or not text_prompt):
         return source
-    for syntax in _syntaxes(source, plain):
-        fields = {"before": "", "middle": "", "between": "", "after": "", "always": not replays(plain)} | syntax
-        mended = _PRELUDE.replace("SYNTAX", json.dumps(fields, ensure_ascii=False)) + source
-        after = _prompt(mended, _TEXT)
-        if replays(_prompt(mended, PLAIN)) and _keeps_both(after) and (RESULT in after or RESULT not in plain):
+    defaults = {"before": "", "middle": "", "between": "", "after": "", "always": not replays(plain_prompt)}
+    for syntax in guess_syntaxes(source):
+        mended = _REPLAY_LOOP.replace("SYNTAX", json.dumps(defaults | syntax, ensure_ascii=False)) + source
+        prompt = _prompt(mended, call_with_text)
+        keeps_call_and_text = replays(prompt) and str(call_with_text.content) in prompt
+        loses_result = RESULT in plain_prompt and RESULT not in prompt
+        if keeps_call_and_text and not loses_result and replays(_prompt(mended, PLAIN)):
             return mended
     return source
-
-
-def _keeps_both(prompt: str) -> bool:
-    return replays(prompt) and str(_TEXT.content) in prompt
-
-
-def _syntaxes(source: str, plain: str) -> Iterator[Json]:
-    """Ways to write calls as text: as the template itself does, or else as it teaches, or as its family does."""
-    for form in (PLAIN, *DIALECTS):
-        if replays(_prompt(source, form)):
-            two = form.but(calls=2, results=2)
-            opening, found, closing = _prompt(source, _TEXT.but(calls=0, results=2)).partition(str(_TEXT.content))
-            if found and (prompt := _prompt(source, two)).startswith(opening) and prompt.endswith(closing):
-                yield from _read(prompt.removeprefix(opening).removesuffix(closing))
-            yield {}  # no syntax: the text and the calls become a turn each
-            return
-    if plain:  # of a template that fails, it is not known that it lacks a syntax of its own
-        yield from _taught(_prompt(source, QUESTION), source)
-
-
-def _taught(asked: str, source: str) -> Iterator[Json]:
-    family, told = recognise(source), MARKER.search(asked)
-    if re.search(r"\[\w+\(\w+=", asked):
-        yield {"before": "[", "middle": "(", "between": "), ", "after": ")]", "pythonic": True}
-    elif (example := _EXAMPLE.search(asked)) and (example["tag"] or not told):
-        opening, closing = example["tag"] or "", example["end"] or ""
-        calls = [f'{{"name": "{name}", "{example["key"]}": {_ARGUMENTS}}}' for name in (CALLED_NAME, SECOND_NAME)]
-        listed = [f"[{', '.join(calls)}]"] if example["list"] else calls
-        yield from _read("\n".join(opening + call + closing for call in listed))
-    elif not re.search(
-        rf"(?:{MARKER.pattern})\s*\w*\s*<\w|<function=|<(?:arg_key|parameter)\b", asked
-    ):  # arguments in tags are not JSON
-        forms = [each.calls for each in ([family] if family else []) + (list(FAMILIES.values()) if told else [])]
-        fitting = [form for form in forms if not form.form and (not told or form.marker == told[0])]
-        if form := next(iter(fitting), None):
-            yield from _read(form.write((name, _ARGUMENTS) for name in (CALLED_NAME, SECOND_NAME)))
-        elif told:
-            yield from _taught(f'{told[0]}{{"name": "", "arguments": {{}}}}{told[0].replace("<", "</")}', source)
-
-
-def _read(two_calls: str) -> Iterator[Json]:
-    """The text around the names and the JSON arguments of the two specimen calls, if they are written so."""
-    arguments = re.escape(_ARGUMENTS)
-    parts = f"(?P<before>.*){CALLED_NAME}(?P<middle>.+){arguments}(?P<between>.*){SECOND_NAME}(?P=middle){arguments}"
-    if "call00" not in two_calls and (found := re.fullmatch(parts + "(?P<after>.*)", two_calls, re.DOTALL)):
-        yield found.groupdict()

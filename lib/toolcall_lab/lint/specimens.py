@@ -1,4 +1,8 @@
-"""Short conversations that exercise each part of a template. Their values are easy to find in a prompt."""
+"""Short made-up conversations that exercise each part of a chat template. Their values are easy to find in a prompt.
+
+The user asks about the water, the model calls water_level(harbour="Alderwick"), and the result is "3.71 metres".
+A `Form` is one variation on that, and forms.yaml lists those that real clients send.
+"""
 
 import json
 from collections.abc import Callable
@@ -12,86 +16,103 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.prompts import jinja
 from toolcall_lab.records import Call, Json, Message, Record
 
-DESCRIPTION, ARGUMENT, RESULT = "Gives the height of the tide", "Alderwick", "3.71 metres"
-CALLED_NAME, SECOND_NAME = "water_level", "wind_speed"  # not offered, so that they can be told from the list of tools
-_HARBOUR = {"harbour": {"type": "string", "description": "A port"}}
+DESCRIPTION = "Gives the height of the tide"
+ARGUMENT = "Alderwick"
+RESULT = "3.71 metres"
+# The tools that are called are not on offer, so that a call in the prompt can be told from the list of tools.
+CALLED_NAME = "water_level"
+SECOND_NAME = "wind_speed"
+ID_PREFIX = "call00"  # how the ids that the kit gives to calls begin
 
 
-def _tool(name: str, description: str, properties: Json, without: str = "") -> Json:
-    parameters = {"type": "object", "properties": _HARBOUR | properties, "required": ["harbour"]}
-    function = {"name": name, "description": description, "parameters": parameters}
-    return {"type": "function", "function": {key: value for key, value in function.items() if key != without}}
+def _tool(name: str, description: str, more_properties: Json) -> Json:
+    properties = {"harbour": {"type": "string", "description": "A port"}, **more_properties}
+    parameters = {"type": "object", "properties": properties, "required": ["harbour"]}
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
 TOOLS = [_tool("tide_height", DESCRIPTION, {})]
 SYSTEM = [Message(role="system", content="Be brief.")]
 ASKED = [Message(role="user", content="How high is the water?")]
-CALLED = [
-    *ASKED,
-    Message(role="assistant", calls=(Call(name=CALLED_NAME, arguments={"harbour": ARGUMENT}),)),
-    Message(role="tool", name=CALLED_NAME, content=RESULT),
-]
 ANSWERED = [Message(role="assistant", content="Quite high."), Message(role="user", content="And tomorrow?")]
 
 
 class Form(Record):
-    """One shape of a request. The defaults are a plain call and its result, as the kit sends them."""
+    """One shape of a request. The defaults are a question, a plain call and its result, as the kit sends them."""
 
     about: str = "one call and its result"
-    spared: str = ""  # who never meets a crash on it, which makes one a warning
-    turns: int = 3  # of these: the question, the call, its result, and a further exchange
-    system: bool = False
-    content: str | None = ""  # beside the call
+    spared: str = ""  # the Jinja engines that never meet a crash on this form, which makes a crash a mere warning
+    turns: int = 3  # how many of these it has: the question, the call, its result, and a further exchange
+    system: bool = False  # whether a system message comes first
+    content: str | None = ""  # the text beside the call
     calls: int = 1
     results: int = 1
-    arguments: Json = {}  # further ones
-    string_arguments: bool = False
-    offered: bool = True
-    properties: Json = {}  # further parameters of a tool
-    without: str = ""  # a field that the tool or the assistant's turn lacks
+    arguments: Json = {}  # of each call, besides the harbour
+    string_arguments: bool = False  # whether the arguments are a string of JSON
+    offered: bool = True  # whether there are tools
+    properties: Json = {}  # the second tool's parameters, besides the harbour
+    without: str = ""  # a field that the second tool or the assistant's turn lacks
 
     def but(self, **changes: Any) -> "Form":
         return self.model_copy(update=changes)
 
     def messages(self) -> list[Message]:
-        names = [CALLED_NAME, SECOND_NAME][: self.calls]
-        calls = tuple(Call(name=name, arguments={"harbour": ARGUMENT, **self.arguments}) for name in names)
-        turns = [ASKED, [Message(role="assistant", content=self.content or "", calls=calls)], CALLED[2:] * self.results]
-        said = [message for turn in [*turns, ANSWERED][: self.turns] for message in turn]
-        return SYSTEM * self.system + said
+        arguments = {"harbour": ARGUMENT, **self.arguments}
+        calls = tuple(Call(name=name, arguments=arguments) for name in (CALLED_NAME, SECOND_NAME)[: self.calls])
+        calling = [Message(role="assistant", content=self.content or "", calls=calls)]
+        results = [Message(role="tool", name=CALLED_NAME, content=RESULT)] * self.results
+        messages = list(SYSTEM) if self.system else []
+        for turn in [ASKED, calling, results, ANSWERED][: self.turns]:
+            messages += turn
+        return messages
 
     def tools(self) -> list[Json]:
-        return [*TOOLS, _tool("moon_phase", "Moon", self.properties, self.without)] if self.offered else []
+        if not self.offered:
+            return []
+        second = _tool("moon_phase", "Moon", self.properties)
+        second["function"].pop(self.without, None)
+        return [*TOOLS, second]
 
     def render(self, source: str, in_parts: bool = False) -> str:
-        """As Jinja, in shapes that the kit's own messages cannot take."""
+        """Render this request with a Jinja template. With `in_parts`, each message's content is a list of parts."""
         messages = to_wire(self.messages())
-        for turn in (message for message in messages if "tool_calls" in message):
-            turn["content"] = self.content
-            turn.pop(self.without, None)
-            for call in turn["tool_calls"] if self.string_arguments else ():
+        for message in messages:
+            if "tool_calls" in message:
+                self._reshape(message)
+            if in_parts:
+                message["content"] = [{"type": "text", "text": message.get("content") or ""}]
+        tools = self.tools() or None
+        return jinja.render(
+            source, messages=messages, tools=tools, add_generation_prompt=True, bos_token="<s>", eos_token="</s>"
+        )
+
+    def _reshape(self, calling: Json) -> None:
+        """Give the assistant's turn the shapes that the kit's own messages cannot take, such as null content."""
+        calling["content"] = self.content
+        calling.pop(self.without, None)
+        if self.string_arguments:
+            for call in calling["tool_calls"]:
                 call["function"]["arguments"] = json.dumps(call["function"]["arguments"])
-        for message in messages if in_parts else ():
-            message["content"] = [{"type": "text", "text": message.get("content") or ""}]
-        values = {"tools": self.tools() or None, "bos_token": "<s>", "eos_token": "</s>"}
-        return jinja.render(source, messages=messages, add_generation_prompt=True, **values)
 
 
-Render = Callable[[Form], str]
-PLAIN, QUESTION = Form(), Form(turns=1)
-FORMS = {
-    name: Form(**form) for name, form in yaml.safe_load(Path(__file__).with_name("forms.yaml").read_bytes()).items()
-}
-# Some templates were written for these, and replay calls in no other.
+Render = Callable[[Form], str]  # gives one template's prompt for a form, or raises a LabError
+
+PLAIN = Form()
+QUESTION = Form(turns=1)
+CALLED = PLAIN.messages()
+_FORMS_FILE = Path(__file__).with_name("forms.yaml")
+FORMS = {name: Form(**fields) for name, fields in yaml.safe_load(_FORMS_FILE.read_bytes()).items()}
+# The ways to send one call. Some templates were written for one of the later ones, and show calls in no other.
 DIALECTS = [
+    PLAIN,
     FORMS["string-arguments"],
     FORMS["null-content"],
     Form(about="null content and arguments as a JSON string", content=None, string_arguments=True),
 ]
 
 
-def attempt(render: Render, form: Form) -> str:
-    """The prompt, or nothing if the template fails."""
+def try_render(render: Render, form: Form) -> str:
+    """Give the prompt for a form, or an empty text if the template fails on it."""
     try:
         return render(form)
     except jinja.Unbounded:
@@ -101,5 +122,15 @@ def attempt(render: Render, form: Form) -> str:
 
 
 def replays(prompt: str) -> bool:
-    # Kimi's ids hold the tool's name, so an id may stand for it.
-    return ARGUMENT in prompt and (CALLED_NAME in prompt or "call00" in prompt.partition(ARGUMENT)[0])
+    """Tell whether a prompt replays the call, which means that it shows the model the call that it made."""
+    before, argument, _ = prompt.partition(ARGUMENT)
+    # Kimi's ids hold the tool's name, so an id may stand for the name.
+    return bool(argument) and (CALLED_NAME in prompt or ID_PREFIX in before)
+
+
+def first_replayed(render: Render, forms: list[Form]) -> Form | None:
+    """Find the first of these forms whose call a template replays."""
+    for form in forms:
+        if replays(try_render(render, form)):
+            return form
+    return None

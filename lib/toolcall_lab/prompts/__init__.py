@@ -1,1 +1,4 @@
-"""Templates and wordings: finding them, putting them onto a model, and rendering them."""
+"""Find templates and wordings, put them onto a model, and render them.
+
+A template lays a conversation out as a prompt. A wording is what the model is told about when to call a tool.
+"""

@@ -1,4 +1,7 @@
-"""Find templates and wordings by name: built in, in a file, or published with a model."""
+"""Find templates and wordings by name: built in, in a file, or published with a model.
+
+A template lays a conversation out as a prompt. A wording is what the model is told about when to call a tool.
+"""
 
 import os
 from pathlib import Path
@@ -15,19 +18,12 @@ from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
 
 TEMPLATES = {path.stem: path for path in sorted(Path(__file__).with_name("templates").glob("*.gotmpl"))}
 WORDINGS = {path.stem: path for path in sorted(Path(__file__).with_name("wordings").glob("*.yaml"))}
-REMOTE = ("ollama:", "hf:", "meta:")
+REMOTE = ("ollama:", "hf:", "meta:")  # the prefixes of templates that have to be fetched
 DEFAULT_WORDING = "relevant-only"
 
 
-def _file(name: str, built_in: dict[str, Path], kind: str) -> Path:
-    path = built_in.get(name, Path(name).expanduser())
-    if not os.path.isfile(path):  # unlike Path's, this does not raise for a long text given as a name
-        raise LabError(f"The {kind} {name[:200]!r} is neither a file nor built in ({', '.join(built_in)}).")
-    return path
-
-
 def template(name: str | Path | Template, host: str | None = None) -> Template:
-    """A built-in name, a Go or Jinja file, `ollama:MODEL`, `hf:REPO`, or `meta:llama3.1` or `meta:llama3.2`."""
+    """Load a template: a built-in name, a Go or Jinja file, `ollama:MODEL`, `hf:REPO` or `meta:llama3.1` (or 3.2)."""
     if isinstance(name, Template):
         return name
     name = str(name)
@@ -40,22 +36,32 @@ def template(name: str | Path | Template, host: str | None = None) -> Template:
         return Template(name=name, source=chat_template(name.removeprefix("hf:")), language="jinja")
     if name.startswith("meta:"):
         return Template(name=name, source=meta.example_prompt(name.removeprefix("meta:")), language="jinja")
-    path = _file(name, TEMPLATES, "template")
-    language = "jinja" if path.suffix.lower() in JINJA_SUFFIXES else "go"
-    return Template(name=path.stem, source=read_text(path), language=language)  # type: ignore[arg-type]
+    path = _find_file(name, TEMPLATES, "template")
+    is_jinja = path.suffix.lower() in JINJA_SUFFIXES
+    return Template(name=path.stem, source=read_text(path), language="jinja" if is_jinja else "go")
 
 
 def wording(name: str | Path | Wording) -> Wording:
-    """A built-in name, a YAML file with an `instruction`, or a text file that is the instruction."""
+    """Load a wording: a built-in name, a YAML file with an `instruction`, or a text file that is the instruction."""
     if isinstance(name, Wording):
         return name
-    path = _file(str(name), WORDINGS, "wording")
+    path = _find_file(str(name), WORDINGS, "wording")
+    text = read_text(path)
     if path.suffix.lower() not in (".yaml", ".yml"):
-        return Wording(name=path.stem, instruction=read_text(path).strip())
+        return Wording(name=path.stem, instruction=text.strip())
     try:
-        read = Wording.model_validate({"name": path.stem, **parse_yaml(read_text(path), path)})
+        loaded = Wording.model_validate({"name": path.stem, **parse_yaml(text, path)})
     except (ValidationError, TypeError) as error:
         raise LabError(f"{path} is not a wording with `instruction` and optional `examples`: {error}") from None
-    if read.template and read.template not in TEMPLATES and os.path.isfile(beside := path.parent / read.template):
-        return read.model_copy(update={"template": str(beside)})
-    return read
+    if loaded.template and loaded.template not in TEMPLATES:
+        beside_wording = path.parent / loaded.template
+        if os.path.isfile(beside_wording):
+            return loaded.model_copy(update={"template": str(beside_wording)})
+    return loaded
+
+
+def _find_file(name: str, built_in: dict[str, Path], kind: str) -> Path:
+    path = built_in.get(name, Path(name).expanduser())
+    if not os.path.isfile(path):  # unlike Path.is_file, this does not raise for a long text given as a name
+        raise LabError(f"The {kind} {name[:200]!r} is neither a file nor built in ({', '.join(built_in)}).")
+    return path

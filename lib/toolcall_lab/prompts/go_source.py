@@ -1,4 +1,7 @@
-"""What can be read from, or changed in, the text of a Go template. Only Ollama renders one."""
+"""Read and change the source of a chat template in Go's template language. Only Ollama renders one.
+
+The source is text with actions in it. An action is code in double braces, such as `{{ range .Tools }}`.
+"""
 
 import json
 import re
@@ -7,17 +10,22 @@ from datetime import date, timedelta
 
 from toolcall_lab.records import Template
 
-# A layout declares this variable, and the wording's instruction becomes its value.
+# The slot is a variable that a template declares, to receive the instruction on when to call a tool.
 SLOT = re.compile(r'\$instruction := "(?:[^"\\\n]|\\.)*"')
-_ACTION = re.compile(r'\{\{(?:-\s)?\s*(/\*.*?\*/|(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?)\s*(?:\s-)?\}\}', re.DOTALL)
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_COMMENT = r"/\*.*?\*/"
+_CODE = rf'(?:{_STRING}|`[^`]*`|[^"`])*?'  # braces inside a string do not end the action
+# A dash inside the braces, as in {{- .Content -}}, trims the white space outside them.
+_ACTION = re.compile(r"\{\{(?:-\s)?\s*" + f"(?P<code>{_COMMENT}|{_CODE})" + r"\s*(?:\s-)?\}\}", re.DOTALL)
 _OPENS_BLOCK = re.compile(r"(if|range|with|define|block)\b")
+_IF_TOOL_CALLS = re.compile(r"(else\s+)?if\b.*[\s(](\.\w+)*\.ToolCalls\b", re.DOTALL)  # if and .A .ToolCalls
+_LOOP_OVER_TOOLS = re.compile(r"range\s+(?:(?:\$\w+\s*,\s*)?(?P<tool>\$\w+)\s*:=\s*)?\$?\.Tools")  # $i, $t := .Tools
+_STRUCT_OF_TOOL = re.compile(r"\.Function(\.Parameters(\.Properties)?)?$")
 _SENTENCE = r"\b[A-Z][a-z]*[ ,][^.!?{}<>\[\]\n]*[.!]"
-# Sentences about the call's syntax, or about results, belong to the layout.
-_SAYS_WHEN_TO_CALL = [
-    r"\b(function|tool)s?\b",
-    r"\b(calls?|use|answer|respond|reply)\b",
-    r"^(?!.*\b(format|response|output|tags)\b)",
-]
+_ACTION_OR_SENTENCE = re.compile(rf"{_ACTION.pattern}|(?P<sentence>{_SENTENCE})", re.DOTALL)
+# currentDate or yesterdayDate, with the format argument that Ollama ignores.
+_DATE_FUNCTION = r'(?<![\w.$])(?P<function>currentDate|yesterdayDate)\b(?:\s+"[^"]*"(?=\s*(?:[)|]|-?\}\})))?'
 
 # A tool as Ollama printed it in December 2024, empty descriptions included. Flat properties only.
 _TOOL_AS_IN_2024 = (
@@ -31,81 +39,104 @@ _TOOL_AS_IN_2024 = (
 
 
 def with_instruction(source: str, instruction: str) -> str:
-    # As a string literal, the instruction stays text even when it holds template syntax.
-    return SLOT.sub(lambda _: f"$instruction := {json.dumps(instruction, ensure_ascii=False)}", source, count=1)
+    """Fill the slot with an instruction. As a string literal, it stays text even when it holds template syntax."""
+    filled = f"$instruction := {json.dumps(instruction, ensure_ascii=False)}"
+    return SLOT.sub(lambda _: filled, source, count=1)
 
 
 def with_slot(source: str) -> tuple[str, str]:
-    """The template with a slot where it says when to call, and the sentences that stood there."""
-    sentences: dict[str, None] = {}
+    """Put a slot where a template says when to call. Return the new source, and the sentences that stood there.
+
+    >>> with_slot("Always call a function. {{ .Tools }}")
+    ('{{ $instruction := "" }}{{ $instruction }} {{ .Tools }}', 'Always call a function.')
+    """
+    sentences: list[str] = []
 
     def replace(found: re.Match[str]) -> str:
-        if not all(re.search(words, found[0], re.IGNORECASE) for words in _SAYS_WHEN_TO_CALL):
+        sentence = found["sentence"]
+        if not sentence or not _says_when_to_call(sentence):
             return found[0]
-        sentences[found[0]] = None
-        return "{{ $instruction }}" if found[0] == next(iter(sentences)) else ""
+        if sentence not in sentences:
+            sentences.append(sentence)
+        return "{{ $instruction }}" if sentence == sentences[0] else ""
 
-    either = re.compile(rf"(?P<action>{_ACTION.pattern})|{_SENTENCE}", re.DOTALL)
-    slotted = either.sub(lambda found: found["action"] or replace(found), source)
+    slotted = _ACTION_OR_SENTENCE.sub(replace, source)
     return '{{ $instruction := "" }}' + slotted, " ".join(sentences)
 
 
+def _says_when_to_call(sentence: str) -> bool:
+    words = set(re.findall(r"\w+", sentence.lower()))
+    if words & {"format", "response", "output", "tags"}:  # it is about the syntax of calls or results, and stays
+        return False
+    names_tools = words & {"function", "functions", "tool", "tools"}
+    return bool(names_tools and words & {"call", "calls", "use", "answer", "respond", "reply"})
+
+
 def parser_marker(source: str) -> str:
-    """The text that Ollama's parser waits for: what the first `if .ToolCalls` prints before any brace."""
-    pieces = iter(_ACTION.split(source))  # text and actions, alternating
-    next(pieces)
-    inside = False
-    for action, text in zip(pieces, pieces, strict=True):
-        if not inside:
-            inside = bool(re.match(r"(else\s+)?if\b.*[\s(](\.\w+)*\.ToolCalls\b", action, re.DOTALL))
-        elif not (_OPENS_BLOCK.match(action) or action.startswith(("/*", "else"))):
+    """Find the text that Ollama's parser takes for the start of a call, which is "{" if the template shows no other.
+
+    It is what the first `if .ToolCalls` prints before any brace or value.
+
+    >>> parser_marker('{{ if .ToolCalls }}<tool_call>{"name": ...{{ end }}')
+    '<tool_call>'
+    """
+    parts = _ACTION.split(source)  # text, code, text, code, ..., text
+    is_inside = False
+    for code, text_after in zip(parts[1::2], parts[2::2], strict=True):
+        if not is_inside:
+            is_inside = bool(_IF_TOOL_CALLS.match(code))
+        elif not _OPENS_BLOCK.match(code) and not code.startswith(("/*", "else")):
             break
-        if inside and text.strip():
-            return text.partition("{")[0].strip() or "{"
+        if is_inside and text_after.strip():
+            return text_after.partition("{")[0].strip() or "{"
     return "{"
 
 
-def _actions_over_tools(source: str) -> Iterator[tuple[re.Match[str], set[str]]]:
-    """Each action inside a loop over the tools, with the names that mean the current tool there."""
+def bare_tools(source: str) -> Iterator[re.Match[str]]:
+    """Find the actions that print a tool or a struct in it without `json`, as in `{{ range .Tools }}{{ . }}`."""
+    # For each block that is open, the names that stand for the current tool in it.
     blocks: list[set[str]] = []
     for action in _ACTION.finditer(source):
-        code, names = action[1], blocks[-1] if blocks else set()
-        if loop := re.fullmatch(r"range\s+(?:(?:\$\w+\s*,\s*)?(\$\w+)\s*:=\s*)?\$?\.Tools", code):
-            blocks.append({".", loop[1] or "."})
-        elif _OPENS_BLOCK.match(code):
-            blocks.append(names if code.startswith("if") else names - {"."})
+        code = action["code"]
+        tool_names = blocks[-1] if blocks else set()
+        if loop := _LOOP_OVER_TOOLS.fullmatch(code):
+            blocks.append({".", loop["tool"] or "."})
+        elif _OPENS_BLOCK.match(code):  # every block but `if` gives the dot a new meaning
+            blocks.append(tool_names if code.startswith("if") else tool_names - {"."})
         elif code == "end":
             blocks = blocks[:-1]
-        elif names:
-            yield action, names
-
-
-def bare_tools(source: str) -> list[re.Match[str]]:
-    """The actions that print a tool, or a part of one, without `json`."""
-    parts = r"\.Function(\.Parameters(\.Properties)?)?$"
-    return [action for action, names in _actions_over_tools(source) if (re.sub(parts, "", action[1]) or ".") in names]
+        elif (_STRUCT_OF_TOOL.sub("", code) or ".") in tool_names:
+            yield action
 
 
 def with_fixed_date(source: str, day: date) -> str:
-    """The server's date would give one trial key another prompt every day."""
+    """Write a date in place of Ollama's date functions, which would give the same trial another prompt every day."""
     days = {"currentDate": day, "yesterdayDate": day - timedelta(days=1)}
-    # A string is stepped over, and the argument that Ollama ignores goes with its function.
-    call = r'"(?:[^"\\]|\\.)*"|(?<![\w.$])(currentDate|yesterdayDate)\b(?:\s+"[^"]*"(?=\s*(?:[)|]|-?\}\})))?'
 
-    def fixed(action: re.Match[str]) -> str:
-        return re.sub(call, lambda found: f'"{days[found[1]]}"' if found[1] else found[0], action[0])
+    def fix_function(found: re.Match[str]) -> str:
+        function = found["function"]
+        return f'"{days[function]}"' if function else found[0]
 
-    return _ACTION.sub(fixed, source)
+    def fix_action(action: re.Match[str]) -> str:
+        return re.sub(f"{_STRING}|{_DATE_FUNCTION}", fix_function, action[0])  # a string is stepped over
+
+    return _ACTION.sub(fix_action, source)
 
 
 def repair_template(template: Template, *, as_in_2024: bool = False) -> Template:
-    """Print tools as JSON wherever Ollama 0.14 or later would print a Go struct.
+    """Make a template print tools as JSON wherever Ollama 0.14 or later would print a Go struct.
 
     `as_in_2024` spells a tool out exactly as servers of December 2024 did, to repeat work of that time.
+    A template with nothing to mend is returned itself.
     """
     source = template.source
-    for action in reversed(bare_tools(source)):
-        # The empty strings keep the action's own braces, and with them its trimming of white space.
-        code = '"" }}' + _TOOL_AS_IN_2024 + '{{ ""' if as_in_2024 and action[1] == "." else f"json {action[1]}"
-        source = source[: action.start(1)] + code + source[action.end(1) :]
-    return template if source == template.source else Template(name=f"{template.name} (repaired)", source=source)
+    for action in reversed(list(bare_tools(source))):  # from the end, so that the earlier positions stay right
+        if as_in_2024 and action["code"] == ".":
+            # The empty strings keep the action's own braces, and with them its trimming of white space.
+            code = '"" }}' + _TOOL_AS_IN_2024 + '{{ ""'
+        else:
+            code = f"json {action['code']}"
+        source = source[: action.start("code")] + code + source[action.end("code") :]
+    if source == template.source:
+        return template
+    return Template(name=f"{template.name} (repaired)", source=source)
