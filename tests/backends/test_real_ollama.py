@@ -126,7 +126,8 @@ def test_a_familys_default_template_writes_turns_and_calls_as_its_data_says(smal
     twice = lab.Message(role="assistant", calls=[lab.Call(name="f", arguments={"a": 1})] * 2)
     prompt = prompter.render([*specimens.ASKED, twice, *specimens.CALLED[2:]], [], {})
     assert family.calls.write([("f", '{"a":1}')] * 2) in prompt and family.shares_turns_with(prompt)
-    assert family.turn is None or family.turn.write("user", specimens.ASKED[0].content) in prompt
+    if family.turn:
+        assert family.turn.opens.replace("ROLE", "user") + specimens.ASKED[0].content + family.turn.closes in prompt
 
 
 @pytest.mark.parametrize(

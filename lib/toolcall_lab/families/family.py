@@ -21,9 +21,6 @@ class Turn(Record):
     opens: str  # with ROLE for the role
     closes: str
 
-    def write(self, role: str, text: str) -> str:
-        return self.opens.replace("ROLE", role) + text + self.closes
-
 
 class Calls(Record):
     """How a family's template writes the calls of one reply."""
@@ -40,9 +37,9 @@ class Calls(Record):
 
     def write(self, calls: Iterable[tuple[str, str]]) -> str:
         """Write all the calls of a reply. Each is given as a name and its arguments in JSON."""
-        return self.before + self.between.join(self.one(*call) for call in calls) + self.after
+        return self.before + self.between.join(self._one(*call) for call in calls) + self.after
 
-    def one(self, name: str, arguments: str) -> str:
+    def _one(self, name: str, arguments: str) -> str:
         """Write one call, without the text around it. For Gemma 4, "f" and '{"a": 1}' give `call:f{a:1}`."""
         if self.pair:
             pairs = [self._pair(key, value) for key, value in json.loads(arguments).items()]
@@ -93,14 +90,6 @@ class Reads(Record):
     frames: tuple[str, ...] = ()  # texts that stand around the reply, and are no part of it
 
 
-class Results(Record):
-    """How a tool's result is shown to the model."""
-
-    role: str
-    form: str  # with RESULT for each one
-    trained: bool = True  # false if the form is only a convention, which the models never saw
-
-
 class Reasoning(Record):
     """The tags around what a model thinks before it replies."""
 
@@ -131,7 +120,6 @@ class Family(Record):
     calls: Calls
     reads: Reads = Reads()
     turn: Turn | None = None  # None where turns have no one form
-    results: Results | None = None
     reasoning: Reasoning | None = None
     stops: tuple[str, ...] = ()  # stop sequences, sent with any template that holds them, and so part of trials' keys
     ends: tuple[str, ...] = ()  # tokens that end a reply

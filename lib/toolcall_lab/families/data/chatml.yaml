@@ -9,7 +9,6 @@ ends: ["<|im_end|>", "<|endoftext|>"]
 markup: ["</tool_call>", "<tool_response>", "</tool_response>"]
 layouts: [chatml, hermes]
 calls: {format: hermes, marker: "<tool_call>", before: "<tool_call>[", between: ", ", after: "]</tool_call>"}
-results: {role: user, form: "<tool_response>\nRESULT\n</tool_response>", trained: false}
 pretokenizers: {smollm: [Digits, ByteLevel]}
 imports:
   LlamaForCausalLM: {architecture: llama, pretokenizer: smollm, steps: [Digits, ByteLevel]}

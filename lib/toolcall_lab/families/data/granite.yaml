@@ -4,7 +4,6 @@ signs:
 turn: {opens: "<|start_of_role|>ROLE<|end_of_role|>", closes: "<|end_of_text|>\n"}
 ends: ["<|end_of_text|>"]
 calls: {format: json, marker: "<|tool_call|>", before: "<|tool_call|>[", between: ", ", after: "]"}
-results: {role: tool, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: thinking, reply: ["<response>", "</response>"]}
 imports:
   GraniteForCausalLM:

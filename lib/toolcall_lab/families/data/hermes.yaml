@@ -13,5 +13,4 @@ calls:
   before: "<tool_call>\n"
   between: "\n</tool_call>\n<tool_call>\n"
   after: "\n</tool_call>"
-results: {role: user, form: "<tool_response>\nRESULT\n</tool_response>"}
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}

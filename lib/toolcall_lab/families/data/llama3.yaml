@@ -7,4 +7,3 @@ ends: ["<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"]
 layouts: [llama3-bare, llama3.1]
 calls: {format: json, marker: "<|python_tag|>", arguments: parameters}
 reads: {heads: ['<function=NAME>(?=\s*+\{)'], tails: ['</function>']}
-results: {role: ipython, form: RESULT}

@@ -10,7 +10,6 @@ calls:
   before: "<tool_call>\n"
   between: "\n</tool_call>\n<tool_call>\n"
   after: "\n</tool_call>"
-results: {role: user, form: RESULT}
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}
 imports:
   SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: llama-bpe, steps: [Split, ByteLevel]}
