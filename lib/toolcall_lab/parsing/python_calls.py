@@ -66,9 +66,9 @@ def read_line(
     cursor.take(_STATEMENT_END)
 
     if is_first and cursor.peek(_REPLY_END):
-        is_call = has_keywords or tools
+        is_call = bool(has_keywords or tools)
     else:
-        is_call = has_keywords and tools and not is_fenced and cursor.peek(_LINE_END)
+        is_call = bool(has_keywords and tools and not is_fenced and cursor.peek(_LINE_END))
     if not is_call:
         return None
     if problem:
