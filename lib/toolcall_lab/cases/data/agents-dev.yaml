@@ -1,5 +1,5 @@
 # The dev part of the agents suite. A language model wrote and labelled these cases (model-labelled).
-# People, firms and records in them are fictional. docs/suites.md describes the format.
+# People, firms and records in them are fictional.
 
 phrases:
   - &declines
