@@ -11,7 +11,7 @@ from toolcall_lab import output_files
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama.api import connect
 from toolcall_lab.engines.downloads import chat_template, from_hugging_face
-from toolcall_lab.engines.weights.importing import MODEL_FILES, split_name
+from toolcall_lab.engines.weights.names import MODEL_FILES, split_name
 from toolcall_lab.prompts.jinja import render_chat
 from toolcall_lab.records import Json, Message
 

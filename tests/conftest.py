@@ -5,9 +5,9 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Scripted
+from toolcall_lab.backends.ollama import importing
 from toolcall_lab.backends.ollama.api import connect
-from toolcall_lab.backends.ollama.models import obtain
-from toolcall_lab.engines.weights import importing
+from toolcall_lab.backends.ollama.obtaining import obtain
 from toolcall_lab.files import cache_folder
 
 # Tests talk only to servers that they start, whatever the developer's environment names.

@@ -16,7 +16,7 @@ from toolcall_lab import output_files
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.batch import read_jobs
 from toolcall_lab.engines.ollama import PrivateOllama, install_ollama
-from toolcall_lab.engines.weights import importing
+from toolcall_lab.engines.weights.names import short_name, split_name
 from toolcall_lab.errors import INCOMPLETE
 
 ROOT = Path(__file__).parent.parent
@@ -103,7 +103,7 @@ def stand_ins(tmp_path_factory):
         model.server.create(name.replace(" ", ""), **{"from": model.name}, template=source)
     chatml = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
     for level in ("q4_K_M", "f16"):
-        name = f"toolcall-lab/{importing._short_name(importing.split_name(lab.SMALL_MODEL)[0])}:{level}"
+        name = f"toolcall-lab/{short_name(split_name(lab.SMALL_MODEL)[0])}:{level}"
         model.server.create(name, **{"from": model.name}, template=chatml)
     yield process.url
     process.stop()

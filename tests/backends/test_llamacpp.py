@@ -11,8 +11,8 @@ import pytest
 
 import toolcall_lab as lab
 from toolcall_lab.backends import backend_for
-from toolcall_lab.engines.weights import llama_cpp_program
-from toolcall_lab.engines.weights.importing import weights_file
+from toolcall_lab.backends.ollama.importing import weights_file
+from toolcall_lab.engines.llama_cpp import llama_cpp_program
 
 TEMPLATE = """\
 {%- if tools %}<|im_start|>system

@@ -9,7 +9,7 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import TOOL_TEMPLATE, Reply
-from toolcall_lab.backends.ollama import api, models
+from toolcall_lab.backends.ollama import api, obtaining
 from toolcall_lab.cli import main
 from toolcall_lab.engines import ollama as process
 
@@ -43,7 +43,7 @@ def test_ollama_host_may_be_a_port_alone(server, monkeypatch):
 def test_a_running_ollama_is_mentioned_before_its_model_is_downloaded_again(server, other, monkeypatch, capsys):
     monkeypatch.setattr(api, "USUAL_HOST", other.url)
     other.models["llama3.2"] = server.registry["llama3.2"] = {"template": TOOL_TEMPLATE}
-    models.obtain(api.Server(server.url, private=True), "llama3.2")
+    obtaining.obtain(api.Server(server.url, private=True), "llama3.2")
     notice = capsys.readouterr().err.partition("Pulling")[0]
     assert "already has llama3.2" in notice and f"--host {other.url}" in notice
 
@@ -52,8 +52,8 @@ def test_a_type_of_kv_cache_gets_its_own_server_and_trials(server, other, monkey
     def stand_in(log_name, kv_cache):
         return SimpleNamespace(url=(other if kv_cache else server).url, running=True, log=Path("log"))
 
-    monkeypatch.setattr(api, "PrivateOllama", stand_in)
-    monkeypatch.setattr(api, "_private", {})
+    monkeypatch.setattr(process, "PrivateOllama", stand_in)
+    monkeypatch.setattr(process, "_started", {})
     monkeypatch.setattr(api.Server, "count_tokens", lambda *_: 1)
     quantized = lab.Setup("model", options={"kv_cache": "q4_0"})
     with pytest.raises(lab.LabError, match="Leave out --host"):
@@ -68,13 +68,13 @@ def test_a_type_of_kv_cache_gets_its_own_server_and_trials(server, other, monkey
 
 @pytest.mark.ollama
 def test_a_quantized_kv_cache_changes_the_first_tokens_probabilities(small, monkeypatch):
-    monkeypatch.setattr(api, "_private", {"": api._private[""]})
+    monkeypatch.setattr(process, "_started", {"": process._started[""]})
     setups = [lab.Setup(lab.SMALL_MODEL, template="chatml", options={"kv_cache": kind}) for kind in ("f16", "q4_0")]
     try:
         plain, quantized = (trial.steps[0].top_logprobs for trial in lab.probe(setups, HELLO).trial)
     finally:
-        for kind in api._private.keys() - {""}:
-            api._private[kind].stop()
+        for kind in process._started.keys() - {""}:
+            process._started[kind].stop()
     assert plain and quantized and plain != quantized
 
 

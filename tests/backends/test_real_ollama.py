@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 import toolcall_lab as lab
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.backends.ollama.models import obtain
+from toolcall_lab.backends.ollama.obtaining import obtain
 from toolcall_lab.engines.downloads import from_hugging_face
 from toolcall_lab.engines.ollama import PrivateOllama, install_ollama
 from toolcall_lab.families.family import FAMILIES

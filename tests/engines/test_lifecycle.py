@@ -15,7 +15,7 @@ pytestmark = pytest.mark.ollama
 LOAD_AND_WAIT = """
 import pathlib, time
 from toolcall_lab import SMALL_MODEL
-from toolcall_lab.backends.ollama.models import obtain
+from toolcall_lab.backends.ollama.obtaining import obtain
 from toolcall_lab.backends.ollama.api import connect
 
 model = obtain(connect(), SMALL_MODEL)

@@ -14,15 +14,17 @@ import pytest
 import toolcall_lab as lab
 from tiny_model import GRANITE, LLAMA, SMOLLM3, TEMPLATE, TENSORS, tiny, values
 from toolcall_lab.backends import backend_for
+from toolcall_lab.backends.ollama import importing
 from toolcall_lab.backends.ollama.api import Server, connect
 from toolcall_lab.engines import downloads
-from toolcall_lab.engines.ollama import PrivateOllama, model_folder_lock, ollama_binary
-from toolcall_lab.engines.weights import converter, importing
+from toolcall_lab.engines.ollama import PrivateOllama, ollama_binary
+from toolcall_lab.engines.ollama_folder import model_folder_lock
+from toolcall_lab.engines.weights import converter, names, recipes
 from toolcall_lab.files import cache_folder
 
 
 def converted(folder):
-    recipe = importing.RECIPES[json.loads((folder / "config.json").read_text())["architectures"][0]]
+    recipe = recipes.RECIPES[json.loads((folder / "config.json").read_text())["architectures"][0]]
     converter.convert(folder, recipe, folder.with_suffix(".gguf"))
     return folder.with_suffix(".gguf")
 
@@ -144,12 +146,12 @@ def test_what_cannot_be_converted_is_refused_before_the_weights_come(hub, archit
     ],
 )
 def test_ollamas_converter_keeps_what_it_can_do(architecture, level, ours):
-    assert bool(importing._recipe(*importing.split_name(f"hf:{tiny(architecture)}:{level}"))) == ours
+    assert bool(recipes.choose_recipe(*names.split_name(f"hf:{tiny(architecture)}:{level}"))) == ours
 
 
 def test_a_level_has_one_tag_however_it_is_spelt():
     tags = {"Q2_k": "q2_K", "gguf-q6_k": "q6_K", "GGUF-Q4_k_m": "gguf-q4_K_M", "gguf-bf16": "gguf-f16", "bf16": "f16"}
-    assert {level: importing.split_name(f"hf:a/b:{level}")[1] for level in tags} == tags
+    assert {level: names.split_name(f"hf:a/b:{level}")[1] for level in tags} == tags
 
 
 @pytest.mark.parametrize("model", ["hf:a/b", "hf:a/b:q7_K", "hf:a/b:gguf-", "hf::q8_0", "hf:a b/c:q8_0"])
@@ -181,7 +183,7 @@ def cached_files():
 def private():
     server = connect()
     with model_folder_lock():
-        importing._sweep(server)
+        importing._clean_up(server)
     return server
 
 
@@ -213,9 +215,9 @@ def test_a_new_architecture_reaches_a_named_server_and_then_needs_no_network(pri
 @pytest.mark.parametrize(
     ("level", "step", "error"),
     [
-        ("gguf-f16", "_check_token_counts", lab.LabError),
+        ("gguf-f16", "check_token_counts", lab.LabError),
         ("gguf-f16", "_upload", KeyboardInterrupt),
-        ("q8_0", "_check_token_counts", KeyboardInterrupt),
+        ("q8_0", "check_token_counts", KeyboardInterrupt),
     ],
 )
 def test_a_failure_or_an_interrupt_leaves_nothing(private, monkeypatch, level, step, error):
@@ -248,7 +250,7 @@ def test_a_cut_file_is_one_error_and_what_a_killed_import_left_goes_too(private,
 @pytest.mark.ollama
 def test_the_quantizer_makes_every_level():
     whole = converted(tiny(SMOLLM3))
-    for level in importing.LEVELS.removesuffix(", f16").split(", "):
+    for level in names.LEVELS.removesuffix(", f16").split(", "):
         fields, _ = read(converter.quantize(Path(shutil.copy(whole, "source.gguf")), level))
         assert gguf.LlamaFileType(fields["general.file_type"]).name == f"MOSTLY_{level.upper()}"
 

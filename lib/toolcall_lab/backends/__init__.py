@@ -1,4 +1,7 @@
-"""Servers, and the weights that they run. Each `*_backend.py` here is found by its models' prefix."""
+"""A back end is the client for one kind of server, such as Ollama or OpenAI.
+
+Each `*_backend.py` file here defines one, as `BACKEND`. The prefix of a model's name, such as `openai:`, chooses it.
+"""
 
 from functools import cache
 from importlib import import_module
@@ -13,18 +16,22 @@ SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct:q4_K_M"
 
 @cache
 def kinds() -> list[type[Backend]]:
-    files = sorted(file for folder in __path__ for file in Path(folder).glob("*_backend.py"))
+    """Returns the class of every back end in this folder."""
+    files = sorted(Path(__file__).parent.glob("*_backend.py"))
     return [import_module(f"{__name__}.{file.stem}").BACKEND for file in files]
 
 
 def kind_of(model: str) -> type[Backend]:
-    return max((kind for kind in kinds() if model.startswith(kind.prefix)), key=lambda kind: len(kind.prefix))
+    """Returns the class of back end whose prefix fits the model's name best."""
+    fitting = [kind for kind in kinds() if model.startswith(kind.prefix)]
+    return max(fitting, key=lambda kind: len(kind.prefix))
 
 
 def can(model: str, ability: Ability) -> bool:
-    """Whether the model's kind of server has this ability. No server is asked."""
+    """Says whether the model's kind of server has this ability. No server is asked."""
     return ability in kind_of(model).abilities
 
 
 def backend_for(model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> Backend:
+    """Returns the back end for a model at this address. No server is asked yet."""
     return kind_of(model)(model, host, timeout)

@@ -1,4 +1,8 @@
-"""What the kit asks of a server. Other code asks a back end what it can do, never what it is."""
+"""Defines what the kit asks of a server. Other code asks a back end what it can do, never what it is.
+
+A template is the text that turns messages and tools into a prompt. Ollama's are in Go's template language, and those
+that come with a model's weights are in Jinja. A parser is the part of a server that finds tool calls in a reply.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -10,127 +14,139 @@ from toolcall_lab.backends.options import COMMON, TOKEN_CAP, checked_options
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, Message, Step, Template
 
-OnText = Callable[[str], None]
-NATIVE = "own"  # the stored name of a model's own template
+OnText = Callable[[str], None]  # is called with each piece of a reply as it arrives
+NATIVE = "own"  # the name under which a model's own template is stored
 
 
 class Ability(Enum):
-    CHAT = auto()  # answers the kit's own request, as all but a user's own agent do
-    INSPECT = auto()  # says which weights it has before it is asked, and counts tokens
-    RENDER = auto()  # shows the prompt
-    COMPLETE = auto()  # takes a raw prompt
-    RAW_TEXT = auto()  # shows a reply as it was before the parser
-    LOGPROBS = auto()  # of the first token's alternatives, given the option `top_logprobs`
-    CONSTRAIN = auto()  # the reply to a JSON schema, given the option `format`
-    SET_TEMPLATE = auto()  # serves the same weights under a Go template
+    """These are the things that one kind of server can do and another cannot."""
+
+    CHAT = auto()  # It answers the kit's own requests, as all but a user's own agent do.
+    INSPECT = auto()  # It says which weights it has before it is asked, and counts tokens.
+    RENDER = auto()  # It shows the prompt.
+    COMPLETE = auto()  # It takes a raw prompt.
+    RAW_TEXT = auto()  # It shows a reply as it was before the parser.
+    LOGPROBS = auto()  # It gives the likeliest first tokens, under the option `top_logprobs`.
+    CONSTRAIN = auto()  # It holds a reply to a JSON schema, under the option `format`.
+    SET_TEMPLATE = auto()  # It serves the same weights under another Go template.
 
 
 class Description(NamedTuple):
-    """A model as its server has it."""
+    """This is what a server says of one of its models."""
 
-    name: str  # on that server
-    weights: str
-    server: str
-    address: str = ""  # of a server that shows no digest of its weights, where it is all that tells models apart
+    name: str  # the model's name on that server
+    weights: str  # a digest of the weights, or the best name that the server has for them
+    server: str  # the kind of server and its version
+    address: str = ""  # set if the server shows no digest, since only the address then tells models apart
     quantization: str = ""
-    tensor_types: dict[str, int] = {}
-    lineage: Sequence[object] = ()  # what two quantizations of one model have in common
+    tensor_types: dict[str, int] = {}  # the number of tensors of each type
+    lineage: Sequence[object] = ()  # facts that two quantizations of one model have in common
     template: Template | None = None
-    prompting: Sequence[object] = ()  # all that it adds to a prompt besides its template
-    system: str = ""
-    options: Json = {}  # those that come with the model
+    prompting: Sequence[object] = ()  # all that the server adds to a prompt besides the template
+    system: str = ""  # the system prompt that comes with the model
+    options: Json = {}  # the sampling options that come with the model
     has_tools: bool = True
     thinks: bool = False
-    serves_template: bool = True  # false if only the kit can render it
-    rendered_by_code: bool = False  # a renderer or parser compiled into the server overrides any template
-    parsed_by_code: bool = False
-    structs: str | None = None  # a pattern: the parts of a tool that a Go template prints as structs, not JSON
+    serves_template: bool = True  # false if only the kit can render the template
+    rendered_by_code: bool = False  # code in the server builds the prompt, whatever the template says
+    parsed_by_code: bool = False  # code in the server knows the model's form of call, whatever the template says
+    structs: str | None = None  # a pattern for the parts of a tool that a Go template prints as structs, not JSON
 
     @property
     def is_irreplaceable(self) -> bool:
-        """No template of the kit's reproduces a thinking switch, a parser in the server, or the makers' Jinja."""
+        """Says whether the model calls tools in a way that none of the kit's templates reproduces."""
         is_jinja = self.template is not None and self.template.language == "jinja"
         return self.has_tools and (self.thinks or self.parsed_by_code or is_jinja)
 
 
 class Backend(ABC):
-    """One model on one server. Making one touches neither."""
+    """A back end stands for one model on one server. Making one touches neither.
 
-    prefix: ClassVar[str]  # of its models' names
-    title: ClassVar[str]
+    A subclass needs `prefix`, `title`, `describe` and `chat`, and the methods behind any further `abilities`.
+    """
+
+    prefix: ClassVar[str]  # opens the names of its models
+    title: ClassVar[str]  # names it in error messages
     abilities: ClassVar[frozenset[Ability]] = frozenset({Ability.CHAT})
     option_types: dict[str, Any] = COMMON
 
     def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
-        self.model, self.host, self.timeout = model, host, timeout
+        self.model = model
+        self.name = model.removeprefix(self.prefix)
+        self.host = host
+        self.timeout = timeout
 
     def check(self, options: Json) -> None:
-        """Raise any mistake that shows without a server."""
+        """Raises any mistake in the model's name or these options that shows without a server."""
         checked_options(options, self.option_types, self.title)
-        if len(self.model.removeprefix(self.prefix).split(" ")) != 1 or self.model == self.prefix:
+        if not self.name or " " in self.name:
             raise LabError(f"{self.model!r} is not a valid model name. Use {self.prefix}NAME.")
 
     @abstractmethod
     def describe(self) -> Description:
-        """This may download the model, but does not load it."""
+        """Returns what the server says of the model. This may download the model, but does not load it."""
 
     @abstractmethod
-    def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step: ...
+    def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        """Asks for the next turn of a conversation, and returns the record of that request and its reply."""
 
     def default_options(self) -> Json:
+        """Returns the sampling options that are in force where the user sets none."""
         return {"num_predict": TOKEN_CAP}
 
     def refused_options(self, options: Json) -> set[str]:
-        """Those that the server knows, but this model does not take."""
+        """Returns the options that the server knows, but that this model does not take beside these."""
         return set()
 
     def chat_prompt(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
-        """The prompt that `chat` leads to, after whatever its client drops."""
+        """Returns the prompt that `chat` leads to, without whatever the server's LangChain client drops."""
         return self.render(messages, tools, options)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
-        """The whole prompt under the server's template, never shortened to fit the context window."""
+        """Returns the whole prompt under the server's template, never shortened to fit the context window."""
         self._cannot("show its prompts")
 
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
+        """Asks the model to continue a raw prompt, past the server's template and parser."""
         self._cannot("take a raw prompt")
 
     def count_tokens(self, text: str, options: Json) -> int:
-        """With the BOS token, if the server adds one."""
+        """Returns the number of tokens in a text, with the beginning-of-text token if the server adds one."""
         self._cannot("count tokens")
 
     def special_tokens(self) -> dict[str, str]:
-        """`bos_token` and `eos_token`, as Jinja chat templates expect them."""
+        """Returns `bos_token` and `eos_token`, which begin and end a text, as Jinja templates expect them."""
         return {"bos_token": "", "eos_token": ""}
 
     def is_unprinted(self, token: str) -> bool:
-        """Whether it shows as an empty string among the first token's alternatives."""
+        """Says whether this token shows as an empty string among the likeliest first tokens."""
         return False
 
     def with_template(self, template: Template) -> "Backend":
+        """Returns a back end for the same weights under this Go template."""
         self._cannot("take a Go template")
 
     def confirm(self, options: Json) -> None:  # noqa: B027
-        """Before the first request, raise if the server would not prompt as described. This may load the model."""
+        """Raises, before the first request, if the server would not prompt as described. This may load the model."""
 
     def release(self) -> None:  # noqa: B027
-        """Delete the model, if it was downloaded for this back end."""
+        """Deletes the model, if it was downloaded for this back end."""
 
     def window(self) -> int:
-        """The context length that the server gives the model unasked. 0 if unknown."""
+        """Returns the context length that the server gives the model unasked, or 0 if that is unknown."""
         return 0
 
     def finer_weights(self) -> str | None:
-        """The same model at the highest precision that the server already holds, if that is a higher one."""
+        """Returns the name of the same model at a higher precision, if the server already holds one."""
         return None
 
     def private_weights(self) -> str | None:
-        """The path of the weights, if the user's own server cannot know them by name."""
+        """Returns the path of the weights if they are in the kit's cache, where the user's server cannot see them."""
         return None
 
     @staticmethod
     def as_received(call: Call) -> Any:
-        """The arguments as this server's LangChain client hands them to an agent."""
+        """Returns a call's arguments as this server's LangChain client hands them to an agent."""
         return call.arguments
 
     def _cannot(self, action: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""What every server's client shares: JSON over HTTP, with each failure given its kind where it enters."""
+"""Sends JSON over HTTP for every back end, and retries an outage: a failure that may not recur."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 import httpx
-from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
+from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.backends.failures import CallRefused, failure, reading_reply
@@ -23,41 +23,73 @@ from toolcall_lab.redaction import hide_in_request_log, redacted
 TIMEOUT_SECONDS = 600.0
 MAX_PAUSE_SECONDS = 120  # a server that asks for more is left for the next run
 MAX_ERROR_BYTES = 100_000
+_LINES_WITHOUT_JSON = (b":", b"event:", b"id:", b"retry:", b"[DONE]")  # in a stream of server-sent events
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+
+_tls_context = cache(httpx.create_ssl_context)  # slow to build
 
 
-def _pause(state: RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
-    return max(0.25 * 2**state.attempt_number, asked)
+def _is_worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, Outage) and error.retry_after <= MAX_PAUSE_SECONDS
 
 
+def _pause_seconds(attempt: Any) -> float:
+    """Returns half a second, doubled with each attempt, or longer if the server asked for that."""
+    return max(0.25 * 2**attempt.attempt_number, attempt.outcome.exception().retry_after)
+
+
+# This decorator calls a function up to three times.
 retry_outages = retry(
-    retry=retry_if_exception(lambda error: isinstance(error, Outage) and error.retry_after <= MAX_PAUSE_SECONDS),
+    retry=retry_if_exception(_is_worth_retrying),
     stop=stop_after_attempt(3),
-    wait=_pause,
+    wait=_pause_seconds,
     reraise=True,
 )
 
-tls = cache(httpx.create_ssl_context)  # slow to build
-
 
 class JsonClient:
-    """A timeout covers the whole reply, not each read."""
+    """This client talks to one server. A timeout covers the whole reply, not each read."""
 
-    is_ollama = False
+    is_ollama = False  # some of an error's words mean more from Ollama than from another server
 
     def __init__(self, url: httpx.URL, headers: Mapping[str, str] | None = None, *, trust_env: bool = True) -> None:
         hide_in_request_log()
         base = url.copy_with(query=None)  # httpx would put each path after the query
-        self._http = httpx.Client(base_url=base, params=url.params, headers=headers, trust_env=trust_env, verify=tls())
+        self._http = httpx.Client(
+            base_url=base,
+            params=url.params,
+            headers=headers,
+            trust_env=trust_env,
+            verify=_tls_context(),
+        )
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
-        self.shown = public_address(str(url))
+        self.shown = public_address(str(url))  # the address for messages and records
+
+    def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
+        """Returns the reply to one request. `payload` is passed on to httpx."""
+        reply = b"".join(self._blocks(method, path, timeout, **payload))
+        return self._decode(reply or b"{}")
+
+    def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
+        """Posts a request, and yields the chunks of its reply, which is in JSON Lines or server-sent events."""
+        blocks = self._blocks("POST", path, timeout, json=body, **payload)
+        unfinished_line = b""
+        # httpx's iter_lines would also split at Unicode line separators inside a model's text.
+        for block in chain(blocks, [b"\n"]):
+            *lines, unfinished_line = (unfinished_line + block).split(b"\n")
+            for line in lines:
+                data = line.removeprefix(b"data:").strip()
+                if data and not data.startswith(_LINES_WITHOUT_JSON):
+                    yield self._decode(data)
 
     def _blocks(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[bytes]:
-        deadline, refusal = time.monotonic() + timeout, b""
+        """Yields the bytes of a successful reply as they arrive, and raises for any other."""
         if "json" in payload:
             payload["json"] = each_text(payload["json"], mended)
+        deadline = time.monotonic() + timeout
+        limits = httpx.Timeout(timeout, connect=min(timeout, 10))
+        error_body = b""
         try:
-            limits = httpx.Timeout(timeout, connect=min(timeout, 10))
             with self._http.stream(method, path, timeout=limits, **payload) as response:
                 for block in response.iter_bytes():
                     if time.monotonic() > deadline:
@@ -65,50 +97,51 @@ class JsonClient:
                     if response.is_success:
                         yield block
                     else:
-                        refusal = (refusal + block)[:MAX_ERROR_BYTES]
+                        error_body = (error_body + block)[:MAX_ERROR_BYTES]
         except httpx.RequestError as error:
             raise Outage(f"{type(error).__name__}: {error}") from None
+
         if not response.is_success:
-            raise _refusal(response, refusal, self.is_ollama)
+            refusal = failure(response.status_code, _error_in(error_body), self.is_ollama)
+            if isinstance(refusal, Outage):
+                refusal.retry_after = _retry_after(response.headers)
+            raise refusal
 
-    def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
-        return _decoded(b"".join(self._blocks(method, path, timeout, **payload)) or b"{}", self.is_ollama)
+    @reading_reply()
+    def _decode(self, data: bytes) -> Json:
+        """Returns a reply or a chunk of one, and raises the error that it reports, if any."""
+        try:
+            # A token may end in mid-character. Its bytes are kept, so that `mended` can join them to the next.
+            reply = json.loads(data.decode("utf-8-sig", "surrogateescape"))
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, json.JSONDecodeError) or b'"arguments"' not in data:
+                raise Outage(f"The reply is not JSON: {error}") from None
+            raise CallRefused("The call is nested too deeply, or has a number with too many digits.") from None
 
-    def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
-        """The chunks of JSON Lines or of server-sent events."""
-        pending = b""
-        # Not iter_lines, which also splits at Unicode line separators inside model text.
-        for block in chain(self._blocks("POST", path, timeout, json=body, **payload), [b"\n"]):
-            *lines, pending = (pending + block).split(b"\n")
-            for line in (line.removeprefix(b"data:").strip() for line in lines):
-                if line and not line.startswith((b":", b"event:", b"id:", b"retry:", b"[DONE]")):
-                    yield _decoded(line, self.is_ollama)
+        if reply.get("error"):
+            status = reply.get("status")
+            if not isinstance(status, int):
+                status = 500
+            raise failure(status, reply["error"], self.is_ollama)
+        return reply
 
 
-@reading_reply()
-def _decoded(data: bytes, is_ollama: bool) -> Json:
+def _error_in(body: bytes) -> Any:
+    """Returns the `error` of a refusal in JSON, or the start of one in any other form."""
     try:
-        # A token may end in mid-character. `mended` joins it to the next.
-        reply = json.loads(data.decode("utf-8-sig", "surrogateescape"))
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) or b'"arguments"' not in data:
-            raise Outage(f"The reply is not JSON: {error}") from None
-        raise CallRefused("The call is nested too deeply, or has a number with too many digits.") from None
-    if reply.get("error"):
-        raise failure(reply["status"] if isinstance(reply.get("status"), int) else 500, reply["error"], is_ollama)
-    return reply
-
-
-def _refusal(response: httpx.Response, body: bytes, is_ollama: bool) -> Exception:
-    try:
-        said = json.loads(body)["error"]
+        return json.loads(body)["error"]
     except (ValueError, KeyError, TypeError, RecursionError):
-        said = redacted(body.decode(errors="replace"))[:300]  # in this order, or half a key would be left
-    error, asked = failure(response.status_code, said, is_ollama), response.headers.get("retry-after", "")
-    if isinstance(error, Outage):
-        with suppress(ValueError):
-            error.retry_after = parsedate_to_datetime(asked).timestamp() - time.time()
-        for value, unit in (asked, 1), (response.headers.get("retry-after-ms", ""), 0.001):
-            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-                error.retry_after = float(value) * unit
-    return error
+        return redacted(body.decode(errors="replace"))[:300]  # in this order, or half a key would be left
+
+
+def _retry_after(headers: httpx.Headers) -> float:
+    """Returns the seconds for which a server asks to be left alone."""
+    milliseconds = headers.get("retry-after-ms", "")
+    if _NUMBER.fullmatch(milliseconds):
+        return float(milliseconds) / 1000
+    seconds_or_date = headers.get("retry-after", "")
+    if _NUMBER.fullmatch(seconds_or_date):
+        return float(seconds_or_date)
+    with suppress(ValueError):
+        return parsedate_to_datetime(seconds_or_date).timestamp() - time.time()
+    return 0

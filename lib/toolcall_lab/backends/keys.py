@@ -46,9 +46,9 @@ def llama_server_key(url: httpx.URL) -> str:
     """Returns the key for a llama-server. LLAMA_API_KEY names no address, so it stays on this machine."""
     local_key = secret("LLAMA_API_KEY")
     hide(local_key)
-    if key := named_key(url):
-        return key
-    return local_key if _is_loopback(url.host) else ""
+    if _is_loopback(url.host):
+        return named_key(url) or local_key
+    return named_key(url)
 
 
 def openai_base_url() -> str:
@@ -94,6 +94,7 @@ def _is_one_of(url: httpx.URL, *addresses: str) -> bool:
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+    """Returns the scheme, name and port, which together say whether two addresses are of one server."""
     usual_port = {"http": 80, "https": 443}.get(url.scheme)
     return url.scheme, url.host, url.port or usual_port
 

@@ -1,47 +1,68 @@
-"""Sampling options: refuse those that a server would silently ignore."""
+"""Lists the sampling options, and refuses those that a server would silently ignore."""
 
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
 
-# Ollama does not treat a num_predict of 0 or less as a limit.
-Count = Annotated[int, Field(ge=1)]
-_Share = Annotated[float, Field(ge=0, le=1)]
+TOKEN_CAP = 512
+THINKING_TOKEN_CAP = 4096
+NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+
+_Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+def _as_list(stop: object) -> object:
+    return [stop] if isinstance(stop, str) else stop
+
+
+# Every server takes these options. Each has the type that pydantic checks its value against.
 COMMON: dict[str, Any] = {
-    "temperature": Annotated[float, Field(ge=0)],
-    "top_p": _Share,
-    "num_predict": Count,
+    "temperature": NonNegativeFloat,
+    "top_p": _Probability,
+    "num_predict": PositiveInt,  # Ollama does not treat 0 or less as a limit
     "seed": int,
-    "stop": Annotated[list[str], BeforeValidator(lambda stop: [stop] if isinstance(stop, str) else stop)],
+    "stop": Annotated[list[str], BeforeValidator(_as_list)],
     "presence_penalty": float,
     "frequency_penalty": float,
 }
-SAMPLER: dict[str, Any] = {  # llama.cpp's, which Ollama shares
-    "top_k": Annotated[int, Field(ge=0)],
-    "min_p": _Share,
-    "typical_p": _Share,
-    "repeat_penalty": Annotated[float, Field(gt=0)],
+# llama-server and Ollama also take these, since both use llama.cpp's sampler.
+SAMPLER: dict[str, Any] = {
+    "top_k": NonNegativeInt,
+    "min_p": _Probability,
+    "typical_p": _Probability,
+    "repeat_penalty": PositiveFloat,
     "repeat_last_n": int,
     "think": bool | Literal["low", "medium", "high"],
     "format": Literal["json"] | Json,
 }
-NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
-TOKEN_CAP = 512
-THINKING_TOKEN_CAP = 4096
 
 
 def checked_options(options: Json, types: dict[str, Any], title: str) -> Json:
-    """The options in their proper types, so that 1 and 1.0 name the same experiment."""
+    """Returns the options in their proper types, so that 1 and 1.0 name the same experiment.
+
+    An unknown name or a bad value is refused. `title` says in that error whose options these are.
+    """
     checked = {}
     for name, value in options.items():
         if name not in types:
-            close = get_close_matches(name.replace("max_tokens", "num_predict"), types, n=1)
-            remedy = f"Did you mean {close[0]!r}?" if close else f"Known options: {', '.join(sorted(types))}."
-            raise LabError(f"Unknown option {name!r} for {title}. {remedy}")
+            unknown = f"Unknown option {name!r} for {title}."
+            similar = get_close_matches(name.replace("max_tokens", "num_predict"), types)
+            if similar:
+                raise LabError(f"{unknown} Did you mean {similar[0]!r}?")
+            raise LabError(f"{unknown} Known options: {', '.join(sorted(types))}.")
         try:
             checked[name] = TypeAdapter(types[name]).validate_python(value)
         except ValidationError as error:

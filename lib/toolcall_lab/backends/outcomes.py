@@ -1,4 +1,4 @@
-"""What the end of a reply and its calls mean, whichever server sent them."""
+"""Reads why a reply ended and which tools it calls, in the same way for every server."""
 
 import json
 from collections.abc import Iterable
@@ -9,32 +9,60 @@ from toolcall_lab.parsing.json_calls import checked_call
 from toolcall_lab.parsing.literals import TOO_DEEP, Unreadable, read_json
 from toolcall_lab.records import Json
 
-_STOPS = "stop tool_calls tool_call tool_use function_call eos eos_token end_turn stop_sequence word"
-_ENDINGS = {
-    **dict.fromkeys(_STOPS.split(), "stop"),
-    **dict.fromkeys(["length", "limit", "max_tokens", "max_output_tokens", "model_length"], "length"),
-    **dict.fromkeys(["content_filter", "refusal", "safety", "sensitive", "recitation"], "content_filter"),
-    **dict.fromkeys(["repetition", "malformed_function_call"], "aborted"),
+# The kit records one of these four reasons. Each is followed by the words that servers have for it.
+_WORDS_FOR_REASONS = {
+    "stop": "stop tool_calls tool_call tool_use function_call eos eos_token end_turn stop_sequence word",
+    "length": "length limit max_tokens max_output_tokens model_length",
+    "content_filter": "content_filter refusal safety sensitive recitation",
+    "aborted": "repetition malformed_function_call",
 }
 
 
 def stop_reason(given: Iterable[str | None]) -> str:
-    """From all the reasons in one reply. Only those that are known to be about the model's text are scored."""
-    reasons = [reason.lower() for reason in given if reason]
-    if (unknown := [reason for reason in reasons if reason not in _ENDINGS]) or not reasons:
-        raise Outage("The reply broke off before its end" + "".join(f" ({reason})" for reason in unknown[:1]))
-    return next((_ENDINGS[reason] for reason in reasons if _ENDINGS[reason] != "stop"), "stop")
+    """Returns why a reply ended, from all the reasons that the server gave in the course of it.
+
+    A reply with no reason, or with one that is not known to be about the model's text, is an outage and not scored.
+    """
+    reasons = [_reason_for(word.lower()) for word in given if word]
+    if not reasons:
+        raise Outage("The reply broke off before its end")
+    for reason in reasons:
+        if reason != "stop":
+            return reason
+    return "stop"
+
+
+def _reason_for(word: str) -> str:
+    for reason, words in _WORDS_FOR_REASONS.items():
+        if word in words.split():
+            return reason
+    raise Outage(f"The reply broke off before its end ({word})")
 
 
 def read_calls(calls: Iterable[tuple[object, list[object]]]) -> Json:
-    """The fields of a Step, from each call's name and the pieces of its arguments. A cut-off call is never closed."""
-    read, text = [], ""
+    """Returns the `calls` or the `malformed` field of a Step, from each call's name and the pieces of its arguments.
+
+    Arguments that were cut off are never completed, since that would credit the model with a call it did not make.
+    """
+    checked = []
     try:
         for name, pieces in calls:
-            text = mended("".join(p if isinstance(p, str) else json.dumps(p, ensure_ascii=False) for p in pieces))
-            read.append(checked_call(name, read_json(text.strip() or "{}")))
+            text = mended("".join(_as_text(piece) for piece in pieces))
+            arguments = read_json(text.strip() or "{}")
+            checked.append(checked_call(name, arguments))
     except Unreadable as error:
         return {"malformed": f"{error} The arguments were: {text}"}
     except RecursionError:
         return {"malformed": TOO_DEEP}
-    return {"calls": read}
+    return {"calls": checked}
+
+
+def _as_text(piece: object) -> str:
+    if isinstance(piece, str):
+        return piece
+    return json.dumps(piece, ensure_ascii=False)
+
+
+def rounded_logprobs(entries: Iterable[Json]) -> list[tuple[str, float]]:
+    """Returns each token with its log-probability, as a Step stores them."""
+    return [(entry["token"], round(entry["logprob"], 4)) for entry in entries]

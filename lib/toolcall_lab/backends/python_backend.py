@@ -1,4 +1,4 @@
-"""A user's own agent. It has no server that the kit can see: agent/own/ runs it."""
+"""This back end stands for a user's own agent, which has no server that the kit can see. agent/own/ runs it."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,10 @@ from toolcall_lab.records import OWN, Json, Message, Step
 
 
 class PythonBackend(Backend):
-    prefix, title = OWN, "your own agent"
+    """It has no abilities and takes no options, which is how other code knows to leave the agent alone."""
+
+    prefix = OWN
+    title = "your own agent"
     abilities = frozenset()
     option_types: Json = {}
 

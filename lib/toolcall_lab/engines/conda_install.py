@@ -1,6 +1,6 @@
-"""Install a conda-forge package into a folder, without conda.
+"""Installs a conda-forge package into a folder, without conda.
 
-Run as a script, so that the solver's memory and event loop stay out of the kit's process.
+It is run as a script, so that the solver's memory and event loop stay out of the kit's process.
 """
 
 import asyncio

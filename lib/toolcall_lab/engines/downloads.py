@@ -1,4 +1,4 @@
-"""What the kit fetches on first use: files from Hugging Face, programs from conda-forge, and data from wheels."""
+"""Fetches what the kit needs on first use: files from Hugging Face, programs from conda-forge, and data from wheels."""
 
 import hashlib
 import json
@@ -15,9 +15,10 @@ from toolcall_lab.records import Json
 
 
 def from_hugging_face(repo: str, patterns: list[str]) -> Path:
-    """A local folder as it is, or the top-level files of a Hugging Face repository."""
-    if Path(repo).expanduser().is_dir():
-        return Path(repo).expanduser()
+    """Returns a folder with those top-level files of a repository that fit the patterns. A local folder is its own."""
+    local = Path(repo).expanduser()
+    if local.is_dir():
+        return local
     from huggingface_hub import snapshot_download
 
     try:
@@ -30,15 +31,17 @@ def from_hugging_face(repo: str, patterns: list[str]) -> Path:
 
 
 def json_file(path: Path) -> Json:
-    """One of a model's files, which is empty if the model has none."""
+    """Returns the object in one of a model's JSON files, or an empty one if the model has no such file."""
+    if not path.exists():
+        return {}
     try:
-        return {**json.loads(path.read_bytes())} if path.exists() else {}
+        return {**json.loads(path.read_bytes())}  # unpacking refuses anything but an object
     except (ValueError, TypeError) as error:
         raise LabError(f"{path} is not a JSON object: {error}") from None
 
 
 def chat_template(repo: str, *, required: bool = True) -> str:
-    """The Jinja source that a repository or folder publishes: the one for tools, if it has several."""
+    """Returns the Jinja template that a repository or folder publishes: the one for tools, if it has several."""
     folder = from_hugging_face(repo, ["tokenizer_config.json", "chat_template.jinja"])
     if (folder / "chat_template.jinja").exists():
         return read_text(folder / "chat_template.jinja")
@@ -52,13 +55,13 @@ def chat_template(repo: str, *, required: bool = True) -> str:
 
 
 def from_conda_forge(spec: str, name: str, remedy: str) -> Path:
-    """The folder `name` in the cache, with that package installed in it."""
+    """Returns the cache's folder `name`, with the package that `spec` describes installed in it."""
     prefix = cache_folder() / name
     with FileLock(f"{prefix}.lock"):
         if not (prefix / ".complete").exists():
             print(f"Installing {name} from conda-forge", file=sys.stderr)
-            script = [sys.executable, "-P", str(Path(__file__).with_name("conda_install.py"))]
-            done = subprocess.run([*script, spec, str(prefix)], capture_output=True, text=True)
+            script = Path(__file__).with_name("conda_install.py")
+            done = subprocess.run([sys.executable, "-P", script, spec, prefix], capture_output=True, text=True)
             if done.returncode:
                 raise LabError(f"Could not install {name} from conda-forge: {done.stderr.strip()[-400:]}\n{remedy}")
             (prefix / ".complete").touch()
@@ -66,14 +69,13 @@ def from_conda_forge(spec: str, name: str, remedy: str) -> Path:
 
 
 def from_wheel(package: str, version: str, sha256: str, member: str) -> str:
-    """The wheel is checksummed, and never installed."""
+    """Returns the text of one file in a PyPI package's wheel, which is downloaded and checked but never installed."""
     wheel = cache_folder() / f"{package.replace('-', '_')}-{version}-py3-none-any.whl"
     with FileLock(f"{wheel}.lock"):
         if not wheel.exists():
-            command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "-d"]
-            done = subprocess.run(
-                [*command, str(wheel.parent), f"{package}=={version}"], capture_output=True, text=True
-            )
+            command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+            command += ["-d", str(wheel.parent), f"{package}=={version}"]
+            done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode:
                 raise LabError(f"pip could not download {wheel.name} into {wheel.parent}: {done.stderr.strip()[-300:]}")
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != sha256:

@@ -1,62 +1,31 @@
-"""A private Ollama server: its binary, its folder, and its life."""
+"""Installs Ollama, and starts a private server of it that neither sees nor changes the user's own models.
 
-import atexit
+The KV cache is the memory in which a model keeps what it has read. Its type is a setting of a whole server, so each
+type that a run asks for gets a server of its own.
+"""
+
 import os
 import platform
+import re
 import shutil
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-import httpx
-from filelock import FileLock
-
+from toolcall_lab.engines import ollama_folder
 from toolcall_lab.engines.downloads import from_conda_forge
+from toolcall_lab.engines.process import PrivateServer
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import cache_folder
 
 OLLAMA_VERSION = "0.24.0"
-START_SECONDS = 60
+# The log says "KvCacheType:q4_0" or "K (q4_0)". An empty type stands for f16.
+_KV_CACHE_IN_LOG = re.compile(r"(?:KvCacheType:|\bK \()(\w*)")
 
 
-def model_folder_lock() -> FileLock:
-    """Held while weights are written to the private folder, which several processes may share."""
-    return FileLock(cache_folder() / "models.lock")
+class PrivateOllama(PrivateServer):
+    """Making one starts Ollama on the kit's own model folder."""
 
-
-def remove_unused_weights() -> None:
-    """An import leaves gigabytes of inputs and intermediate files behind. Call this under the lock."""
-    folder = cache_folder() / "models"
-    manifests = "".join(file.read_text() for file in (folder / "manifests").rglob("*") if file.is_file())
-    for blob in (folder / "blobs").glob("sha256-" + "?" * 64):
-        # A small file may be the template of a model that another process is creating right now.
-        if blob.name[-64:] not in manifests and blob.stat().st_size > 500_000:
-            blob.unlink()
-
-
-def install_ollama(version: str = OLLAMA_VERSION) -> Path:
-    """The path of conda-forge's Ollama, installed into the cache on first use."""
-    build = "cuda" if shutil.which("nvidia-smi") else "cpu"
-    # Not every version has a CUDA build, so that one takes the nearest below.
-    spec = f"ollama {'<=' if build == 'cuda' else '=='}{version} {build}*"
-    remedy = "Install it from ollama.com, or name a running server with --host."
-    return from_conda_forge(spec, f"ollama-{version}-{build}", remedy) / "bin" / "ollama"
-
-
-def ollama_binary() -> str | Path:
-    return shutil.which("ollama") or install_ollama()
-
-
-def _may_have_gpu() -> bool:
-    """NVIDIA's, AMD's or Apple's."""
-    is_apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
-    return bool(shutil.which("nvidia-smi")) or os.path.exists("/dev/kfd") or is_apple_silicon
-
-
-class PrivateOllama:
-    """Ollama on a free loopback port, with the kit's own model folder. It ends when the kit does."""
+    title = "Ollama"
+    health_path = "/api/version"
 
     def __init__(self, binary: str | Path | None = None, log_name: str = "ollama.log", kv_cache: str = "") -> None:
         if sys.platform == "win32":
@@ -65,49 +34,71 @@ class PrivateOllama:
                 "--host 127.0.0.1:11434 with one of its models, such as --model llama3.2. Under WSL, everything works."
             )
         binary = binary or ollama_binary()
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            self.url = f"http://127.0.0.1:{free.getsockname()[1]}"
+        super().__init__(log_name)
+
+        # The user's environment overrides these.
+        defaults = {"OLLAMA_NUM_PARALLEL": "3"}  # the guard has three prompts, and each needs a cache slot
+        if not _may_have_gpu():
+            defaults["OLLAMA_FLASH_ATTENTION"] = "0"  # on a CPU, it slows generation after a long prompt
+
+        # These override the user's environment.
         settings = {
             "OLLAMA_HOST": self.url,
-            "OLLAMA_MODELS": str(cache_folder() / "models"),
+            "OLLAMA_MODELS": str(ollama_folder.path()),
             "OLLAMA_NOPRUNE": "1",  # another private server may be halfway through an import
-            "OLLAMA_GO_TEMPLATE": "1",  # from 0.30 on, a GGUF's Jinja template could replace ours
+            "OLLAMA_GO_TEMPLATE": "1",  # from 0.30 on, the Jinja template in the weights could replace the kit's
             "OLLAMA_MAX_LOADED_MODELS": "1",
         }
-        if kv_cache:  # a quantized one needs flash attention, so f16 gets it too and only the type differs
-            settings |= {"OLLAMA_KV_CACHE_TYPE": kv_cache, "OLLAMA_FLASH_ATTENTION": "1"}
-        # On a CPU, flash attention slows generation after a long prompt.
-        defaults = {} if _may_have_gpu() else {"OLLAMA_FLASH_ATTENTION": "0"}
-        defaults["OLLAMA_NUM_PARALLEL"] = "3"  # the guard has three prompts, and each needs a cache slot
-        self.log = log = cache_folder() / log_name
-        with log.open("w") as output:
-            self._watchdog = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("watchdog.py")), str(binary), "serve"],
-                env={**defaults, **os.environ, **settings},
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,  # interrupting a notebook cell should not stop the server
-            )
-        atexit.register(self.stop)
-        deadline = time.monotonic() + START_SECONDS
-        while not self._answers():
-            if not self.running or time.monotonic() > deadline:
-                self.stop()
-                raise LabError(f"Ollama did not start. Its log is {log}.")
-            time.sleep(0.05)
+        if kv_cache:
+            settings["OLLAMA_KV_CACHE_TYPE"] = kv_cache
+            # A quantized cache needs flash attention, so f16 gets it too and only the type differs.
+            settings["OLLAMA_FLASH_ATTENTION"] = "1"
+        self.start([binary, "serve"], {**defaults, **os.environ, **settings})
 
-    def _answers(self) -> bool:
-        try:
-            return httpx.get(f"{self.url}/api/version", trust_env=False).is_success
-        except httpx.TransportError:
-            return False
 
-    @property
-    def running(self) -> bool:
-        return self._watchdog.poll() is None
+_started: dict[str, PrivateOllama] = {}  # by the type of KV cache
 
-    def stop(self) -> None:
-        self._watchdog.terminate()
-        self._watchdog.communicate()
+
+def running_ollama(kv_cache: str = "") -> PrivateOllama:
+    """Returns this process's server for a type of KV cache, and starts it if it is not running."""
+    if kv_cache not in _started or not _started[kv_cache].running:
+        # `confirm_kv_cache` reads the log, so no other process may write to it.
+        log_name = f"ollama-{kv_cache}-{os.getpid()}.log" if kv_cache else "ollama.log"
+        _started[kv_cache] = PrivateOllama(log_name=log_name, kv_cache=kv_cache)
+    return _started[kv_cache]
+
+
+def confirm_kv_cache(kv_cache: str) -> None:
+    """Raises if the model that was loaded last got another type of KV cache. Ollama says so only in its log."""
+    log = _started[kv_cache].log
+    logged_types = _KV_CACHE_IN_LOG.findall(log.read_text(errors="replace"))
+    if not logged_types:
+        return
+    used = logged_types[-1] or "f16"
+    if used != kv_cache:
+        raise LabError(f"Ollama uses a KV cache of {used} for this model, not {kv_cache}. See {log}.")
+
+
+def ollama_binary() -> str | Path:
+    """Returns the `ollama` on PATH, or else conda-forge's."""
+    return shutil.which("ollama") or install_ollama()
+
+
+def install_ollama(version: str = OLLAMA_VERSION) -> Path:
+    """Returns the path of conda-forge's Ollama, which is installed into the cache on first use."""
+    if shutil.which("nvidia-smi"):
+        build = "cuda"
+        spec = f"ollama <={version} cuda*"  # not every version has a CUDA build
+    else:
+        build = "cpu"
+        spec = f"ollama =={version} cpu*"
+    remedy = "Install it from ollama.com, or name a running server with --host."
+    return from_conda_forge(spec, f"ollama-{version}-{build}", remedy) / "bin/ollama"
+
+
+def _may_have_gpu() -> bool:
+    """Says whether the machine shows signs of a GPU from NVIDIA, AMD or Apple."""
+    has_nvidia = bool(shutil.which("nvidia-smi"))
+    has_amd = os.path.exists("/dev/kfd")
+    has_apple = sys.platform == "darwin" and platform.machine() == "arm64"
+    return has_nvidia or has_amd or has_apple

@@ -1,4 +1,4 @@
-"""Run a command until this process's standard input closes, then stop it and all its children.
+"""Runs a command until this process's standard input closes, then stops it and all its children.
 
 The kit holds the other end of that pipe. The system closes it however the kit ends, which covers
 SIGKILL and a terminated papermill, where neither `finally` nor `atexit` runs.
@@ -13,6 +13,7 @@ import threading
 
 
 def supervise(command: list[str]) -> None:
+    """Runs the command until it ends, the input closes, or this process is asked to stop."""
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     finished = threading.Event()
 
@@ -24,6 +25,7 @@ def supervise(command: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: finished.set())
     while child.poll() is None and not finished.wait(0.2):
         pass
+
     child.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
         child.wait(5)

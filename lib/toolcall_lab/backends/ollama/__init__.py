@@ -1,1 +1,1 @@
-"""Ollama's API, its models, and a private server."""
+"""These are the parts of the back end for Ollama: its API, its models, and its replies."""

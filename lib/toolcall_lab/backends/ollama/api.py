@@ -1,4 +1,4 @@
-"""Ollama's HTTP API, and which Ollama to use."""
+"""Talks to Ollama's HTTP API, on a server that the user names or on a private one that the kit starts."""
 
 import ipaddress
 import os
@@ -11,39 +11,30 @@ import httpx
 
 from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.backends.failures import NotFound, reading_reply
-from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient, retry_outages
+from toolcall_lab.backends.http import JsonClient, retry_outages
 from toolcall_lab.backends.keys import key_header, named_key
-from toolcall_lab.engines.ollama import PrivateOllama
+from toolcall_lab.engines.ollama import running_ollama
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
 
 OLDEST_VERSION = (0, 12, 11)  # the first to return log-probabilities, which reveal the unparsed text
 USUAL_HOST = "127.0.0.1:11434"
-
-
-def address(host: str) -> httpx.URL:
-    """As Ollama reads OLLAMA_HOST, where the scheme, the name and the port may each be left out."""
-    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
-    place = re.split("[/?]", rest)[0]
-    path = rest.removeprefix(place)
-    with suppress(ValueError):
-        place = f"[{ipaddress.IPv6Address(place)}]"
-    url = as_url(f"{scheme or 'http'}://{re.sub(r'^(?=:|$)', '127.0.0.1', place)}{path}")
-    if not scheme and not re.search(r":\d+$", place):
-        url = url.copy_with(port=11434)
-    return url.copy_with(host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(url.host, url.host))  # where it listens
+_LOOPBACK_FOR_ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # OLLAMA_HOST also says where a server listens
 
 
 class Server(JsonClient):
+    """This is the client of one Ollama server. It is `private` if the kit started it."""
+
     is_ollama = True
 
     def __init__(self, host: str, *, private: bool = False) -> None:
-        url = address(host)
+        url = _read_host(host)
         super().__init__(url, key_header(named_key(url)), trust_env=not private)
         self.private = private
 
     @cached_property
     def version(self) -> str:
+        """This is the server's version. Asking for it raises if nothing answers, or if the server is too old."""
         try:
             version: str = self.call("GET", "/api/version", timeout=10)["version"]
         except (Outage, LabError, KeyError) as error:
@@ -51,35 +42,37 @@ class Server(JsonClient):
                 f"No Ollama server answers at {self.shown} ({error}). "
                 "Start it, or leave out --host and OLLAMA_HOST to get a private one."
             ) from None
-        if (0, 0, 0) < version_numbers(version) < OLDEST_VERSION:  # a build from source says 0.0.0
+        if not _is_at_least(version, OLDEST_VERSION):
             raise LabError(f"Ollama {version} cannot show prompts and raw replies. Upgrade to 0.12.11 or later.")
         return version
 
-    def is_at_least(self, *version: int) -> bool:
-        """A build from source says 0.0.0, and is taken to be new."""
-        numbers = version_numbers(self.version)
-        return numbers >= version or not any(numbers)
+    def is_at_least(self, *oldest: int) -> bool:
+        return _is_at_least(self.version, oldest)
 
     @property
     def runs_llama_server(self) -> bool:
+        """Says whether this Ollama runs its models in llama.cpp's server, which changes what its replies show."""
         return self.is_at_least(0, 30)
 
     def placement(self) -> list[str]:
-        """A sentence for each loaded model. A GPU in the machine is no proof that this build can use it."""
-        shares = {
-            each["name"]: each.get("size_vram", 0) / each["size"] for each in self.call("GET", "/api/ps")["models"]
-        }
-        places = {name: f"the GPU ({share:.0%} of it)" if share else "the CPU" for name, share in shares.items()}
-        return [f"{name} runs on {place}." for name, place in places.items()]
+        """Returns a sentence on where each loaded model runs. Not every build of Ollama can use the machine's GPU."""
+        sentences = []
+        for model in self.call("GET", "/api/ps")["models"]:
+            share_on_gpu = model.get("size_vram", 0) / model["size"]
+            place = f"the GPU ({share_on_gpu:.0%} of it)" if share_on_gpu else "the CPU"
+            sentences.append(f"{model['name']} runs on {place}.")
+        return sentences
 
     @retry_outages
-    def show(self, model: str, *, verbose: bool = False) -> Json | None:
+    def show(self, model: str, *, verbose: bool = False) -> Json:
+        """Returns the server's description of a model, which is empty if it has no such model."""
         try:
             return self.call("POST", "/api/show", json={"model": model, "verbose": verbose})
         except NotFound:
-            return None
+            return {}
 
     def create(self, model: str, **fields: Any) -> None:
+        """Creates a model from these fields of /api/create, and waits until it is done."""
         for _ in self.stream("/api/create", {"model": model, **fields}, timeout=4 * 3600):
             pass
 
@@ -87,44 +80,50 @@ class Server(JsonClient):
         self.call("DELETE", "/api/delete", json={"model": model})
 
     @reading_reply()
-    def render(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS) -> str | None:
-        """The prompt that the server builds for a request, without generating."""
-        reply = self.call("POST", path, timeout, json={**body, "stream": False, "_debug_render_only": True})
-        return reply["_debug_info"].get("rendered_template", "") if "_debug_info" in reply else None
+    def render(self, path: str, body: Json, timeout: float) -> str | None:
+        """Returns the prompt that the server builds for a request, or None if it does not show that."""
+        reply = self.call("POST", path, timeout, json=body | {"stream": False, "_debug_render_only": True})
+        if "_debug_info" not in reply:
+            return None
+        return reply["_debug_info"].get("rendered_template", "")
 
     @reading_reply()
     def count_tokens(self, model: str, text: str, options: Json) -> int:
-        body = {"model": model, "prompt": text, "raw": True, "stream": False}
-        reply = self.call("POST", "/api/generate", json={**body, "options": {**options, "num_predict": 1}})
-        return reply["prompt_eval_count"]
-
-
-def version_numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version)[:3])
-
-
-_private: dict[str, PrivateOllama] = {}  # by the type of KV cache, which is a setting of the whole server
-
-
-def private_server(kv_cache: str = "") -> Server:
-    if kv_cache not in _private or not _private[kv_cache].running:
-        # The log is evidence, so no other process may write to it.
-        log_name = f"ollama-{kv_cache}-{os.getpid()}.log" if kv_cache else "ollama.log"
-        _private[kv_cache] = PrivateOllama(log_name=log_name, kv_cache=kv_cache)
-    return Server(_private[kv_cache].url, private=True)
-
-
-def confirm_kv_cache(kv_cache: str) -> None:
-    """Once a model is loaded. Ollama falls back to f16, and says so only in its log."""
-    log = _private[kv_cache].log
-    used = re.findall(r"(?:KvCacheType:|\bK \()(\w*)", log.read_text(errors="replace"))
-    if used and (used[-1] or "f16") != kv_cache:
-        raise LabError(f"Ollama uses a KV cache of {used[-1] or 'f16'} for this model, not {kv_cache}. See {log}.")
+        """Returns the number of tokens in a text. Ollama tells that only of a prompt, so one token is generated."""
+        body = {"model": model, "prompt": text, "raw": True, "stream": False, "options": options | {"num_predict": 1}}
+        return self.call("POST", "/api/generate", json=body)["prompt_eval_count"]
 
 
 def connect(host: str | None = None) -> Server:
-    """The server named by `host` or OLLAMA_HOST, or else this process's private one."""
+    """Returns the server named by `host` or OLLAMA_HOST, or else this process's private one."""
     host = host or os.environ.get("OLLAMA_HOST", "").strip()
     server = Server(host) if host else private_server()
     _ = server.version  # fails here, with the remedy, when nothing answers
     return server
+
+
+def private_server(kv_cache: str = "") -> Server:
+    """Returns the client of this process's private server, which is started if it is not running."""
+    return Server(running_ollama(kv_cache).url, private=True)
+
+
+def _read_host(host: str) -> httpx.URL:
+    """Reads a host as Ollama reads OLLAMA_HOST, where the scheme, the name and the port may each be left out."""
+    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
+    name_and_port = re.split("[/?]", rest)[0]
+    path = rest.removeprefix(name_and_port)
+    with suppress(ValueError):
+        name_and_port = f"[{ipaddress.IPv6Address(name_and_port)}]"
+    if not name_and_port or name_and_port.startswith(":"):
+        name_and_port = "127.0.0.1" + name_and_port
+
+    url = as_url(f"{scheme or 'http'}://{name_and_port}{path}")
+    if not scheme and not re.search(r":\d+$", name_and_port):
+        url = url.copy_with(port=11434)
+    return url.copy_with(host=_LOOPBACK_FOR_ANY_ADDRESS.get(url.host, url.host))
+
+
+def _is_at_least(version: str, oldest: tuple[int, ...]) -> bool:
+    numbers = tuple(int(number) for number in re.findall(r"\d+", version)[:3])
+    is_built_from_source = not any(numbers)  # such a build says 0.0.0, and is taken to be new
+    return is_built_from_source or numbers >= oldest

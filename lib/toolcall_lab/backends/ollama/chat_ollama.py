@@ -1,4 +1,7 @@
-"""What ChatOllama makes of a request and of a reply, seen on a wire that leads nowhere."""
+"""Finds out what LangChain's ChatOllama makes of a request and of a reply, without any server.
+
+ChatOllama drops parts of a tool's schema and converts some arguments, so a user's agent does not get what it was given.
+"""
 
 import json
 from contextvars import Context
@@ -16,20 +19,18 @@ TAG = "toolcall-lab-tap"  # tells these requests from an agent's own, in LangCha
 
 
 def tapped(message: Json, bodies: list[Json], **settings: Any) -> ChatOllama:
-    """A ChatOllama whose requests go to `bodies`, and are all answered with `message`."""
+    """Returns a ChatOllama that appends its requests to `bodies`, and is always answered with `message`."""
 
-    def wire(sent: httpx.Request) -> httpx.Response:
+    def answer(sent: httpx.Request) -> httpx.Response:
         bodies.append(json.loads(sent.content))
         return httpx.Response(200, json={"message": {"role": "assistant", "content": "", **message}, "done": True})
 
-    # MockTransport is httpx's transport over a function.
-    return ChatOllama(
-        **{"model": "any", "tags": [TAG], **settings}, client_kwargs={"transport": httpx.MockTransport(wire)}
-    )
+    settings = {"model": "any", "tags": [TAG], **settings}
+    return ChatOllama(**settings, client_kwargs={"transport": httpx.MockTransport(answer)})
 
 
 def request(arguments: Json) -> Json:
-    """The body that `invoke(**arguments)` sends."""
+    """Returns the body that `ChatOllama.invoke(**arguments)` sends."""
     return dict(_request(json.dumps(arguments)))
 
 
@@ -45,5 +46,6 @@ def _request(arguments: str) -> Json:
 
 
 def received(name: str, arguments: Json) -> AIMessage:
-    """What an agent is handed when the server returns this call."""
-    return tapped({"tool_calls": [{"function": {"name": name, "arguments": arguments}}]}, []).invoke("")
+    """Returns the message that ChatOllama hands an agent when the server returns this call."""
+    message = {"tool_calls": [{"function": {"name": name, "arguments": arguments}}]}
+    return tapped(message, []).invoke("")

@@ -1,190 +1,182 @@
-"""Obtain a model on an Ollama server, describe it, and serve it under another template."""
+"""Describes a model that an Ollama server holds, and serves its weights under another template."""
 
 import json
 import re
-import sys
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from tqdm.auto import tqdm
-
 from toolcall_lab.backends.base import NATIVE, Description
-from toolcall_lab.backends.ollama import api
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.engines.ollama import model_folder_lock
-from toolcall_lab.engines.weights import importing
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json, Template, digest
 
-_FORMS = "Use NAME[:TAG], hf:REPO:QUANT, llamacpp:NAME or openai:NAME."
-_CONTROL = 3  # GGUF's type of a token that is not printed
-_OLLAMA_NAME = re.compile(r"(\w[\w.:-]*/){0,2}\w[\w.-]*(:\w[\w.-]*)?")
-
-
-def check_model_name(model: str) -> None:
-    if model.startswith("hf:"):
-        importing.split_name(model)
-    elif not _OLLAMA_NAME.fullmatch(model):
-        compact = "".join(model.split())
-        remedy = f"Did you mean {compact!r}?" if _OLLAMA_NAME.fullmatch(compact) else ""
-        raise LabError(f"{model!r} is not a valid model name. {remedy or _FORMS}")
+_CONTROL_TOKEN = 3  # GGUF's type for a token that is not printed
+_LINEAGE = ("architecture", "parameter_count", "basename", "finetune")  # these stay the same under quantization
+_JINJA_STATEMENT = re.compile(r"\{%-?\s*(if|for|set) ")
 
 
 @dataclass
 class Model:
+    """This is one model on one server."""
+
     server: Server
     name: str
-    shown: Json  # the server's description of it
-    pulled: bool = False  # it was absent until we pulled it, so it is ours to remove
-
-    @property
-    def _blobs(self) -> list[str]:
-        return re.findall(r"^(?:FROM|ADAPTER) .*sha256[-:](\w{64})", self.shown.get("modelfile", ""), re.M)
+    shown: Json  # the server's reply to /api/show
+    pulled: bool = False  # it was absent until the kit pulled it, so the kit may remove it
 
     @cached_property
     def description(self) -> Description:
-        shown = self.shown
-        built_ins = re.findall(r"^(?:RENDERER|PARSER) .+", shown.get("modelfile", ""), re.M)
-        options: Json = {}
-        for name, value in re.findall(r"^(\w+) +(.+)$", shown.get("parameters", ""), re.M):
-            options[name] = [*options.get(name, []), json.loads(value)] if name == "stop" else json.loads(value)
-        source, details = shown.get("template", ""), shown.get("details", {})
+        """This is what the server shows of the model, in the form that all back ends share."""
+        source = self.shown.get("template", "")
+        system = self.shown.get("system", "")
+        details = self.shown.get("details", {})
+        capabilities = self.shown.get("capabilities", [])
+        facts = self.shown.get("model_info", {})
+        tensor_types = Counter(tensor["type"] for tensor in self.shown.get("tensors", []))
+
+        # A built-in renderer or parser is code in the server, which takes the place of the template.
+        built_ins = self._find_in_modelfile(r"^(?:RENDERER|PARSER) .+")
         # From 0.30 on, the server shows the weights' Jinja template if that is the one that it has chosen.
-        is_jinja = self.server.runs_llama_server and not built_ins and bool(re.search(r"\{%-?\s*(if|for|set) ", source))
-        # gpt-oss gets Harmony's parser with no line in its Modelfile.
+        is_jinja = self.server.runs_llama_server and not built_ins and _JINJA_STATEMENT.search(source)
+        # gpt-oss gets the built-in Harmony parser with no line in its Modelfile.
         is_harmony = details.get("family") in ("gptoss", "gpt-oss") and "<|start|>" in source and "<|end|>" in source
-        structs = r"\.Function" if self.server.runs_llama_server else r"." if self.server.is_at_least(0, 14) else None
-        lineage = ("architecture", "parameter_count", "basename", "finetune")
+
         return Description(
             name=self.name,
-            weights="+".join(self._blobs) or self.name,  # a model that the server only relays has no file
+            weights="+".join(self._weight_digests) or self.name,  # a model that the server only relays has no file
             server=f"ollama {self.server.version}",
-            address="" if self._blobs else self.server.shown,
+            address="" if self._weight_digests else self.server.shown,
             quantization=details.get("quantization_level", ""),
-            tensor_types=dict(sorted(Counter(tensor["type"] for tensor in shown.get("tensors", [])).items())),
-            lineage=[shown.get("model_info", {}).get(f"general.{name}") for name in lineage],
+            tensor_types=dict(sorted(tensor_types.items())),
+            lineage=[facts.get(f"general.{name}") for name in _LINEAGE],
             template=Template(name=NATIVE, source=source, language="jinja" if is_jinja else "go"),
-            prompting=[shown.get("system", ""), shown.get("messages", []), built_ins],
-            system=shown.get("system", ""),
-            options=options,
-            has_tools="tools" in shown.get("capabilities", []),
-            thinks="thinking" in shown.get("capabilities", []),
+            prompting=[system, self.shown.get("messages", []), built_ins],
+            system=system,
+            options=_read_parameters(self.shown.get("parameters", "")),
+            has_tools="tools" in capabilities,
+            thinks="thinking" in capabilities,
             rendered_by_code=bool(built_ins),
             parsed_by_code=bool(built_ins) or (is_harmony and not is_jinja),
-            structs=None if built_ins else structs,
+            structs=None if built_ins else _printed_as_structs(self.server),
         )
 
     @cached_property
-    def _vocabulary(self) -> Json:
-        return (self.server.show(self.name, verbose=True) or {}).get("model_info", {})
-
-    @cached_property
     def control_tokens(self) -> set[str]:
-        tokens, types = (self._vocabulary.get(f"tokenizer.ggml.{part}") or [] for part in ("tokens", "token_type"))
-        return {token for token, type_ in zip(tokens, types, strict=False) if type_ == _CONTROL}
+        """These are the tokens, such as `<|python_tag|>`, that the model's vocabulary marks as not to be printed."""
+        tokens = self._vocabulary.get("tokenizer.ggml.tokens") or []
+        types = self._vocabulary.get("tokenizer.ggml.token_type") or []
+        return {token for token, type_ in zip(tokens, types, strict=False) if type_ == _CONTROL_TOKEN}
 
     @property
     def special_tokens(self) -> dict[str, str]:
-        info = self._vocabulary
-        ids = {f"{role}_token": info.get(f"tokenizer.ggml.{role}_token_id") for role in ("bos", "eos")}
-        return {name: "" if id_ is None else info["tokenizer.ggml.tokens"][id_] for name, id_ in ids.items()}
+        """These are the tokens that begin and end a text. One that the model lacks is an empty string."""
+        tokens = {"bos_token": "", "eos_token": ""}
+        for name in tokens:
+            token_id = self._vocabulary.get(f"tokenizer.ggml.{name}_id")
+            if token_id is not None:
+                tokens[name] = self._vocabulary["tokenizer.ggml.tokens"][token_id]
+        return tokens
 
     def window(self) -> int:
-        """It shows only once the model is loaded."""
+        """Returns the context length that the server gives the model unasked, or 0 if that is unknown."""
         with suppress(LabError, Outage, KeyError, ValueError):
+            # The length shows only once the model is loaded, which a request with no prompt does.
             self.server.call("POST", "/api/generate", json={"model": self.name, "stream": False})
             loaded = self.server.call("GET", "/api/ps")["models"]
-            # Models that share weights are listed under the first one's name.
+            # Models that share weights are listed under the first one's name, so this one is found by its size.
             size = self.shown["details"]["parameter_size"]
             return max(entry["context_length"] for entry in loaded if entry["details"]["parameter_size"] == size)
         return 0
 
-    @property
-    def _variant_prefix(self) -> str:
-        parent = self.description
-        return f"toolcall-lab/variant-{digest([parent.name, parent.weights, parent.prompting])[:12]}:"
-
     def with_template(self, source: str, *, keep_built_ins: bool = False) -> "Model":
-        """The same weights under a name of the kit's own. The original is never touched."""
-        name = self._variant_prefix + digest(source)[:12] + "-kept" * keep_built_ins
-        if not (shown := self.server.show(name)):
+        """Returns a variant: the same weights under this template and a name of the kit's. The original is untouched.
+
+        A built-in renderer would override the template, so the variant has none unless `keep_built_ins` is set.
+        """
+        name = self._variant_prefix + digest(source)[:12]
+        if keep_built_ins:
+            name += "-kept"
+        if not self.server.show(name):
             # A model made from its parent inherits a built-in renderer. One made from the file does not.
-            origin: Json = {"from": self._stored_name()}
             if self.description.rendered_by_code and not keep_built_ins:
-                origin = {"files": {"weights.gguf": f"sha256:{self._blobs[0]}"}}
-            self.server.create(name, template=source, **origin)
-            shown = self.server.show(name)
-        return Model(self.server, name, shown or {})
+                self.server.create(name, template=source, files={"weights.gguf": f"sha256:{self._weight_digests[0]}"})
+            else:
+                self.server.create(name, template=source, **{"from": self._name_as_stored()})
+        return Model(self.server, name, self.server.show(name))
 
     def finer(self) -> str | None:
-        """The largest model of the same name and lineage, if it is larger than this one."""
-        for name in self._names_on_server():
-            if name.partition(":")[0].casefold() == self.name.partition(":")[0].casefold():
-                other = Model(self.server, name, self.server.show(name) or {}).description
-                if other.weights == self.description.weights:
-                    break
-                if other.lineage == self.description.lineage:
-                    return name
+        """Returns the name of the largest quantization of this model on the server, if it is larger than this one."""
+        for name in self._names_by_size():
+            if _without_tag(name) != _without_tag(self.name):
+                continue
+            other = Model(self.server, name, self.server.show(name)).description
+            if other.weights == self.description.weights:
+                break
+            if other.lineage == self.description.lineage:
+                return name
         return None
 
-    def _names_on_server(self) -> list[str]:
-        """The largest first."""
-        listed = self.server.call("GET", "/api/tags")["models"]
-        return [entry["name"] for entry in sorted(listed, key=lambda entry: -entry.get("size", 0))]
-
-    def _stored_name(self) -> str:
-        """Ollama may store a name in another case, and would try to pull a parent that is not spelt so."""
-        spellings = (self.name.casefold(), f"{self.name}:latest".casefold())
-        return next((name for name in self._names_on_server() if name.casefold() in spellings), self.name)
-
     def remove_if_pulled(self) -> None:
-        if self.pulled:
-            names = self._names_on_server()
-            # Variants go too, since they would keep the weights on disk.
-            for name in [*(name for name in names if name.startswith(self._variant_prefix)), self.name]:
+        """Deletes a model that the kit pulled, with its variants, which would otherwise keep the weights on disk."""
+        if not self.pulled:
+            return
+        for name in self._names_by_size():
+            if name.startswith(self._variant_prefix):
                 self.server.delete(name)
+        self.server.delete(self.name)
+
+    def _find_in_modelfile(self, pattern: str) -> list[str]:
+        return re.findall(pattern, self.shown.get("modelfile", ""), re.MULTILINE)
+
+    @property
+    def _weight_digests(self) -> list[str]:
+        return self._find_in_modelfile(r"^(?:FROM|ADAPTER) .*sha256[-:](\w{64})")
+
+    @cached_property
+    def _vocabulary(self) -> Json:
+        return self.server.show(self.name, verbose=True).get("model_info", {})
+
+    @property
+    def _variant_prefix(self) -> str:
+        identity = digest([self.name, self.description.weights, self.description.prompting])
+        return f"toolcall-lab/variant-{identity[:12]}:"
+
+    def _names_by_size(self) -> list[str]:
+        """Returns the names of all models on the server, the largest first."""
+        listed = self.server.call("GET", "/api/tags")["models"]
+        listed.sort(key=lambda entry: entry.get("size", 0), reverse=True)
+        return [entry["name"] for entry in listed]
+
+    def _name_as_stored(self) -> str:
+        """Returns the name in the server's letter case. Ollama would try to pull a parent that is not spelt so."""
+        spellings = (self.name.casefold(), f"{self.name}:latest".casefold())
+        for name in self._names_by_size():
+            if name.casefold() in spellings:
+                return name
+        return self.name
 
 
-def obtain(server: Server, model: str) -> Model:
-    """Find, pull or import a model. One that is already there is used as it is, never updated."""
-    check_model_name(model)
-    name = importing.import_model(server, model) if model.startswith("hf:") else model
-    if shown := server.show(name):
-        return Model(server, name, shown)
-    if server.private:
-        _mention_running_ollama(name)
-    with model_folder_lock() if server.private else nullcontext():
-        _pull(server, name)
-    return Model(server, name, server.show(name) or {}, pulled=True)
+def _read_parameters(text: str) -> Json:
+    """Returns a model's options from lines such as `temperature 0.6`. Each `stop` line adds to a list."""
+    options: Json = {}
+    for name, value in re.findall(r"^(\w+) +(.+)$", text, re.MULTILINE):
+        if name == "stop":
+            options.setdefault("stop", []).append(json.loads(value))
+        else:
+            options[name] = json.loads(value)
+    return options
 
 
-def _mention_running_ollama(name: str) -> None:
-    """The private server has a folder of its own, so it would download what the user may well have."""
-    with suppress(LabError, Outage):
-        theirs = Server(api.USUAL_HOST, private=True)
-        theirs.call("GET", "/api/version", timeout=1)
-        state = f"already has {name}" if theirs.show(name) else "is running"
-        print(
-            f"Your Ollama at {api.USUAL_HOST} {state}. The kit is about to download {name} into a folder of its own. "
-            f"To use yours instead, stop now and add --host {api.USUAL_HOST} "
-            f"(with make: ARGS='--host {api.USUAL_HOST}'; in Python: host='{api.USUAL_HOST}').",
-            file=sys.stderr,
-        )
+def _printed_as_structs(server: Server) -> str | None:
+    """Returns a pattern for the parts of a tool that a Go template on this server prints as structs, not JSON."""
+    if server.runs_llama_server:
+        return r"\.Function"
+    if server.is_at_least(0, 14):
+        return r"."
+    return None
 
 
-def _pull(server: Server, name: str) -> None:
-    layers: dict[str, Json] = {}
-    try:
-        with tqdm(desc=f"Pulling {name}", unit="B", unit_scale=True) as bar:
-            for progress in server.stream("/api/pull", {"model": name}, timeout=24 * 3600):
-                if "total" in progress:
-                    layers[progress["digest"]] = progress
-                    bar.total = sum(layer["total"] for layer in layers.values())
-                    bar.update(sum(layer.get("completed", 0) for layer in layers.values()) - bar.n)
-    except (Outage, LabError) as error:
-        raise LabError(
-            f"Model {name} is not on the server and could not be pulled ({error}). "
-            "Check the name at ollama.com/library, and the server's network."
-        ) from None
+def _without_tag(name: str) -> str:
+    return name.partition(":")[0].casefold()

@@ -1,81 +1,102 @@
-"""Make one request of Ollama, and keep all that its streamed reply reveals."""
+"""Makes one request of Ollama, and keeps all that its streamed reply reveals."""
 
-import contextlib
 import time
+from contextlib import suppress
 
 from toolcall_lab.backends.base import OnText
 from toolcall_lab.backends.failures import CallRefused, TooLong, reading_reply
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.backends.outcomes import read_calls, stop_reason
+from toolcall_lab.backends.outcomes import read_calls, rounded_logprobs, stop_reason
 from toolcall_lab.backends.strings import mended
 from toolcall_lab.records import Json, Step
 
 
 def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
+    """Sends a request to /api/chat or /api/generate, and returns the record of it and its reply."""
     # The server cuts a long prompt silently. Forbidding that first is the only sure way to know.
-    with contextlib.suppress(TooLong):
-        return _read(server, path, {**body, "truncate": False}, timeout, on_text, truncated=False)
+    with suppress(TooLong):
+        return _ask(server, path, body | {"truncate": False}, timeout, on_text)
     try:
-        return _read(server, path, body, timeout, on_text, truncated=True)
+        return _ask(server, path, body, timeout, on_text).model_copy(update={"truncated": True})
     except TooLong:  # from 0.30 on, some models' prompts are never cut
         return Step(request=body, truncated=True, stop_reason="length")
 
 
 @reading_reply()
-def _read(server: Server, path: str, body: Json, timeout: float, on_text: OnText, *, truncated: bool) -> Step:
+def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
     began = time.monotonic()
-    chunks: list[Json] = []
-    refused: Json = {}
+    texts = []
+    thoughts = []
+    tokens: list[Json] = []
+    calls: list[Json] = []
+    endings = []
+    totals: Json = {}  # the last chunk, which counts tokens and time
+    refusal = None
     try:
         for chunk in server.stream(path, body, timeout):
-            chunks.append(chunk)
-            on_text(mended(_text(chunk)))
+            message = chunk.get("message") or chunk  # /api/generate has these fields at the top
+            text = chunk.get("response") or message.get("content") or ""
+            on_text(mended(text))
+            texts.append(text)
+            thoughts.append(message.get("thinking") or "")
+            tokens += chunk.get("logprobs") or []
+            calls += message.get("tool_calls") or []
+            if chunk.get("done"):
+                endings.append(chunk.get("done_reason") or "stop")
+                totals = chunk
     except CallRefused as error:
-        refused["malformed"] = str(error)
-        chunks.append({"message": {"role": "assistant", "content": ""}, "done": True})
-    tokens = [token for chunk in chunks for token in chunk.get("logprobs") or []]
-    ends = [chunk for chunk in chunks if chunk.get("done")]
-    last = ends[-1] if ends else {}
-    reasons = [end.get("done_reason") or "stop" for end in ends] or ["repetition"] * _stuck(chunks, tokens)
-    calls = [entry["function"] for chunk in chunks for entry in _message(chunk).get("tool_calls") or []]
-    alternatives = (tokens[0].get("top_logprobs") or []) if tokens else []
-    used = (last.get("prompt_eval_count") or 0) + (last.get("eval_count") or 0)
+        refusal = str(error)
+        endings.append("stop")
+
+    if not endings and _is_repeating(tokens, texts, thoughts):
+        endings.append("repetition")
+
+    fields = read_calls(_name_and_arguments(call["function"]) for call in calls) | _token_fields(tokens)
+    if refusal:
+        fields["malformed"] = refusal
+    if totals.get("total_duration"):
+        fields["server_seconds"] = round(totals["total_duration"] / 1e9, 3)
+    tokens_used = (totals.get("prompt_eval_count") or 0) + (totals.get("eval_count") or 0)
     return Step(
         request=body,
-        raw=mended("".join(token["token"] for token in tokens)) if tokens else None,
-        content=mended("".join(map(_text, chunks))),
-        thinking=mended("".join(map(_thought, chunks))),
-        prompt_tokens=last.get("prompt_eval_count"),
-        reply_tokens=last.get("eval_count"),
-        stop_reason=stop_reason(reasons),
-        truncated=truncated or used > body["options"].get("num_ctx", used),
-        top_logprobs=tuple((entry["token"], round(entry["logprob"], 4)) for entry in alternatives),
-        logprobs=tuple((each["token"], round(each["logprob"], 4)) for each in tokens if alternatives and tokens[1:]),
+        content=mended("".join(texts)),
+        thinking=mended("".join(thoughts)),
+        prompt_tokens=totals.get("prompt_eval_count"),
+        reply_tokens=totals.get("eval_count"),
+        stop_reason=stop_reason(endings),
+        truncated=tokens_used > body["options"].get("num_ctx", tokens_used),
         seconds=round(time.monotonic() - began, 3),
-        server_seconds=round(last["total_duration"] / 1e9, 3) if last.get("total_duration") else None,
-        **read_calls(map(_call, calls)) | refused,
+        **fields,
     )
 
 
-def _stuck(chunks: list[Json], tokens: list[Json]) -> bool:
-    """Ollama ends a reply without `done` once a token has repeated 30 times. That is the model's doing."""
-    pieces = [token["token"] for token in tokens] or [text for c in chunks if (text := _text(c) or _thought(c))]
-    return len(pieces) >= 30 and len({piece.strip() for piece in pieces[-25:]}) == 1
+def _token_fields(tokens: list[Json]) -> Json:
+    """Returns what the log-probabilities reveal: the text before the server's parser, and any alternatives."""
+    if not tokens:
+        return {}
+    fields: Json = {"raw": mended("".join(token["token"] for token in tokens))}
+    alternatives = tokens[0].get("top_logprobs")
+    if alternatives:
+        fields["top_logprobs"] = rounded_logprobs(alternatives)
+        if len(tokens) > 1:
+            fields["logprobs"] = rounded_logprobs(tokens)
+    return fields
 
 
-def _message(chunk: Json) -> Json:
-    return chunk.get("message") or chunk
+def _is_repeating(tokens: list[Json], texts: list[str], thoughts: list[str]) -> bool:
+    """Says whether the model was repeating one token. After 30 of those, Ollama ends the reply without `done`."""
+    pieces = [token["token"] for token in tokens]
+    if not pieces:
+        pieces = [text or thought for text, thought in zip(texts, thoughts, strict=True) if text or thought]
+    last_pieces = {piece.strip() for piece in pieces[-25:]}
+    return len(pieces) >= 30 and len(last_pieces) == 1
 
 
-def _text(chunk: Json) -> str:
-    return chunk.get("response") or _message(chunk).get("content") or ""
-
-
-def _thought(chunk: Json) -> str:
-    return _message(chunk).get("thinking") or ""
-
-
-def _call(function: Json) -> tuple[object, list[object]]:
-    if isinstance(arguments := function.get("arguments"), dict):  # the server returns them in random order
+def _name_and_arguments(function: Json) -> tuple[object, list[object]]:
+    """Returns a call in the form that `read_calls` takes."""
+    arguments = function.get("arguments")
+    if arguments is None:
+        return function.get("name"), []
+    if isinstance(arguments, dict):  # the server returns them in random order
         arguments = dict(sorted(arguments.items()))
-    return function.get("name"), [] if arguments is None else [arguments]
+    return function.get("name"), [arguments]

@@ -1,4 +1,4 @@
-"""Correct the pre-tokenizer named in a GGUF file, in a stream.
+"""Corrects the pre-tokenizer that a GGUF file names, which decides how text is split, as the file streams by.
 
 The gguf package maps the whole file to rewrite it, which costs as much memory as the model.
 """
@@ -12,7 +12,7 @@ from toolcall_lab.errors import LabError
 BLOCK_BYTES = 1 << 24
 ALIGNMENT = 32
 STRING_TYPE = 8
-ENTRY_COUNT = slice(16, 24)
+ENTRY_COUNT = slice(16, 24)  # where the header says how many keys and values it has
 
 
 def read_blocks(path: Path) -> Iterator[bytes]:
@@ -22,6 +22,8 @@ def read_blocks(path: Path) -> Iterator[bytes]:
 
 
 def _entry(key: str, value: str) -> bytes:
+    """Returns a key and its text as a GGUF header holds them."""
+
     def string(text: str) -> bytes:
         return struct.pack("<Q", len(text)) + text.encode()
 
@@ -29,15 +31,19 @@ def _entry(key: str, value: str) -> bytes:
 
 
 def with_pretokenizer(path: Path, name: str) -> Iterator[bytes]:
-    """The file's bytes, with `name` in place of the converter's "default" pre-tokenizer."""
+    """Yields the file's bytes, with `name` in place of the pre-tokenizer "default"."""
     blocks = read_blocks(path)
     header = bytearray(next(blocks))
-    old, new = _entry("tokenizer.ggml.pre", "default"), _entry("tokenizer.ggml.pre", name)
+    old = _entry("tokenizer.ggml.pre", "default")
+    new = _entry("tokenizer.ggml.pre", name)
     if old not in header:
         raise LabError("The converted weights name no default pre-tokenizer, so it cannot be corrected.")
+
     # A filler entry makes the header grow by whole alignment units, so tensor offsets stay valid.
     growth = len(new) + len(_entry("toolcall_lab.padding", "")) - len(old)
     new += _entry("toolcall_lab.padding", " " * (-growth % ALIGNMENT))
-    header[ENTRY_COUNT] = struct.pack("<Q", struct.unpack("<Q", header[ENTRY_COUNT])[0] + 1)
+    entries = int.from_bytes(header[ENTRY_COUNT], "little")
+    header[ENTRY_COUNT] = struct.pack("<Q", entries + 1)
+
     yield bytes(header.replace(old, new, 1))
     yield from blocks

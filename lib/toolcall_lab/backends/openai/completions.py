@@ -1,0 +1,92 @@
+"""Reads a reply of the Chat Completions API, as OpenAI and compatible servers send it.
+
+The libraries' own readers would change what is measured. The OpenAI SDK merges two calls that share an index, and
+fails on a call with none. ChatOpenAI drops reasoning, and completes arguments that were cut off.
+"""
+
+from collections.abc import Iterable
+
+from toolcall_lab.backends.base import OnText
+from toolcall_lab.backends.failures import CallRefused, reading_reply
+from toolcall_lab.backends.outcomes import read_calls, stop_reason
+from toolcall_lab.backends.strings import mended
+from toolcall_lab.records import Json, Step
+
+
+@reading_reply()
+def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> Step:
+    """Returns the record of a request and its reply. A reply that was not streamed is given as one chunk."""
+    content = ""
+    thinking = ""
+    call_deltas: list[Json] = []
+    finish_reasons = []
+    usage: Json = {}
+    try:
+        for chunk in chunks:
+            usage = chunk.get("usage") or usage
+            for choice in chunk.get("choices") or []:
+                delta = choice.get("delta") or choice.get("message") or {}
+                text = _text(delta.get("content") or delta.get("refusal"))
+                on_text(mended(text))
+                content += text
+                thinking += _thinking(delta)
+                call_deltas += delta.get("tool_calls") or []
+                finish_reasons.append("error" if choice.get("error") else choice.get("finish_reason"))
+        call_fields = read_openai_calls(_join_calls(call_deltas))
+    except CallRefused as error:
+        finish_reasons = ["stop"]
+        call_fields = {"malformed": str(error)}
+
+    return Step(
+        request=request,
+        content=mended(content),
+        thinking=mended(thinking),
+        prompt_tokens=usage.get("prompt_tokens"),
+        reply_tokens=usage.get("completion_tokens"),
+        stop_reason=stop_reason(finish_reasons),
+        **call_fields,
+    )
+
+
+def read_openai_calls(calls: list[tuple[str, list[object]]]) -> Json:
+    """Returns a Step's fields for these calls, and notes a server that sends arguments as objects instead of text."""
+    fields = read_calls(calls)
+    for _, pieces in calls:
+        if any(isinstance(piece, dict) for piece in pieces):
+            fields["departures"] = ["arguments-as-object"]
+    return fields
+
+
+def _text(content: str | list[Json] | None) -> str:
+    """Returns the text of content that is a string, a list of blocks, or null."""
+    if isinstance(content, str):
+        return content
+    return "".join(block.get("text") or "" for block in content or [])
+
+
+def _thinking(delta: Json) -> str:
+    """Returns the model's reasoning. Servers differ in its name, and Mistral's puts it among the content."""
+    thinking = delta.get("reasoning_content") or delta.get("reasoning") or ""
+    if not thinking and isinstance(delta.get("content"), list):
+        return "".join(_text(block.get("thinking")) for block in delta["content"])
+    return thinking
+
+
+def _join_calls(deltas: list[Json]) -> list[tuple[str, list[object]]]:
+    """Returns each call's name and the pieces of its arguments, from the parts in which calls are streamed."""
+    calls = []
+    latest_by_index: dict[int | None, Json] = {}
+    for delta in deltas:
+        index = delta.get("index")
+        call = latest_by_index.get(index)
+        # Some servers give every call the same index, so a new id also opens a new call.
+        if call is None or (delta.get("id") and delta["id"] != call["id"]):
+            call = {"id": delta.get("id"), "name": "", "pieces": []}
+            latest_by_index[index] = call
+            calls.append(call)
+
+        function = delta.get("function") or {}
+        call["name"] = call["name"] or function.get("name") or ""
+        if function.get("arguments") is not None:
+            call["pieces"].append(function["arguments"])
+    return [(call["name"], call["pieces"]) for call in calls]

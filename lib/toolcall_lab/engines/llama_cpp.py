@@ -1,0 +1,15 @@
+"""Installs llama.cpp's programs, such as llama-quantize and llama-server."""
+
+from pathlib import Path
+
+from toolcall_lab.engines.downloads import from_conda_forge
+
+# Another version may quantize differently. The digest of the weights would then change, and stored trials run again.
+LLAMA_CPP_VERSION = "9222"
+
+
+def llama_cpp_program(name: str) -> Path:
+    """Returns the path of one of conda-forge's llama.cpp programs, which are installed into the cache on first use."""
+    spec = f"llama.cpp =={LLAMA_CPP_VERSION} cpu*"
+    remedy = "Pull a GGUF as hf.co/REPO:QUANT instead."
+    return from_conda_forge(spec, f"llama.cpp-{LLAMA_CPP_VERSION}-cpu", remedy) / "bin" / name
