@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from tokenizers import AddedToken, Regex, Tokenizer, models, pre_tokenizers
 
+from toolcall_lab.engines.weights import converter, recipes
+
 LLAMA, GRANITE, SMOLLM3 = "LlamaForCausalLM", "GraniteForCausalLM", "SmolLM3ForCausalLM"
 TEMPLATE = "{% for message in messages %}{{ message.content }}\n{% endfor %}"
 CONFIG = {
@@ -87,3 +89,9 @@ def tiny(
         text = json.dumps(header).encode()
         (folder / f"model-{shard}.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
     return folder
+
+
+def converted(folder):
+    recipe = recipes.RECIPES[json.loads((folder / "config.json").read_text())["architectures"][0]]
+    converter.convert(folder, recipe, folder.with_suffix(".gguf"))
+    return folder.with_suffix(".gguf")

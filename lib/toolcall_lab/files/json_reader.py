@@ -42,7 +42,7 @@ def parse_json(text: str, place: object, decoder: json.JSONDecoder | None = None
 def parse_json_with_lines(text: str, path: Path) -> tuple[Any, Callable[[Any], int]]:
     """Returns the value, and a function that gives the line on which one of its objects opens."""
     line_breaks = [found.start() for found in re.finditer("\n", text)]
-    object_starts = {}  # the position of each object in the text, by its id
+    object_starts: dict[int, int] = {}  # the position of each object in the text, by its id
 
     def line_at(position: int) -> int:
         return bisect_left(line_breaks, position) + 1

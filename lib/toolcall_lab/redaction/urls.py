@@ -47,7 +47,7 @@ def url_secrets(text: str) -> list[re.Pattern[str]]:
     for url in urls:
         found.update(_secrets_in_logins(f"://{url}"), _secrets_in_path_and_query(url))
 
-    patterns = set()
+    patterns: set[str] = set()
     for before, secret, after in found:
         if not is_already_hidden(secret):
             patterns.update(_patterns(before, secret, after), _patterns(before, unquote(secret), after))

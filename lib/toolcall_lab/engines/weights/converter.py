@@ -91,7 +91,7 @@ def _stored_type(tensor: Tensor) -> TensorType:
 def _rows_as_bytes(tensor: Tensor) -> np.ndarray:
     """Returns a tensor's rows in the type that the file stores."""
     rows = np.asarray(tensor.mmap_bytes()).reshape(*tensor.shape[:-1], -1)
-    published_type = TensorType[tensor.dtype]
+    published_type = gguf.GGMLQuantizationType[tensor.dtype]
     if published_type == _stored_type(tensor):
         return rows
     return gguf.quantize(gguf.dequantize(rows, published_type), _stored_type(tensor))
