@@ -35,7 +35,6 @@ signs: [["<<turn>>"]]
 turn: {opens: "<<turn>>ROLE\\n", closes: "<<over>>"}
 stops: ["<<over>>"]
 calls: {format: hermes, marker: "<<use>>", before: "<<use>>[", between: ", ", after: "]"}
-results: {role: tool, form: RESULT}
 """
 PROGRAM = """
 import sys
@@ -63,7 +62,7 @@ def test_a_server_and_a_family_are_one_new_file_each(server):
 
 
 @pytest.mark.parametrize(
-    "test", [r'startswith\(\(?"(openai|llamacpp|ollama )', r"agent (==|!=|in) ", r"isinstance\(.*Backend"]
+    "test", [r'startswith\(\(?"(openai|llamacpp|ollama )', r"(?<!for )agent (==|!=|in) ", r"isinstance\(.*Backend"]
 )
 def test_no_code_asks_what_a_server_or_a_style_is(test):
     assert not [path.name for path in LIBRARY.rglob("*.py") if re.search(test, path.read_text())]

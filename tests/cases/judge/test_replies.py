@@ -22,8 +22,8 @@ def built_in(suite, case):
     return lab.suite(suite).where(id=case).cases[0]
 
 
-def reason(case, *steps, agent="chat"):
-    stack = STACK.model_copy(update={"agent": agent})
+def reason(case, *steps, call_format=None):
+    stack = STACK.model_copy(update={"call_format": call_format})
     return judge(Trial(setup=SETUP, stack=stack, case=case, repeat=0, seed=0, started="", steps=steps)).reason
 
 
@@ -50,7 +50,7 @@ def test_a_users_case_may_say_successfully_after_an_error():
 
 
 def test_reacts_labels_are_markup_in_its_own_style():
-    assert reason(own(), Step(request={}, content="Thought: I should greet."), agent="react") == "markup-in-reply"
+    assert reason(own(), Step(request={}, content="Thought: I should greet."), call_format="react") == "markup-in-reply"
 
 
 @pytest.mark.parametrize(

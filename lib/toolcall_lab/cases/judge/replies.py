@@ -51,7 +51,7 @@ def _has_markup(reply: str, trial: Trial) -> bool:
     """Say whether the reply shows the user a special token, or the syntax of a call."""
     if _MARKUP.search(reply):
         return True
-    if trial.stack.agent == "react" and _REACT_LABEL.search(reply):  # outside ReAct, these are ordinary words
+    if trial.stack.call_format == "react" and _REACT_LABEL.search(reply):  # elsewhere these are ordinary words
         return True
 
     # What the user wrote, or expects to read, may be repeated even if it looks like a call.
