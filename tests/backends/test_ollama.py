@@ -133,6 +133,6 @@ def test_the_wording_none_leaves_the_model_alone_and_the_output_says_what_was_ad
     )
     used = capsys.readouterr().out.partition("What each setup used")[2].split("\n")[2:4]
     assert [line.split() for line in used] == [
-        ["default", "own", "-", "chat"],
-        ["always-call", "hermes", "always-call", "chat"],
+        ["default", "model", "own", "-", "chat"],
+        ["always-call", "model", "hermes", "always-call", "chat"],
     ]

@@ -23,7 +23,6 @@ class Ability(Enum):
 
     CHAT = auto()  # It answers the kit's own requests, as all but a user's own agent do.
     INSPECT = auto()  # It says which weights it has before it is asked, and counts tokens.
-    RENDER = auto()  # It shows the prompt.
     COMPLETE = auto()  # It takes a raw prompt.
     RAW_TEXT = auto()  # It shows a reply as it was before the parser.
     LOGPROBS = auto()  # It gives the likeliest first tokens, under the option `top_logprobs`.
