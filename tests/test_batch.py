@@ -1,10 +1,12 @@
 import json
+import sys
 from pathlib import Path
 
 import nbformat
 import pytest
 
 import toolcall_lab as lab
+from toolcall_lab.cli import main
 
 CODE = """
 import sys
@@ -86,3 +88,11 @@ def test_an_edited_notebook_or_a_foreign_status_stops_a_batch_before_any_job():
         lab.run_batch(file, ".")
     assert executed.read_text() == "my notes" and Path("status.json").read_text() == "mine"
     assert Path("ran.txt").read_text().split() == ["good"]
+
+
+def test_without_papermill_a_batch_names_the_extra_to_install(monkeypatch, capsys):
+    file = grid("parameters: {word: good}")
+    monkeypatch.setitem(sys.modules, "papermill", None)
+    monkeypatch.delitem(sys.modules, "papermill.iorw", raising=False)
+    assert main(["batch", file]) == 2
+    assert 'pip install "toolcall-lab[notebooks]"' in capsys.readouterr().err and not Path("data").exists()

@@ -208,3 +208,12 @@ def test_a_graph_with_no_suite_meets_small_talk(server):
     server.script = tidal
     assert main(["run", "--model", "python:agent.py:graph", "--sample", "1", "--repeats", "1"]) == 0
     assert set(lab.load().suite) == {"small-talk"}
+
+
+def test_a_gate_and_a_report_need_no_notebook_packages(server):
+    absent = "import sys; sys.modules.update(dict.fromkeys(['IPython', 'ipywidgets', 'nbformat', 'papermill']))"
+    gate = ["run", "--model", "model", "--host", server.url, "--repeats", "1", "--fail-under", "0.5"]
+    commands = f"sys.exit(main({gate}) or main(['report', '--out', 'page.html']))"
+    code = f"{absent}; import toolcall_lab.cli.batch; from toolcall_lab.cli import main; {commands}"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0 and "Gate passed" in done.stdout, done.stderr

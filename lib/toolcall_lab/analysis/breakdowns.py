@@ -76,4 +76,4 @@ def by_kind(trials: pd.DataFrame) -> pd.DataFrame:
 def invented_arguments(trials: pd.DataFrame) -> pd.DataFrame:
     """Count how often each setup made up each optional argument."""
     each_argument = trials[["setup", "invented_arguments"]].explode("invented_arguments")
-    return each_argument.value_counts().reset_index(name="times")
+    return each_argument.rename(columns={"invented_arguments": "argument"}).value_counts().reset_index(name="times")

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from toolcall_lab.errors import LabError
+from toolcall_lab.records import Trial
 
 
 def require(table: pd.DataFrame, column: str, source: str) -> None:
@@ -45,3 +46,10 @@ def finished(trials: pd.DataFrame) -> pd.DataFrame:
 def scorable(trials: pd.DataFrame) -> pd.DataFrame:
     """Keep the trials that passed or failed: no errors, no controls, and none that could not be judged."""
     return without_controls(finished(trials)).dropna(subset="passed")
+
+
+def trial_in(row: pd.Series) -> Trial:
+    """Return the record that one row of the table holds."""
+    if not isinstance(row.get("trial"), Trial):
+        raise LabError(f"This row holds no trial: {row.get('error')}")
+    return row["trial"]

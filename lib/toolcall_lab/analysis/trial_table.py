@@ -1,4 +1,4 @@
-"""Trials, judged, as the DataFrame that the public functions return."""
+"""Judge trials, and make of them the table that `run`, `probe` and `load` return, with a row for each trial."""
 
 import math
 import warnings
@@ -16,40 +16,39 @@ from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.jobs import Job, Outcome
 
-_FLAGS = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
-_VERDICT = ["passed", "reason", "answer", *_FLAGS[1:], "lost_calls", "invented_calls", "invented_arguments", "unjudged"]
+_TRUE_OR_FALSE = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
+_OF_THE_VERDICT = [
+    *("passed", "reason", "answer", "passed_coerced", "attempted", "unfinished", "truncated"),
+    *("lost_calls", "invented_calls", "invented_arguments", "unjudged"),
+]
 _OF_THE_CASE = ["needs_call", "control", "suite", "family", "kind", "split"]
 _OF_THE_SETUP = ["model", "template", "wording", "agent"]
 _OF_THE_RECORD = ["seconds", "trial", "machine", "case_set", "record", "experiment", "run"]
-_RECORD_NAMES = {"sample": "conversation", "opening": "opening", "probe": "probe"}
 
 
 def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
-    """The table of one run. Its cases are one set, since the user chose to run them together."""
+    """Return the table of one run. Its cases are one set, since the user chose to run them together."""
     outcomes = list(outcomes)
-    measures = list(probe.Reading._fields) if kind == "probe" else _VERDICT
+    cases = [outcome.job.case for outcome in outcomes]
+    measures = list(probe.Reading._fields) if kind == "probe" else _OF_THE_VERDICT
     columns = ["setup", "case", "repeat", *measures, "error", *_OF_THE_CASE, *_OF_THE_SETUP, *_OF_THE_RECORD]
     rows = ([row.get(name, math.nan) for name in columns] for row in map(_row, outcomes))
-    table = pd.DataFrame(rows, columns=columns)
-    table = table.join(_tags([outcome.job.case for outcome in outcomes]))
-    table["case_set"] = groups.case_set_name((outcome.job.case for outcome in outcomes), kind)
+    tags = pd.DataFrame([case.tags for case in cases]).add_prefix(groups.TAG)
+    table = pd.DataFrame(rows, columns=columns).join(tags)
+    table["case_set"] = groups.case_set_name(cases, kind)
     if kind == "probe":
         return table
-    return table.astype(dict.fromkeys(_FLAGS, "boolean"))
-
-
-def _tags(cases: Sequence[Case]) -> pd.DataFrame:
-    """A column `tag_NAME` for each tag that any of the cases has."""
-    return pd.DataFrame([case.tags for case in cases]).add_prefix("tag_")
+    return table.astype(dict.fromkeys(_TRUE_OR_FALSE, "boolean"))
 
 
 def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:
+    """Return the table of these trials, as if one run had made them."""
     outcomes = (Outcome(Job(trial.setup, trial.case, trial.repeat), trial, trial.error) for trial in trials)
     return of_outcomes(outcomes, trials[0].kind)
 
 
 def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
-    """The table of any number of runs, with each suite and split as a set of its own."""
+    """Return the table of any number of runs, with each suite and split as a set of its own."""
     trials = _under_todays_expectations(trials)
     table = of_trials(trials)
     table["setup"] = stored_names.setup_names(trials)
@@ -59,19 +58,19 @@ def of_stored(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def _under_todays_expectations(trials: Sequence[Trial]) -> list[Trial]:
-    """A built-in case may have been corrected since it was stored."""
+    """Replace each built-in case with today's, which may have been corrected since. A user's tags on it stay."""
     suite_names = {trial.case.suite for trial in trials} & BUILT_IN.keys()
     today = {(name, case.input_digest): case for name in suite_names for case in built_in(name)}
     stored_cases = {id(trial.case): trial.case for trial in trials}  # a store holds each case once
     changes = {}
     for key, stored in stored_cases.items():
-        corrected = today.get((stored.suite, stored.input_digest), stored)
-        changes[key] = _checked(corrected.model_copy(update={"tags": corrected.tags | stored.tags}))
+        case = today.get((stored.suite, stored.input_digest), stored)
+        changes[key] = _trial_fields(case.model_copy(update={"tags": case.tags | stored.tags}))
     return [trial.model_copy(update=changes[id(trial.case)]) for trial in trials]
 
 
-def _checked(case: Case) -> Json:
-    """The fields to set in a trial of this case. A wrong pattern leaves the trial unscored."""
+def _trial_fields(case: Case) -> Json:
+    """Return the fields to set in a trial of this case. A wrong pattern in the case leaves the trial unscored."""
     try:
         check_patterns(case)
     except LabError as error:
@@ -86,30 +85,31 @@ def _row(outcome: Outcome) -> Json:
     row |= {name: getattr(case, name) for name in _OF_THE_CASE}
     row |= {"model": setup.model, "agent": setup.agent}
     trial = outcome.trial
-    if trial is None:
+    if trial is None:  # the setup could not be made ready
         return row
     row |= {"template": trial.stack.template, "wording": trial.stack.wording, "agent": trial.stack.agent}
-    row |= {"trial": trial, "machine": trial.machine, "record": _RECORD_NAMES[trial.kind]}
-    row |= {"experiment": trial.experiment, "run": trial.run}
+    row |= {"trial": trial, "machine": trial.machine, "experiment": trial.experiment, "run": trial.run}
+    row["record"] = "conversation" if trial.kind == "sample" else trial.kind
     if outcome.error:
         return row
-    return row | _measures(trial) | {"seconds": trial.seconds}
-
-
-def _measures(trial: Trial) -> Json:
+    row["seconds"] = trial.seconds
     if trial.kind == "probe":
-        return probe.read(trial)._asdict()
+        return row | probe.read(trial)._asdict()
+    return row | _verdict_columns(trial)
+
+
+def _verdict_columns(trial: Trial) -> Json:
     verdict = judge(trial)
-    measures = verdict._asdict()
-    measures["passed"] = verdict.reason is None
-    measures["reason"] = verdict.reason and verdict.reason.value
-    measures["unjudged"] = verdict.unjudged or None
-    measures["answer"] = answer_of(trial)
-    measures["unfinished"] = any(step.stop_reason != "stop" for step in trial.steps)
-    measures["truncated"] = any(step.truncated for step in trial.steps)
-    if trial.kind == "opening":
-        measures["attempted"] = verdict.attempted or probe.stops_in_marker(trial)
-        measures |= {"reason": None, "unfinished": False, "unjudged": "only the reply's first tokens were drawn"}
-    if measures["unjudged"]:
-        measures |= {"passed": None, "passed_coerced": None}
-    return measures
+    columns = verdict._asdict()
+    columns["passed"] = verdict.reason is None
+    columns["reason"] = verdict.reason.value if verdict.reason else None
+    columns["unjudged"] = verdict.unjudged or None
+    columns["answer"] = answer_of(trial)
+    columns["unfinished"] = any(step.stop_reason != "stop" for step in trial.steps)
+    columns["truncated"] = any(step.truncated for step in trial.steps)
+    if trial.kind == "opening":  # its reply was cut short on purpose, so it shows only the decision to call
+        columns["attempted"] = verdict.attempted or probe.stops_in_marker(trial)
+        columns |= {"reason": None, "unfinished": False, "unjudged": "only the reply's first tokens were drawn"}
+    if columns["unjudged"]:
+        columns |= {"passed": None, "passed_coerced": None}
+    return columns

@@ -1,30 +1,27 @@
-"""What a run ends with: its commonest failures, each with the command that looks into it, and what a guard changed."""
+"""Choose the examples that a run ends with: its commonest failures, and the cases that a guard changed most.
 
-import json
-import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+A setup is one model with one choice of prompt, tools and options. A guard checks its decisions to call a tool.
+"""
+
+from collections.abc import Callable, Iterator
 from itertools import permutations
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from toolcall_lab import output_files
+from toolcall_lab.analysis.escaping import one_line
 from toolcall_lab.analysis.selection import scorable
-from toolcall_lab.cases.judge import Stage, judge
-from toolcall_lab.cases.matching import expectation, unmatched
-from toolcall_lab.diagnose.request import CHECKS, NO_CALL
-from toolcall_lab.diagnose.request_losses import unsent_paths
-from toolcall_lab.errors import LabError
-from toolcall_lab.records import Case, Json, Trial, digest
-from toolcall_lab.redaction import without_known
+from toolcall_lab.analysis.transcripts import what_came
+from toolcall_lab.cases.matching import expectation
+from toolcall_lab.records import Case, Trial
 
-FAILURES_SHOWN, PATHS_SHOWN, WIDTH = 3, 12, 200
-_SAME_FAILURE = ["setup", "given", "reason"]
+FAILURES_SHOWN = 3
+WIDTH = 200  # characters of a prompt or a reply
 
 
 class Failure(NamedTuple):
+    """One way in which one setup failed one case."""
+
     setup: str
     case: str
     reason: str
@@ -33,122 +30,90 @@ class Failure(NamedTuple):
     prompt: str
     expected: str
     came: str
-    diagnose: str | None  # None where no tool was offered
+    diagnose: str | None  # the command that looks into it, or None where no tool was offered
 
     def __str__(self) -> str:
-        lines = [f"{self.reason}: {self.case}, in {self.times} of {self.trials} trials of {self.setup}"]
-        lines += [_line(name, getattr(self, name)) for name in ("prompt", "expected", "came")]
-        return "\n  ".join(filter(None, [*lines, self.diagnose]))
+        heading = f"{self.reason}: {self.case}, in {self.times} of {self.trials} trials of {self.setup}"
+        text = _example(heading, prompt=self.prompt, expected=self.expected, came=self.came)
+        return f"{text}\n  {self.diagnose}" if self.diagnose else text
 
 
-def _line(name: str, text: str) -> str:
-    text = " ".join(text.split())
-    return f"{name:<9} {text[:WIDTH]}{'...' * (len(text) > WIDTH)}"
-
-
-def commonest_failures(
-    trials: pd.DataFrame, flags: Mapping[str | None, list[str]], tools_files: Mapping[str, list[Json]], folder: Path
-) -> list[Failure]:
-    """The worst case of each reason comes first, the commonest reason leading.
-
-    `flags` state each setup on a command line, and `tools_files` has the schemas in each file of the user's.
-    """
+def commonest_failures(trials: pd.DataFrame, diagnose_command: Callable[[Trial], str]) -> list[Failure]:
+    """Return a few failures: the worst case of each reason before any second case, the commonest reason leading."""
     scored = scorable(trials)
-    sizes = scored.groupby(["setup", "case"]).size()
-    kinds = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(["size", "first"]).reset_index()
-    kinds = kinds.sort_values("size", ascending=False, kind="stable")
-    reasons = kinds.groupby("reason")["size"]
-    is_copy = kinds.assign(given=kinds["first"].map(lambda trial: trial.case.input_digest)).duplicated(_SAME_FAILURE)
-    kinds = kinds.assign(rank=reasons.cumcount(), total=-reasons.transform("sum"))[~is_copy]
-    kinds = kinds.sort_values(["rank", "total"])
+    trials_of_case = scored.groupby(["setup", "case"]).size()
     failures = []
-    for setup, case, reason, times, trial, *_ in kinds.head(FAILURES_SHOWN).itertuples(index=False):
-        shown = _asked(trial.case), expectation(trial.case), _what_came(trial)
-        command = _command(trial, flags[setup], tools_files, folder) if trial.case.tools else None
-        failures.append(Failure(setup, case, reason, int(times), int(sizes[setup, case]), *shown, command))
+    for row in _ranked(scored).head(FAILURES_SHOWN).itertuples():
+        case = row.trial.case
+        failure = Failure(
+            setup=row.setup,
+            case=row.case,
+            reason=row.reason,
+            times=int(row.times),
+            trials=int(trials_of_case[row.setup, row.case]),
+            prompt=_last_user_message(case),
+            expected=expectation(case),
+            came=what_came(row.trial),
+            diagnose=diagnose_command(row.trial) if case.tools else None,
+        )
+        failures.append(failure)
     return failures
 
 
-def guard_changes(trials: pd.DataFrame) -> list[str]:
-    """For each setup that ran with a guard and without: the case that it helped most, and the one that it hurt most."""
-    arms = [(arm["trial"].iloc[0].setup, arm) for _, arm in scorable(trials).groupby("setup", sort=False)]
-    return [
-        change
-        for (bare, before), (guarded, after) in permutations(arms, 2)
-        if guarded.guard is not None and guarded.but(guard=None).factors_digest == bare.factors_digest
-        for change in _largest_changes(before, after)
-    ]
+def _ranked(scored: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each setup, case and reason for failure, with its number of `times` and its first `trial`."""
+    ways = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(times="size", trial="first")
+    ways = ways.reset_index().sort_values("times", ascending=False, kind="stable")
+    ways["rank_in_reason"] = ways.groupby("reason").cumcount()
+    ways["times_of_reason"] = ways.groupby("reason")["times"].transform("sum")
+    ways["input"] = [trial.case.input_digest for trial in ways["trial"]]  # copies of a case are shown once
+    ways = ways.drop_duplicates(["setup", "input", "reason"])
+    return ways.sort_values(["rank_in_reason", "times_of_reason"], ascending=[True, False])
 
 
-def _largest_changes(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
-    change = after.groupby("case", sort=False)["passed"].mean() - before.groupby("case", sort=False)["passed"].mean()
-    for verb, gains in {"helped": change, "hurt": -change}.items():
-        if (gains := gains[gains > 0]).empty:
+def guard_changes(trials: pd.DataFrame) -> Iterator[str]:
+    """For each setup that ran with a guard and without, yield the case that it helped most and the one it hurt most."""
+    by_setup = [rows for _, rows in scorable(trials).groupby("setup", sort=False)]
+    for before, after in permutations(by_setup, 2):
+        bare = before["trial"].iloc[0].setup
+        guarded = after["trial"].iloc[0].setup
+        if guarded.guard is None or guarded.but(guard=None).factors_digest != bare.factors_digest:
             continue
-        case, label = gains.idxmax(), after["setup"].iloc[0]
-        old, new = (arm[arm["case"] == case] for arm in (before, after))
-        counts = " to ".join(f"{arm['passed'].sum()} of {len(arm)}" for arm in (old, new))
-        lines = [f"The guard {verb} most on {case}, where passes went from {counts} ({label})"]
-        lines.append(_line("prompt", _asked(old["trial"].iloc[0].case)))
-        for name, arm, passed in [("unguarded", old, verb == "hurt"), ("guarded", new, verb == "helped")]:
-            lines.append(_line(name, _what_came(arm[arm["passed"] == passed]["trial"].iloc[0])))
-        yield "\n  ".join(lines)
+        gains = (_pass_rates(after) - _pass_rates(before)).dropna()
+        if (gains > 0).any():
+            yield _guard_change(gains.idxmax(), before, after, helped=True)
+        if (gains < 0).any():
+            yield _guard_change(gains.idxmin(), before, after, helped=False)
 
 
-def _asked(case: Case) -> str:
-    return ([message for message in case.messages if message.role == "user"] or case.messages)[-1].content
+def _pass_rates(trials: pd.DataFrame) -> pd.Series:
+    return trials.groupby("case", sort=False)["passed"].mean()
 
 
-def _what_came(trial: Trial) -> str:
-    calls = [call for step in trial.steps for call in step.calls]
-    made = [f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in calls]
-    last = trial.steps[-1]
-    said = "" if last.calls else last.content or last.raw or last.malformed or "(nothing)"
-    return "; then ".join(filter(None, [*made, said]))
+def _guard_change(case: str, before: pd.DataFrame, after: pd.DataFrame, *, helped: bool) -> str:
+    """Describe the change on one case, with a trial from each side that shows it."""
+    before = before[before["case"] == case]
+    after = after[after["case"] == case]
+    unguarded = before["trial"][before["passed"] != helped].iloc[0]
+    guarded = after["trial"][after["passed"] == helped].iloc[0]
+    verb = "helped" if helped else "hurt"
+    counts = f"{before['passed'].sum()} of {len(before)} to {after['passed'].sum()} of {len(after)}"
+    heading = f"The guard {verb} most on {case}, where passes went from {counts} ({guarded.setup.label})"
+    prompt = _last_user_message(unguarded.case)
+    return _example(heading, prompt=prompt, unguarded=what_came(unguarded), guarded=what_came(guarded))
 
 
-def _command(trial: Trial, flags: list[str], tools_files: Mapping[str, list[Json]], folder: Path) -> str:
-    """What a command line cannot hold goes into a file beside the trials."""
-    case, made = trial.case, [call for step in trial.steps for call in step.calls]
-    wanted = [call.name for call in [*unmatched(case, made, coerce=True), *case.expect_calls]]
-    expect = next(name for name in [*wanted, *case.tool_names] if name in case.tool_names) if wanted else NO_CALL
-    messages = list(case.messages) if "--system-file" in flags else trial.setup.briefed(case.messages)
-    is_plain = case.prompt.isprintable() and 0 < len(case.prompt) <= WIDTH and not case.prompt.startswith("-")
-    say = messages.pop().content if is_plain else ""
-    stage = reason.stage if (reason := judge(trial).reason) else Stage.DECISION
-    results, checks = dict(case.canned_results), _checks(case, stage)
-    if stage is Stage.REPLY:  # the calls were right, so their results can stand in for the tools
-        for name in {call.name for call in made if results.get(call.name) is None}:
-            results[name] = "\n".join(each.content for each in trial.results if each.name == name)
-    tools = [tool | {"result": results.get(tool["function"]["name"])} for tool in case.tools]
-    request = {"messages": [message.as_json() for message in messages], "tools": tools, "checks": checks}
-    path = folder / f"request-{digest(request)[:8]}.json"
-    tools_file = next((file for file, schemas in tools_files.items() if schemas == list(case.tools)), None)
-    if messages or checks or not tools_file:
-        with suppress(LabError):  # a store that is only read must not cost the run its result
-            output_files.write_file(path, without_known(json.dumps(request, indent=1)))
-    words = ["--tools", tools_file or str(path), *["--history", str(path)] * bool(messages)]
-    words += [*["--checks", str(path)] * bool(checks), "--say", say]
-    command = shlex.join(["toolcall-lab", "diagnose", *flags, *words, "--expect", expect])
-    return f"{command}  # without the guard" if trial.setup.guard else command
+def _last_user_message(case: Case) -> str:
+    from_user = [message for message in case.messages if message.role == "user"]
+    return (from_user or case.messages)[-1].content
 
 
-def _checks(case: Case, stage: Stage) -> Json:
-    """What the name of a tool does not say. Only a failed reply brings the results that checks of the text need."""
-    names = set(CHECKS) - (set() if stage is Stage.REPLY else {"expect_text", "forbid_text"})
-    if stage is Stage.DECISION:
-        # The expected arguments still say when a real tool may run.
-        has_arguments = any(call.arguments for call in case.expect_calls)
-        return case.as_json(include={"expect_calls"}) if has_arguments else {}
-    return case.as_json(include=names) | {"allow_extra_calls": case.allow_extra_calls}
-
-
-def dropped_schema_parts(trials: Iterable[Trial]) -> list[str]:
-    """A warning, if a client sent less of a tool than was declared."""
-    paths: dict[str, None] = {}
-    for trial in {(each.stack.digest, each.case.input_digest): each for each in trials if each.steps}.values():
-        paths |= dict.fromkeys(path for lost in unsent_paths(trial).values() for path in lost)
-    listed = [path.replace(".parameters.properties", "", 1) for path in paths]
-    more = f", and {len(listed) - PATHS_SHOWN} more" * (len(listed) > PATHS_SHOWN)
-    warning = f"Warning: the client dropped these parts of the tools' schemas: {', '.join(listed[:PATHS_SHOWN])}{more}."
-    return [f"{warning} The model never saw them, so state them in the descriptions."] * bool(listed)
+def _example(heading: str, **texts: str) -> str:
+    """Put each text on a line of its own under the heading, after its name."""
+    lines = [heading]
+    for name, text in texts.items():
+        text = one_line(text)
+        if len(text) > WIDTH:
+            text = text[:WIDTH] + "..."
+        lines.append(f"  {name:<9} {text}")
+    return "\n".join(lines)

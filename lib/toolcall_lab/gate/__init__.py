@@ -1,4 +1,4 @@
-"""A gate for CI: a least score, and no regression from stored trials. See docs/your-agent.md."""
+"""A gate for CI: a least score, and no regression from stored trials."""
 
 from toolcall_lab.gate.checks import Check, Gate, exit_status
 

@@ -1,12 +1,16 @@
-"""Find the stored trials that a run is compared with."""
+"""Find the baseline of a gate: the stored trials that a run is compared with.
+
+A setup is one model with one choice of prompt, tools and options. Its stack is what that meant on the server.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from toolcall_lab.analysis.stored_names import conversation_digest
 from toolcall_lab.diagnose.request import SUITE as DIAGNOSIS
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Case, Setup, Trial, digest
+from toolcall_lab.records import Case, Setup, Trial
 from toolcall_lab.trials.store import Store
 
 
@@ -24,25 +28,21 @@ def _trials_of_cases(store: Store, cases: Sequence[Case]) -> list[Trial]:
     """Return the store's trials of these cases, oldest first."""
     by_conversation = defaultdict(list)
     for case in cases:
-        by_conversation[_conversation(case)].append(case)
+        by_conversation[conversation_digest(case)].append(case)
 
     trials = []
     for trial in sorted(filter(_is_comparable, store), key=lambda trial: trial.started):
-        candidates = by_conversation[_conversation(trial.case)]
+        candidates = by_conversation[conversation_digest(trial.case)]
         for case in _closest(trial.case, candidates):
             trials.append(_as_trial_of(case, trial))
     return trials
 
 
 def _is_comparable(trial: Trial) -> bool:
+    """Tell whether the trial is a whole conversation that counts in a score, and was not made by `diagnose`."""
     if trial.error or trial.kind != "sample":
         return False
     return not trial.case.control and trial.case.suite != DIAGNOSIS
-
-
-def _conversation(case: Case) -> str:
-    """Identify a case without its tools and system prompt, since those are what a user changes."""
-    return digest([message.as_json() for message in case.messages if message.role != "system"])
 
 
 def _closest(old: Case, candidates: list[Case]) -> list[Case]:

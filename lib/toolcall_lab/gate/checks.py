@@ -19,6 +19,8 @@ UNDECIDED_STATUS = 1  # as for errors: the run settled nothing
 
 
 class Check(NamedTuple):
+    """A check is the outcome of one rule for one setup: one model with one choice of prompt, tools and options."""
+
     setup: str
     rule: str  # "fail-under" or "baseline"
     passed: bool | None  # None for undecided
@@ -60,6 +62,7 @@ class Gate:
             self.before = baseline_trials(baseline, setups, self.cases)
 
     def check(self, trials: pd.DataFrame) -> list[Check]:
+        """Hold each setup to each rule that was given. Control cases, which test the bare model, do not count."""
         checks = []
         for label, rows in trials[~trials["control"]].groupby("setup", sort=False):
             if self.least is not None:
@@ -93,6 +96,7 @@ def _measure(rates: Sequence[float]) -> tuple[str, float]:
 
 
 def _measure_of_rows(rows: pd.DataFrame, unscored_pass: bool) -> tuple[str, float]:
+    """Return the headline measure if all trials with no verdict had passed, or if all had failed."""
     passed = rows["passed"].fillna(unscored_pass).astype(float)
     by_case = passed.groupby([rows["needs_call"], rows["case"]]).mean()
     return _measure(by_case.groupby(level="needs_call").mean().tolist())

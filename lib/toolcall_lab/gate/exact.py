@@ -1,4 +1,4 @@
-"""Exact one-sided tests of whether cases fail more often than they did. See docs/statistics.md.
+"""Exact one-sided tests of whether cases fail more often than they did.
 
 If nothing changed, a case's failures were as likely to fall on any of its trials, before or now.
 Each p-value counts those arrangements, so it holds for any number of cases and repeats.
@@ -15,7 +15,7 @@ ROUNDING = 1e-9
 
 
 class Tally(NamedTuple):
-    """The outcomes of one case's trials in one run."""
+    """A tally counts the outcomes of one case's trials in one run."""
 
     passed: int = 0
     failed: int = 0
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """One case's outcomes in the baseline and in this run."""
+    """A pair holds one case's outcomes in the baseline and in this run."""
 
     needs_call: bool
     before: Tally

@@ -16,7 +16,7 @@ def pair_up(cases: Sequence[Case], before: Sequence[Trial], rows: pd.DataFrame) 
     has_error = rows["error"].notna()
     errors = rows.loc[has_error, "case"].value_counts()
     now = list(rows.loc[~has_error, "trial"])
-    # Where either side ran with dry tools, both are judged by their first calls.
+    # Where either side ran with --dry-tools, both are judged by their first calls.
     dry = {trial.case.id for trial in [*before, *now] if trial.case.calls_only}
     verdicts_before = _verdicts(before, dry)
     verdicts_now = _verdicts(now, dry)
@@ -38,9 +38,11 @@ def _group_copies(cases: Sequence[Case]) -> list[list[Case]]:
 
 
 def _verdicts(trials: Sequence[Trial], dry: set[str]) -> Verdicts:
+    """Judge the trials. Those of the cases in `dry` are judged by their first calls alone."""
     if not trials:
         return {}
-    table = trial_table.of_trials([_first_calls_only(trial) if trial.case.id in dry else trial for trial in trials])
+    trials = [_first_calls_only(trial) if trial.case.id in dry else trial for trial in trials]
+    table = trial_table.of_trials(trials)
     verdicts: Verdicts = {}
     for trial, passed in zip(trials, table["passed"], strict=True):
         verdicts.setdefault(trial.case.id, {})[trial.repeat] = None if pd.isna(passed) else bool(passed)

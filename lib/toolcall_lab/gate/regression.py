@@ -1,4 +1,8 @@
-"""Decide from counts of outcomes whether a run has regressed. See docs/statistics.md."""
+"""Decide from counts of outcomes whether a run has regressed.
+
+The two kinds of case, those that need a call and the others, are tested apart, so that a gain on one hides no loss on
+the other. A third test looks for single cases that broke. Where several setups are gated, they share each level.
+"""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -21,6 +25,8 @@ MAKE_JUDGEABLE = "Let every trial be judged: give each tool a result, or see the
 
 
 class Decision(NamedTuple):
+    """A decision says whether the gate passes, and gives its reasons as sentences."""
+
     passed: bool | None  # None for undecided
     reasons: list[str]
     needs_repeats: bool = False
