@@ -2,6 +2,7 @@ PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
 DO ?= run
+EXPERIMENT ?= data/experiments/study.yaml
 GRID ?= data/batches/cpu.yaml
 # Wordings that are given are compared with one another, unguarded.
 GUARDS ?= none $(if $(filter file,$(origin WORDINGS)),default)
@@ -19,7 +20,7 @@ help:
 	@echo "make lab       open the notebooks in JupyterLab (as root: ARGS=--allow-root)"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
-	@echo "make experiments run what is missing of data/plan.yaml, over many hours (DO=status shows its verdicts)"
+	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (DO=status shows its verdicts)"
 	@echo "make bench     measure the speed, in about ten minutes on an idle machine"
 	@echo "make reference check the weights converter against transformers"
 	@echo "make test      run the linters and all tests"
@@ -51,7 +52,13 @@ figures: $(READY)
 	@$(BIN)/toolcall-lab batch data/batches/figures.yaml --again
 
 experiments: $(READY)
-	@$(BIN)/python benchmarks/experiments.py $(DO) $(ARGS)
+ifeq ($(DO),publish)
+	gzip -n data/runs/experiments/*.jsonl
+	mv -n data/runs/experiments/*.jsonl.gz data/published/experiments
+else
+	@$(BIN)/toolcall-lab experiment $(EXPERIMENT) --store data/runs/experiments data/published/experiments \
+		--timeout 3600 $(if $(filter run,$(DO)),,--$(DO)) $(ARGS)
+endif
 
 bench: $(READY) .venv-bench/.ready
 	@$(BIN)/python benchmarks/speed.py --inspect-python .venv-bench/bin/python $(ARGS)
@@ -85,5 +92,5 @@ pytest: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lock: $(READY)
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.lock

@@ -52,7 +52,7 @@ def repository(tmp_path_factory):
 def test_the_colab_cell_and_then_a_wheel_and_git_in_a_clean_environment(repository, small, server, tmp_path):
     venv.create("env", with_pip=True, symlinks=True)
     # As on Colab, pip finds much installed already. Here that is what the package declares, and nothing else.
-    declared = ["-r", repository / "pyproject.toml", "-c", ROOT / "requirements.lock"]
+    declared = ["-r", repository / "pyproject.toml", "--extra", "notebooks", "-c", ROOT / "requirements.lock"]
     subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--python", "env/bin/python", *declared], check=True)
     programs = tmp_path / "env/bin"
     (programs / "git").symlink_to(shutil.which("git"))  # all that is on PATH: no Ollama and no conda

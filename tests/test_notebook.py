@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -21,12 +20,19 @@ def test_an_ollama_model_is_held_at_no_penalty():
     assert lab.Study().setup(model="model").options["repeat_penalty"] == 1
 
 
-def test_the_published_plan_gives_way_to_an_experiment_of_ones_own():
-    shutil.copytree(Path(__file__).parents[1] / "data/reference", "data/reference")
-    shutil.copy(Path(__file__).parents[1] / "data/plan.yaml", "data")
-    assert lab.Study().plan().comparisons and lab.Study(store="data/published").plan()
+def test_the_published_experiment_gives_way_to_one_of_ones_own():
+    assert lab.Study().is_as_published and lab.Study(store="data/published").is_as_published
     own = [{"profile": "blog"}, {"suite": "everyday"}, {"store": "mine"}, {"host": "http://127.0.0.1:9"}]
-    assert not any(lab.Study(**parameters).plan() for parameters in own) and not lab.Study().plan(changed=["model"])
+    assert not any(lab.Study(**parameters).is_as_published for parameters in [*own, {"changed": ["model"]}])
+
+
+def test_a_finding_about_the_published_run_is_never_put_on_another():
+    effects = pd.DataFrame({"setup": ["a", "b"], "difference": [0.9, -0.3], "verdict": ["inconclusive", "worse"]})
+    assert lab.Study().headline("It rains", effects) == "It rains"
+    own = lab.Study(changed=True)
+    assert own.headline("It rains", effects) == "The largest clear effect, -0.30, is that of b"
+    assert own.headline("It rains", effects.head(1)) == "No change has a clear effect"
+    own.check_published(lambda: pytest.fail("The published run's claims were checked on another."))
 
 
 def test_only_the_published_run_must_support_the_text():

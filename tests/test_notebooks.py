@@ -50,10 +50,8 @@ def assert_figures_show_their_tables(folder):
 
 
 def test_published_trials_alone_give_the_committed_tables(monkeypatch):
-    for folder in ("notebooks", "data/published", "data/reference", "data/batches"):
+    for folder in ("notebooks", "data/published", "data/reference", "data/batches", "data/experiments"):
         shutil.copytree(ROOT / folder, folder)
-    for plan in (ROOT / "data").glob("*plan.yaml"):
-        shutil.copy(plan, "data")
     Path("file").touch()
     monkeypatch.setenv("TOOLCALL_LAB_CACHE", "file/no server can start here")
     guard = Path("figures/local/cpu/fix/guard.py")  # as notebook 06 leaves it when it has a server

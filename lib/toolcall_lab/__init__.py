@@ -49,6 +49,8 @@ _PUBLIC = {
     "parsing.calls": ["parse_calls"],
     "prompts.catalog": ["template", "wording"],
     "records": ["Call", "Case", "Message", "Setup", "Step", "Template", "ToolResult", "Trial", "Wording"],
+    "experiment.comparison": ["Comparison"],
+    "experiment.experiment": ["Experiment"],
     "notebook": ["Study"],
     "cases.suite": ["Suite"],
 }

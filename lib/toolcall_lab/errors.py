@@ -26,6 +26,10 @@ class ToolsUnsupported(LabError):
     """The model's template has no place for tools."""
 
 
+class MissingTrials(LabError):
+    """An offline run asked for trials that the store does not hold."""
+
+
 class Outage(_Redacted, RuntimeError):
     """The server gave no usable answer. It may next time, so this is retried and never scored."""
 

@@ -1,4 +1,4 @@
-"""What an experiment is made of and what it leaves behind. docs/records.md describes the stored form."""
+"""What an experiment is made of and what it leaves behind: setups, cases and trials."""
 
 import hashlib
 import itertools
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_serializer, field_validator
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.schema_references import check_references
@@ -29,7 +29,7 @@ def digest(content: Any) -> str:
 
 
 def parameters_by_tool(tools: Iterable[Json]) -> dict[str, Json]:
-    """From OpenAI-style schemas, with each `$ref` spelt out."""
+    """The JSON schema of each tool's arguments, by the tool's name, with each `$ref` spelt out."""
     schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
     for name, schema in schemas.items():
         if "$defs" in schema or "definitions" in schema:
@@ -41,6 +41,8 @@ def parameters_by_tool(tools: Iterable[Json]) -> dict[str, Json]:
 
 
 class Record(BaseModel):
+    """Data that cannot be changed, and that can be hashed and stored as JSON."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def as_json(self, **choice: Any) -> Json:
@@ -107,6 +109,14 @@ class Wording(Record):
     options: Json = {}
 
 
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    if value in (None, ""):
+        return []
+    return [value]
+
+
 class Case(Record):
     """One prompt, the tools on offer, and what a good conversation looks like."""
 
@@ -128,18 +138,15 @@ class Case(Record):
     decision_only: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # judge no word of the reply
     control: bool = False  # put to the bare model, and left out of strict rates
     suite: str = ""
-    family: str = ""
-    kind: str = ""
-    split: str = ""
-    tags: dict[str, str | int | float | bool] = Field(default={}, exclude_if=lambda tags: not tags)  # the user's labels
+    family: str = ""  # the paraphrases of one request share it, and count as one in statistics
+    kind: str = ""  # of request, such as "greeting"
+    split: str = ""  # "dev" for tuning, or "test" for held-out cases
+    tags: dict[str, str | bool | int | FiniteFloat] = Field(default={}, exclude_if=lambda tags: not tags)  # any labels
 
     @field_validator("expect_text", mode="before")
     @classmethod
     def _as_groups(cls, value: Any) -> Any:
-        def listed(item: Any) -> list[Any]:
-            return list(item) if isinstance(item, list | tuple) else [] if item in (None, "") else [item]
-
-        return [list(map(str, listed(group))) for group in listed(value)]
+        return [[str(text) for text in _as_list(group)] for group in _as_list(value)]
 
     @field_validator("forbid_text", mode="before")
     @classmethod
@@ -185,12 +192,16 @@ class Setup(Record):
 
     def __init__(self, model: Any, **factors: Any) -> None:
         """`model` is a name, or your own graph, chat model or function."""
-        model = _named(model) if callable(model) or hasattr(model, "invoke") else model
-        implied = {"agent": "raw"} if "agent" not in factors and _is_jinja(factors.get("template")) else {}
+        if callable(model) or hasattr(model, "invoke"):
+            model = _registered_name(model)
+        implied = {}
+        if "agent" not in factors and _is_jinja(factors.get("template")):
+            implied["agent"] = "raw"
         try:
             super().__init__(model=model, **factors, **implied)  # type: ignore[call-arg]
         except ValidationError as error:
-            name, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+            first = error.errors()[0]
+            name, problem = first["loc"][0], first["msg"]
             if name not in type(self).model_fields:
                 problem = f"no such factor. A sampling option goes in options={{{name!r}: ...}}"
             raise LabError(f"Setup {name}: {problem}.") from None
@@ -224,18 +235,25 @@ class Setup(Record):
         """The conversation under this setup's system prompt, which takes the place of any that opens it."""
         if self.system is None:
             return list(messages)
-        opening = [Message(role="system", content=self.system)] if self.system else []
-        return [*opening, *itertools.dropwhile(lambda message: message.role == "system", messages)]
+        turns = list(itertools.dropwhile(lambda message: message.role == "system", messages))
+        if not self.system:
+            return turns
+        return [Message(role="system", content=self.system), *turns]
 
     @cached_property
     def factors_digest(self) -> str:
+        """A hash of the setup as it was stated, whatever its label."""
         return digest(self.as_json(exclude={"label"}))
 
 
-def _named(agent: Any) -> str:
+def _registered_name(agent: Any) -> str:
+    """Add a user's agent to OWN_OBJECTS, under its own name or that with a number, and return the name."""
     stem = OWN + (getattr(agent, "__name__", None) or getattr(agent, "name", None) or type(agent).__name__)
-    names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
-    return next(name for name in names if OWN_OBJECTS.setdefault(name, agent) is agent)
+    name, number = stem, 1
+    while OWN_OBJECTS.setdefault(name, agent) is not agent:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
 
 
 def _is_jinja(template: Any) -> bool:
@@ -246,7 +264,7 @@ def _is_jinja(template: Any) -> bool:
 
 
 class Stack(Record):
-    """What a setup turned out to mean on a particular server."""
+    """What a setup turned out to mean on a particular server: the very weights, template and options."""
 
     weights: str  # the digest of the weights file; a hosted model has only its name
     server: str
@@ -274,6 +292,7 @@ class Stack(Record):
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the parts that can change an answer."""
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
         return digest(self.as_json(include={*deciding, "system_digest", "guard_digest", "address"}))
 

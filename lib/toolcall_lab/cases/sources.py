@@ -8,7 +8,7 @@ from toolcall_lab.cases import bfcl
 from toolcall_lab.cases.built_in import NAMES, SMALL_TALK, built_in, small_talk
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.user_files.cases import read_suite
-from toolcall_lab.errors import LabError
+from toolcall_lab.errors import LabError, MissingTrials
 from toolcall_lab.records import Trial
 from toolcall_lab.tools.making import as_tools
 
@@ -62,7 +62,9 @@ def bfcl_sample(name: str, size: int, stored: Iterable[Trial] | None = None) -> 
     else:
         cases = {trial.case.id: trial.case for trial in stored if trial.case.suite == name}
         if len(cases) < size:
-            raise LabError(f"The store has {len(cases)} cases of {name}, not {size}. Run it once without `offline`.")
+            raise MissingTrials(
+                f"The store has {len(cases)} cases of {name}, not {size}. Run it once without `offline`."
+            )
         population = Suite(cases.values(), name=name)
     drawn = population.sample(size)
     return drawn.having(sorted(drawn, key=lambda case: case.id))

@@ -31,6 +31,7 @@ def parser() -> ArgumentParser:
     _guard_flags(commands.add_parser("guard", help="write the guard for your own agent, without testing it"))
     _report_flags(commands.add_parser("report", help="write stored trials as one HTML page"))
     _lint_flags(commands.add_parser("lint", help="find defects in a Go or Jinja template"))
+    _experiment_flags(commands.add_parser("experiment", help="run the comparisons in a YAML file"))
     _batch_flags(commands.add_parser("batch", help="run a YAML grid of notebooks through papermill"))
     for command in commands.choices.values():
         command.add_argument("--json", action="store_true", help="print one JSON object")
@@ -68,7 +69,7 @@ def _diagnose_flags(diagnose: ArgumentParser) -> None:
     diagnose.add_argument("--counter-prompt", default="", metavar="TEXT", help="a message that needs the opposite")
     diagnose.add_argument("--against", **_SEVERAL, default=[], metavar="MODEL", help="other weights to compare with")
     diagnose.add_argument("--samples", type=int, default=12, help="of each change (default: 12)")
-    diagnose.add_argument("--reproduction", metavar="FILE", help="write a minimal reproduction there, as Markdown")
+    diagnose.add_argument("--reproduction", metavar="FILE", help="write a reproduction there, as Markdown")
     diagnose.add_argument("--host", help=_HOST_HELP)
 
 
@@ -100,6 +101,15 @@ def _lint_flags(lint: ArgumentParser) -> None:
     lint.add_argument("--model", help="renders a Go template (default: SmolLM2-135M)")
     lint.add_argument("--repair", metavar="FILE", help="write a copy that prints tools as JSON and replays calls")
     lint.add_argument("--host", help=_HOST_HELP)
+
+
+def _experiment_flags(experiment: ArgumentParser) -> None:
+    experiment.add_argument("file")
+    experiment.add_argument("--status", action="store_true", help="only read the store")
+    experiment.add_argument("--store", **_SEVERAL, metavar="DIR", help="folders of trials; new ones go to the first")
+    experiment.add_argument("--host", **_SEVERAL, help=f"{_HOST_HELP}; several share the run")
+    experiment.add_argument("--at-once", type=int, default=1, metavar="N", help="conversations at a time (default: 1)")
+    experiment.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
 
 
 def _batch_flags(batch: ArgumentParser) -> None:

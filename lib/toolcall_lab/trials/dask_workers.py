@@ -17,6 +17,7 @@ _on_this_worker: dict[str, Machine] = {}
 
 
 def _on_worker(token: str, machine: Machine | None, method: str, *arguments: Any) -> Any:
+    """Runs on a worker: call a method of its Machine, which is sent with the first call only."""
     if machine:
         _on_this_worker[token] = machine
     result = getattr(_on_this_worker[token], method)(*arguments)
@@ -36,7 +37,8 @@ class _Worker:
         return partial(self._call, method)
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        machine, self._unsent = self._unsent, None
+        machine = self._unsent
+        self._unsent = None
         future = self._client.submit(
             _on_worker, self._token, machine, method, *arguments, workers=[self._address], pure=False
         )
@@ -55,7 +57,7 @@ class _Worker:
 
 @contextmanager
 def workers(scheduler: Any, blank: Machine) -> Iterator[Callable[[], dict[str, Any]]]:
-    """A function that gives those present, by address. They may come and go."""
+    """Yield a function that lists the scheduler's present workers, by address, each with a copy of `blank`."""
     try:
         from distributed import Client
     except ImportError:

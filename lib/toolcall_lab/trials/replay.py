@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 
-from toolcall_lab.errors import LabError
+from toolcall_lab.errors import MissingTrials
 from toolcall_lab.records import Kind, trial_key
 from toolcall_lab.trials.jobs import Job, Outcome, as_asked
 from toolcall_lab.trials.machine import Machine
 from toolcall_lab.trials.store import Store
-
-
-class MissingTrials(LabError):
-    """An offline run asked for a trial that the store does not hold."""
 
 
 def replay(kind: Kind, jobs: Sequence[Job], machine: Machine, store: Store) -> list[Outcome]:

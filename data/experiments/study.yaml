@@ -1,31 +1,35 @@
-# The experiments on three model families, each written down before it ran. docs/plan.md explains the fields and the sizes.
+# What moves tool calling in three models: quantization, the template, the wording and the sampler.
 
+about: SmolLM3-3B, Granite 3.3 2B, SmolLM2-1.7B
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
-models:  # each one's baseline
-  SmolLM3:
-    name: SmolLM3-3B
-    weights: "hf:HuggingFaceTB/SmolLM3-3B:"
-    baseline: {level: q4_K_M, template: repaired, options: {think: false}}
-  Granite:
-    name: Granite 3.3 2B
-    weights: "hf:ibm-granite/granite-3.3-2b-instruct:"
-    baseline: {level: q4_K_M, template: repaired}
-  SmolLM2:  # its published template has no place for tools
-    name: SmolLM2-1.7B
-    weights: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-"
-    baseline: {level: q4_K_M, template: chatml, wording: relevant-only}
+setups:  # each model's baseline
+  SmolLM3: {model: "hf:HuggingFaceTB/SmolLM3-3B:q4_K_M", template: repaired, options: {think: false}}
+  Granite: {model: "hf:ibm-granite/granite-3.3-2b-instruct:q4_K_M", template: repaired}
+  # Its published template has no place for tools.
+  SmolLM2: {model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:gguf-q4_K_M", template: chatml, wording: relevant-only}
 
-# A tool set is named by one of its tools. Each has every kind of case, so whole ones are a stratified sample.
+# Each entry is the cases of one set of tools. A set has every kind of case, so whole ones are a stratified sample.
 cases:
-  pilot: {tool_sets: [read_sensor], one_per_family: true}
-  small: {tool_sets: [read_sensor, current_weather]}
-  small-calls: {tool_sets: [read_sensor, current_weather], needs_call: true}
-  medium: {tool_sets: [read_sensor, current_weather, get_order]}
-  large: {tool_sets: [read_sensor, current_weather, get_order, list_events]}
-  all: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info]}
-  all-calls: {tool_sets: [read_sensor, current_weather, get_order, list_events, get_ticket, check_stock, team_info],
-              needs_call: true}
+  all:
+    - &sensors {suite: "agents:dev", offering: read_sensor}
+    - &travel {suite: "everyday:dev", offering: current_weather}
+    - &orders {suite: "agents:dev", offering: get_order}
+    - &calendar {suite: "agents:dev", offering: list_events}
+    - &tickets {suite: "agents:dev", offering: get_ticket}
+    - &stock {suite: "everyday:dev", offering: check_stock}
+    - &office {suite: "everyday:dev", offering: team_info}
+  large: [*sensors, *travel, *orders, *calendar]
+  medium: [*sensors, *travel, *orders]
+  small: [*sensors, *travel]
+  pilot: {<<: *sensors, one_per_family: true}
+  all-calls:
+    - {suite: "agents:dev", needs_call: true}
+    - {suite: "everyday:dev", needs_call: true}
+  small-calls:
+    - {<<: *sensors, needs_call: true}
+    - {<<: *travel, needs_call: true}
+  classic: classic
 
 changes:
   f16: {level: f16}
@@ -135,11 +139,11 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
      evidence: opening, cases: large}
   - {factor: thinking, models: [SmolLM3], arms: [thinking], evidence: conversation, cases: pilot}
 
-# The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
-four_questions:
-  arms:
-    SmolLM3: [published, always-call, call-or-refuse, relevant-only]
-    Granite: [published, always-call, call-or-refuse, relevant-only]
-    SmolLM2: [always-call, call-or-refuse, relevant-only]
-  options: {temperature: 0.8}
-  repeats: 10
+  # The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
+  - &questions {factor: four questions, models: [SmolLM3, Granite], against: null,
+                arms: [published, always-call, call-or-refuse, relevant-only],
+                cases: classic, options: {temperature: 0.8}, repeats: 10}
+  - {<<: *questions, models: [SmolLM2], arms: [always-call, call-or-refuse, relevant-only]}
+  # Some of the same trials: each model as a user would first meet it.
+  - {<<: *questions, factor: benchmark, arms: [published]}
+  - {<<: *questions, factor: benchmark, models: [SmolLM2], arms: [relevant-only]}

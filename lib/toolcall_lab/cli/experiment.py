@@ -1,0 +1,59 @@
+"""The `experiment` command."""
+
+import argparse
+import json
+import os
+import sys
+from typing import TextIO
+
+import pandas as pd
+
+from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.rates import summary, unscored
+from toolcall_lab.errors import MissingTrials
+from toolcall_lab.experiment.experiment import Experiment
+from toolcall_lab.experiment.results import Results
+from toolcall_lab.trials.store import Store
+
+
+def experiment(arguments: argparse.Namespace, out: TextIO) -> int:
+    """Run what the store lacks of an experiment's file, or only read the store, and print the effects."""
+    stated = Experiment.load(arguments.file)
+    store = Store(arguments.store or "data/runs")
+    if arguments.status:
+        results = _stored_results(stated, store)
+    else:
+        # For a private Ollama. The guard keeps three prompts in the server's cache.
+        os.environ.setdefault("OLLAMA_NUM_PARALLEL", str(max(3, arguments.at_once)))
+        results = stated.run(store=store, host=arguments.host, timeout=arguments.timeout, at_once=arguments.at_once)
+
+    table = _table(results)
+    if arguments.json:
+        print(json.dumps({"rows": json.loads(table.to_json(orient="records"))}), file=out)
+    elif len(table):
+        print(readable(table).to_string(index=False), file=out)
+    errors = [note for each in results.measured for note in unscored(each.trials)]
+    for note in dict.fromkeys(errors):
+        print(note, file=sys.stderr)
+    return 1 if errors else 0
+
+
+def _stored_results(stated: Experiment, store: Store) -> Results:
+    """The results of the comparisons whose trials are all there. The others are named as not run."""
+    parts = []
+    for comparison in stated.comparisons:
+        try:
+            parts.append(stated.but(comparisons=[comparison]).run(store=store, offline=True))
+        except MissingTrials:
+            print(f"Not run: {', '.join(comparison.all_arms)}, on the cases {comparison.cases}", file=sys.stderr)
+    models = parts[0].models if parts else []
+    return Results([each for part in parts for each in part.measured], models)
+
+
+def _table(results: Results) -> pd.DataFrame:
+    """The effects, or the scores of an experiment that compares nothing."""
+    if any(each.comparison.against is not None for each in results.measured):
+        return results.effects()[list(Results.SHOWN)]
+    if results.has(evidence="conversation"):
+        return summary(results.trials())
+    return pd.DataFrame()

@@ -1,0 +1,61 @@
+"""One question of an experiment: which setups meet which cases, and what is measured."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from toolcall_lab.records import Json, Kind, Record, Setup
+
+BASELINE = "baseline"  # the arm that leaves a setup as it is
+OPENING_TOKENS = 8  # enough to show whether a reply begins a call
+
+
+class Comparison(Record):
+    """Each of `arms` against one other arm. An arm is a setup's label, or changes that are joined by " + "."""
+
+    arms: tuple[str, ...] = Field(min_length=1)
+    against: str | None = BASELINE  # None only measures the arms
+    models: tuple[str, ...] = ()  # the setups to which the changes apply; by default all
+    cases: str = ""  # a name among the experiment's cases; by default the first
+    # A whole conversation; the first tokens of a reply; or one request for the chance that the reply opens a call.
+    evidence: Literal["conversation", "opening", "probe"] = "conversation"
+    measure: Literal["passes", "score"] = "passes"  # of conversations
+    repeats: int | None = None  # by default the experiment's
+    options: Json = {}  # sampling options for every arm
+    factor: str = ""  # what it is about, to select it by
+    primary: bool = False  # these run first
+    first: str = ""  # the cases that it had, if it was enlarged after its result was seen
+    retired: tuple[str, ...] = ()  # arms that the kit cannot run, and whose trials are read only offline
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of trial that gives its evidence."""
+        return "sample" if self.evidence == "conversation" else self.evidence
+
+    @property
+    def all_arms(self) -> tuple[str, ...]:
+        """The arms to run, the one to compare with first."""
+        return self.arms if self.against is None else (self.against, *self.arms)
+
+    @property
+    def looks(self) -> int:
+        """How often its result was looked at. Each look takes its share of the 5% error rate."""
+        return 2 if self.first else 1
+
+    def matches(self, wanted: Json) -> bool:
+        """Whether each named field has that value, or one of a list of values."""
+        for field, value in wanted.items():
+            choices = value if isinstance(value, list) else [value]
+            if getattr(self, field) not in choices:
+                return False
+        return True
+
+    def without_retired_arms(self) -> "Comparison":
+        return self.model_copy(update={"arms": tuple(arm for arm in self.arms if arm not in self.retired)})
+
+    def as_measured(self, setup: Setup, label: str) -> Setup:
+        """The setup with this comparison's options, and cut short if only its opening is read."""
+        setup = setup.but(options=self.options, label=label)
+        if self.evidence == "opening":
+            return setup.but(options={"num_predict": OPENING_TOKENS}, max_steps=1, label=label)
+        return setup

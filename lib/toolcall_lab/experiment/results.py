@@ -1,0 +1,115 @@
+"""An experiment's trials, and the effects that they show."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import pandas as pd
+
+from toolcall_lab.analysis.compare import compare
+from toolcall_lab.errors import LabError
+from toolcall_lab.experiment.comparison import BASELINE, Comparison
+
+
+class _Measure(NamedTuple):
+    heading: str
+    verdicts: tuple[str, str]  # for a higher value and for a lower one
+
+
+_MEASURES = {
+    "passes": _Measure("Whole conversations that pass", ("better", "worse")),
+    "score": _Measure("Score", ("better", "worse")),
+    "decides rightly": _Measure("First decisions that are right", ("better", "worse")),
+    "calls": _Measure("First decisions to call", ("more", "fewer")),
+}
+
+
+class Measured(NamedTuple):
+    """The trials of one comparison on one model. The model is empty where the arms are whole setups."""
+
+    comparison: Comparison
+    model: str
+    trials: pd.DataFrame
+
+
+def arm_label(model: str, arm: str) -> str:
+    """The label of an arm's setup, such as "SmolLM3, relevant-only"."""
+    return f"{model}, {arm}" if model else arm
+
+
+@dataclass(frozen=True)
+class Results:
+    """What `Experiment.run` returns. Its methods select comparisons by their fields, as in `factor="wording"`."""
+
+    # The columns of `effects` that a write-up shows.
+    SHOWN: ClassVar[tuple[str, ...]] = (
+        *("model", "arm", "against", "measure", "baseline_rate", "rate"),
+        *("difference", "low", "high", "verdict", "n", "cases"),
+    )
+    measured: list[Measured]
+    models: list[str]  # in the order in which tables list them
+
+    def __repr__(self) -> str:
+        return f"<Results of {len(self.measured)} comparisons: see .effects() and .trials()>"
+
+    def has(self, **wanted: Any) -> bool:
+        """Whether the experiment has such a comparison."""
+        return any(each.comparison.matches(wanted) for each in self.measured)
+
+    def trials(self, evidence: str = "conversation", **wanted: Any) -> pd.DataFrame:
+        """Each trial once, as `lab.run` or `lab.probe` gives it. `panel` names its model and `arm` its changes."""
+        tables = []
+        for _, model, trials in self._chosen(wanted | {"evidence": evidence}):
+            tables.append(trials.assign(panel=model, arm=trials["setup"].str.removeprefix(arm_label(model, ""))))
+        return pd.concat(tables).drop_duplicates(["setup", "case", "repeat"], ignore_index=True)
+
+    def effects(self, **wanted: Any) -> pd.DataFrame:
+        """A row of `compare` for each arm and measure, paired by family, ready for `plot_factors`."""
+        compared = [each for each in self._chosen(wanted) if each.comparison.against is not None]
+        if not compared:
+            raise LabError("These arms are measured, and compared with nothing. Use .trials().")
+        tables = [_effects(each, measure) for each in compared for measure in _measures_of(each.comparison)]
+        order = [*self.models, *_MEASURES]
+        effects = pd.concat(tables)
+        return effects.sort_values(["model", "measure"], key=lambda names: names.map(order.index), ignore_index=True)
+
+    def _chosen(self, wanted: dict[str, Any]) -> list[Measured]:
+        chosen = [each for each in self.measured if each.comparison.matches(wanted)]
+        if not chosen:
+            raise LabError(f"The experiment has no comparison with {wanted}.")
+        return chosen
+
+
+def _measures_of(comparison: Comparison) -> list[str]:
+    if comparison.evidence == "conversation":
+        return [comparison.measure]
+    # More missed calls and fewer unwanted ones cancel out in the first of these.
+    return ["decides rightly", "calls"]
+
+
+def _with_measures(trials: pd.DataFrame, evidence: str) -> pd.DataFrame:
+    if evidence == "conversation":
+        return trials.assign(passes=trials["passed"])
+    # A probe shows how near a decision was, before any sampler. An opening shows only how it fell.
+    calls = trials["p_model" if evidence == "probe" else "attempted"].astype(float)
+    decides_rightly = calls.where(trials["needs_call"], 1 - calls)
+    return trials.assign(**{"decides rightly": decides_rightly, "calls": calls})
+
+
+def _effects(measured: Measured, measure: str) -> pd.DataFrame:
+    comparison, model, trials = measured
+    effects = compare(
+        _with_measures(trials, comparison.evidence),
+        arm_label(model, str(comparison.against)),
+        value=measure,
+        by="family",
+        alpha=0.05 / comparison.looks,
+        verdicts=_MEASURES[measure].verdicts,
+    )
+    effects = effects.drop(columns="case_set", errors="ignore")  # `cases` names them
+    effects["arm"] = effects["setup"].str.removeprefix(arm_label(model, ""))
+    if comparison.against != BASELINE:
+        effects["setup"] += f" against {comparison.against}"
+    about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
+    return effects.assign(
+        model=model, measure=measure, panel=_MEASURES[measure].heading, looks=comparison.looks, **about
+    )

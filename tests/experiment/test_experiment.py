@@ -1,0 +1,142 @@
+import json
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+import toolcall_lab as lab
+from scripted import Reply, call
+from toolcall_lab.cli import main
+from toolcall_lab.experiment.selection import Suites
+from toolcall_lab.trials.store import Store
+
+ROOT = Path(__file__).parents[2]
+HOT = {"hot": {"options": {"temperature": 1.0}}}
+TRAVEL = {"suite": "everyday:dev", "offering": "current_weather"}
+
+
+def calls_when_hot(body):
+    return call("current_weather", city="A") if body["options"]["temperature"] else Reply("No.")
+
+
+def write_file(*comparisons, **more):
+    stated = {"options": {"temperature": 0.0}, "setups": {"M": {"model": "model"}}, "changes": HOT}
+    Path("mine.yaml").write_text(
+        yaml.dump(stated | {"cases": {"few": TRAVEL}, "comparisons": list(comparisons)} | more)
+    )
+    return lab.Experiment.load("mine.yaml")
+
+
+def test_with_no_comparisons_each_setup_meets_the_first(server):
+    server.script = lambda body: call("foobar", input=1) if "Always" in str(body["messages"]) else Reply("Hello!")
+    cases = lab.Suite([{"prompt": f"Hello {n}"} for n in range(8)], lab.suite().tools.values())
+    setups = [lab.Setup("model", label="plain"), lab.Setup("model", system="Always call.", label="eager")]
+    results = lab.Experiment(setups, cases, repeats=2, name="mine").run(host=server.url)
+    [effect] = results.effects().itertuples()
+    assert (effect.arm, effect.against, effect.difference, effect.verdict) == ("eager", "plain", -1, "worse")
+    assert len(results.trials()) == 32 and set(lab.load().experiment) == {"mine"}
+    assert lab.plot_factors(results.effects()).axes
+
+
+def test_a_file_and_python_state_the_same_experiment(server):
+    server.script = calls_when_hot
+    comparison = {"arms": ["hot"], "evidence": "opening"}
+    from_file = write_file(comparison).run(host=server.url).effects()
+    effects = from_file.set_index("measure")
+    assert effects.difference.to_dict() == {"decides rightly": 0, "calls": 1} and effects.verdict["calls"] == "more"
+    assert set(effects.unit) == {"family"} and set(effects.n) == {10}  # of 30 cases
+
+    dev = lab.suite("everyday:dev")
+    travel = dev.having(case for case in dev if "current_weather" in case.tool_names)
+    baseline = lab.Setup("model", options={"temperature": 0.0}, label="M")
+    in_python = lab.Experiment(baseline, {"few": travel}, [comparison], changes=HOT)
+    assert in_python.run(offline=True).effects().equals(from_file) and len(server.generations) == 60
+
+    second_look = write_file(comparison | {"first": "fewer"}).run(offline=True).effects()
+    assert second_look.low.iloc[1] < from_file.low.iloc[1]  # it costs a wider interval
+
+
+def test_each_trial_is_made_once_however_many_run_at_a_time(server):
+    together = threading.Barrier(3, timeout=20)
+
+    def reply(body):
+        if len(server.generations) <= 3:
+            together.wait()  # which fails unless three requests are open at once
+        return Reply("Hello! You are welcome. Which city?")
+
+    server.script = reply
+    experiment = write_file({"arms": ["hot"]}, {"arms": ["baseline"], "against": "hot"})
+    assert experiment.run(host=server.url, at_once=3).effects().n.tolist() == [10, 10]
+    assert len(server.generations) == 60 == len(lab.load())
+
+
+def test_a_comparison_by_score_gives_nothing_for_never_calling(server):
+    server.script = lambda body: Reply("Hello! How can I help you today?")
+    results = write_file({"arms": ["hot"], "measure": "score"}).run(host=server.url)
+    with pytest.warns(UserWarning, match="floor"):
+        [row] = results.effects().itertuples()
+    assert (row.measure, row.rate, row.baseline_rate, row.n) == ("score", 0, 0, 10)
+
+
+def test_a_retired_arm_is_never_run(server):
+    changes = HOT | {"gone": {"options": {"no such option": 1}}}
+    experiment = write_file({"arms": ["hot", "gone"], "retired": ["gone"], "evidence": "opening"}, changes=changes)
+    assert set(experiment.run(host=server.url).trials("opening").arm) == {"baseline", "hot"}
+
+
+def test_the_command_runs_a_file_and_its_status_names_what_was_not_run(server, capsys):
+    server.script = calls_when_hot
+    write_file({"arms": ["hot"], "evidence": "opening"})
+    assert main(["experiment", "mine.yaml", "--status"]) == 0
+    assert "Not run: baseline, hot" in capsys.readouterr().err and not server.generations
+    for flags in (["--host", server.url], ["--status"]):
+        assert main(["experiment", "mine.yaml", "--json", *flags]) == 0
+        assert [row["difference"] for row in json.loads(capsys.readouterr().out)["rows"]] == [0, 1]
+
+
+def test_a_file_finds_its_cases_and_tools_beside_it(server):
+    folder = Path("elsewhere")
+    folder.mkdir()
+    for name in ("cases.csv", "tools.json"):
+        (folder / name).write_bytes((ROOT / "data/examples" / name).read_bytes())
+    stated = {"setups": {"mine": {"model": "model"}}, "cases": {"suite": "cases.csv", "tools": "tools.json"}}
+    (folder / "mine.yaml").write_text(yaml.dump(stated))
+    assert len(lab.Experiment.load(folder / "mine.yaml").run(host=server.url).trials()) == 4
+
+
+@pytest.mark.parametrize(
+    ("comparison", "more", "problem"),
+    [
+        ({"arms": ["cold"]}, {}, "the change 'cold'"),
+        ({"arms": ["hot"], "cases": "many"}, {}, "the cases 'many'"),
+        ({"arms": ["hot"], "models": ["N"]}, {}, "the setup 'N'"),
+        ({"arms": ["hot"], "evidence": "rumour"}, {}, "comparisons.0.evidence"),
+        ({"arms": ["hot"]}, {"setups": {"M": {}}}, "names no model"),
+        ({"arms": ["hot"]}, {"model": "M"}, "mine.yaml, model"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(comparison, more, problem):
+    with pytest.raises(lab.LabError, match=problem):
+        write_file(comparison, **more)
+
+
+@pytest.fixture(scope="module")
+def study():
+    return lab.Experiment.load(ROOT / "data/experiments/study.yaml")
+
+
+def test_a_published_comparison_can_be_read_alone(study):
+    chosen = study.where(primary=True, factor="wording")
+    results = chosen.run(store=Store(ROOT / "data/published/experiments"), offline=True)
+    assert results.effects().setup.tolist() == ["SmolLM3, relevant-only against always-call"]
+
+
+def test_the_studys_cases_are_whole_dev_families_of_every_kind(study):
+    suites = Suites(None)
+    for suite in map(suites.of, study.cases["all"]):
+        assert {case.split for case in suite} == {"dev"}
+        kinds = Counter(case.kind for case in suite)
+        assert len(kinds) >= 10 and len(set(kinds.values())) == 1
+        assert min(Counter(case.family for case in suite).values()) >= 2
