@@ -100,13 +100,23 @@ def test_a_factor_weighs_each_shared_family_once():
 
 @pytest.mark.parametrize(
     ("values", "shown"),
-    [([10, 2, None], ["2", "10", "(none)"]), ([0.002, 0.001, None], ["0.001", "0.002", "(none)"])],
+    [
+        ([10, 2, None], ["2", "10", "(none)"]),
+        (["10", "2", ""], ["2", "10", "(none)"]),
+        ([0.002, 0.001, None], ["0.001", "0.002", "(none)"]),
+    ],
 )
 def test_numbers_are_in_order_and_shown_as_they_were_given(values, shown):
     trials = pd.DataFrame({"setup": ["a"] * 3 + ["b"] * 3, "case": [*"xyz"] * 2, "tag_size": values * 2, "passed": 1})
     assert list(lab.readable(lab.compare(trials, "a", per="size")).tag_size) == shown
     effects = lab.compare(trials.assign(family="one"), values[1], factor="size")
     assert list(lab.readable(effects).tag_size) == shown[1:] * 2 and set(effects.n) == {1}
+
+
+def test_a_number_is_the_same_value_as_its_text_in_a_file():
+    trials = pd.DataFrame({"setup": "a", "case": [*"wxyz"], "family": [*"ffgg"], "passed": [1, 0, 1, 0]})
+    effects = lab.compare(trials.assign(tag_level=[1, 2, "1", "2"]), 1, factor="level")
+    assert rows(effects, "tag_level", "difference", "n") == [("2", -1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +136,7 @@ def test_a_tag_on_a_built_in_case_is_there_after_loading(server):
     suite = lab.suite("classic")
     tagged = suite.having(case.model_copy(update={"tags": {"mine": True}}) for case in suite)
     lab.run("model", tagged, 1, host=server.url)
-    assert rows(lab.summary(lab.load(), per="mine"), "tag_mine", "trials") == [(True, 4)]
+    assert rows(lab.summary(lab.load(), per="mine"), "tag_mine", "trials") == [("True", 4)]
 
 
 def test_the_examples_in_the_docs_run(server, monkeypatch):

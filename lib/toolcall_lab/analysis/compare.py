@@ -70,6 +70,7 @@ def compare(
         require_setup(baseline, trials["setup"])
         case_sets = _case_sets_with_baseline(trials, baseline)
     else:
+        baseline = str(baseline)
         _check_factor(trials, factor, baseline, per)
         case_sets = groups.case_sets(trials)
     question = _Question(baseline, column, of_score, by, per, factor, margin, alpha, verdicts or _verdicts_for(value))
@@ -90,7 +91,7 @@ def _verdicts_for(value: str) -> tuple[str, str]:
     return "higher", "lower"
 
 
-def _check_factor(trials: pd.DataFrame, factor: str, baseline: Any, per: str | None) -> None:
+def _check_factor(trials: pd.DataFrame, factor: str, baseline: str, per: str | None) -> None:
     values = groups.in_order(groups.values_of(trials, factor))
     if baseline not in values:
         raise LabError(f"No trial has {factor}={baseline!r}. The values are {', '.join(map(repr, values))}.")
@@ -175,7 +176,7 @@ def _unit(scored: pd.DataFrame, question: _Question) -> str:
 
 def _case_means(scored: pd.DataFrame, unit: str, question: _Question) -> pd.Series:
     """Average one arm's trials. The index has `needs_call` if scores are compared, then the unit, and last the case."""
-    units = families(scored) if unit == "family" else groups.values_of(scored, unit)
+    units = families(scored) if unit == "family" else scored[unit].astype(object).fillna(groups.NO_VALUE)
     keys = [units.rename("unit"), scored["case"]]
     if question.of_score:
         keys.insert(0, scored["needs_call"])

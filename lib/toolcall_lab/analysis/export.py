@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from toolcall_lab import output_files
 from toolcall_lab.analysis.escaping import escape_formula, escape_latex, escape_markdown, printable
-from toolcall_lab.analysis.groups import value_columns
 from toolcall_lab.errors import LabError
 
 _SUFFIXES = ("md", "csv", "tex", "png", "svg")
@@ -19,7 +18,6 @@ _SUFFIXES = ("md", "csv", "tex", "png", "svg")
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Return the table as text, with each estimate and its interval in one cell: 0.62 [0.45, 0.77]."""
-    table = table.astype(dict.fromkeys(value_columns(table), "string"))  # a tag's value is never rounded
     text = table.astype(object).map(_cell).rename(columns=_heading)
     if "p_value" in table:
         text["p_value"] = table["p_value"].map(_p_value)

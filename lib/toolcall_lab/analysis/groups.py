@@ -71,13 +71,14 @@ def find_column(trials: pd.DataFrame, name: str) -> str:
 
 
 def values_of(trials: pd.DataFrame, name: str) -> pd.Series:
-    """Return each trial's value of a column or tag, with "(none)" for a missing one.
+    """Return each trial's value of a column or tag as text, with "(none)" for a missing one.
 
+    As text, the 3 of a case made in Python is the same value as the "3" of a case read from a file.
     The series is named as tables head it: `tag_language` for a tag, and `per_kind` for the column `kind`.
     """
     column = find_column(trials, name)
     values = trials[column].convert_dtypes()  # whole numbers are floats in a column that has gaps
-    values = values.astype(object).fillna(NO_VALUE).replace("", NO_VALUE)
+    values = values.astype("string").fillna(NO_VALUE).replace("", NO_VALUE)
     return values.rename(column if column.startswith(TAG) else _PER + column)
 
 
@@ -91,11 +92,10 @@ def by_value(trials: pd.DataFrame, per: str | None) -> Iterator[tuple[Json, pd.D
         yield {values.name: value}, trials[values == value]
 
 
-def in_order(values: pd.Series) -> list[Any]:
-    """List the distinct values: numbers by size, and then text in the order of its first appearance."""
-    distinct = values.unique()
-    numbers = sorted(value for value in distinct if not isinstance(value, str))
-    return numbers + [value for value in distinct if isinstance(value, str)]
+def in_order(values: pd.Series) -> list[str]:
+    """List the distinct values: numbers by size, and then the others in the order of their first appearance."""
+    distinct = values.drop_duplicates()
+    return list(distinct.sort_values(key=lambda texts: pd.to_numeric(texts, errors="coerce"), kind="stable"))
 
 
 def by_setup(trials: pd.DataFrame, per: str | None = None) -> Iterator[tuple[Json, pd.DataFrame]]:
