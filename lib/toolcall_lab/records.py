@@ -226,11 +226,6 @@ class Setup(Record):
         kept = {name: getattr(self, name) for name in self.model_fields_set - {"label"}}
         return Setup(**{**kept, "options": options, **changes})
 
-    @property
-    def is_own(self) -> bool:
-        """Whether it is a user's own agent, inside which the kit cannot see."""
-        return self.model.startswith(OWN)
-
     def briefed(self, messages: Iterable[Message]) -> list[Message]:
         """The conversation under this setup's system prompt, which takes the place of any that opens it."""
         if self.system is None:
