@@ -1,4 +1,20 @@
-"""Measure how local models call tools, and find out why they go wrong. docs/library.md is the reference."""
+"""Measure how local models call tools, and find out why they go wrong.
+
+The code uses some everyday words in one sense each:
+
+    case      a prompt, the tools on offer, and what a good conversation looks like; a suite is a list of cases
+    setup     a model with its template, wording and options, as the user states it
+    stack     what a setup turned out to mean on one server: the very weights, template and options
+    trial     one conversation of a setup on a case, kept in a store
+    probe     one request for the chance that a reply opens a call
+    template  the layout of turns, which makes one prompt of messages and tools
+    wording   the instruction on when to call a tool
+    marker    the text that opens a call, such as <tool_call>
+    style     a way of asking the model: chat, raw or react
+    family    the paraphrases of one request; or, in families/, models that share a syntax
+    guard     code around the model's decision to call
+    gate      a check that passes or fails a CI job
+"""
 
 import sys
 from importlib import import_module

@@ -4,6 +4,7 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import Reply, call, in_turn
+from toolcall_lab.backends.openai.completions import read_completion
 
 KEY = "sk-a-secret-for-tests"
 HELLO, FOOBAR = (lab.suite().where(id=name) for name in ("hello", "foobar"))
@@ -132,3 +133,10 @@ def test_a_response_that_is_cut_off_is_an_outcome_and_a_failed_one_is_an_outage(
     assert (row.reason, row.unfinished, row.trial.steps[0].thinking) == ("unfinished-reply", True, "Hello, I might say")
     server.script = lambda body: Reply("Hel", done_reason=None)
     assert "broke off" in lab.run("openai:gpt-6-luna", HELLO, 1, host=server.url).error[0]
+
+
+def test_whole_calls_with_no_index_and_no_id_stay_apart():
+    calls = [{"function": {"name": "tide", "arguments": f'{{"port": "{port}"}}'}} for port in "AB"]
+    reply = {"choices": [{"message": {"tool_calls": calls}, "finish_reason": "tool_calls"}]}
+    step = read_completion({}, [reply], on_text=lambda text: None)
+    assert [each.arguments["port"] for each in step.calls] == ["A", "B"]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.redaction import redacted
 
@@ -64,7 +64,7 @@ class TemplateFailed(Outage):
     """The server could not render the prompt."""
 
 
-class CallRefused(Outage):
+class ServerRejectedCall(Outage):
     """The server's parser rejected the tool call that the model wrote. In a reply, that is the model's outcome."""
 
 
@@ -77,7 +77,7 @@ def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
     if isinstance(error, dict):
         codes = [error.get("code"), error.get("type")]
         error = error.get("message") or error
-    message = mended(str(error))
+    message = with_whole_characters(str(error))
 
     if status == 402 or "insufficient_quota" in [*codes, message]:
         return OutOfQuota(f"The account's quota is used up. Add credit, and run again to resume. {message}")
@@ -87,7 +87,7 @@ def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
         return TemplateFailed(message)
     is_parsers_error = _CALL_REFUSED.search(message) or (is_ollama and _CALL_REFUSED_BY_OLLAMA.search(message))
     if "tool_use_failed" in codes or (status == 500 and is_parsers_error):
-        return CallRefused(message)
+        return ServerRejectedCall(message)
     if status >= 500 or status in (408, 429):
         return Outage(f"HTTP {status}: {message}")
     if "not support tools" in message:

@@ -14,8 +14,8 @@ import httpx
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from toolcall_lab.backends.addresses import public_address
-from toolcall_lab.backends.failures import CallRefused, failure, reading_reply
-from toolcall_lab.backends.strings import each_text, mended
+from toolcall_lab.backends.failures import ServerRejectedCall, failure, reading_reply
+from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.errors import Outage
 from toolcall_lab.records import Json
 from toolcall_lab.redaction import hide_in_request_log, redacted
@@ -85,7 +85,7 @@ class JsonClient:
     def _blocks(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[bytes]:
         """Yields the bytes of a successful reply as they arrive, and raises for any other."""
         if "json" in payload:
-            payload["json"] = each_text(payload["json"], mended)
+            payload["json"] = each_text(payload["json"], with_whole_characters)
         deadline = time.monotonic() + timeout
         limits = httpx.Timeout(timeout, connect=min(timeout, 10))
         error_body = b""
@@ -111,12 +111,12 @@ class JsonClient:
     def _decode(self, data: bytes) -> Json:
         """Returns a reply or a chunk of one, and raises the error that it reports, if any."""
         try:
-            # A token may end in mid-character. Its bytes are kept, so that `mended` can join them to the next.
+            # A token may end in mid-character. Its bytes are kept, so that they can be joined to the next.
             reply = json.loads(data.decode("utf-8-sig", "surrogateescape"))
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError) or b'"arguments"' not in data:
                 raise Outage(f"The reply is not JSON: {error}") from None
-            raise CallRefused("The call is nested too deeply, or has a number with too many digits.") from None
+            raise ServerRejectedCall("The call is nested too deeply, or has a number with too many digits.") from None
 
         if reply.get("error"):
             status = reply.get("status")

@@ -10,13 +10,13 @@ from pathlib import PureWindowsPath
 from toolcall_lab.backends import keys
 from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
-from toolcall_lab.backends.failures import CallRefused, TooLong, Unauthorized, reading_reply
+from toolcall_lab.backends.failures import ServerRejectedCall, TooLong, Unauthorized, reading_reply
 from toolcall_lab.backends.http import JsonClient, retry_outages
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.openai.completions import read_completion
 from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, TOKEN_CAP
 from toolcall_lab.backends.outcomes import rounded_logprobs, stop_reason
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.families.family import SWITCHES
 from toolcall_lab.records import Json, Message, Step, Template
@@ -139,7 +139,7 @@ class LlamaCppBackend(Backend):
             reply = self._post(path, **body)
         except TooLong:
             fields |= {"truncated": True, "stop_reason": "length"}
-        except CallRefused as error:
+        except ServerRejectedCall as error:
             fields["malformed"] = str(error)
         else:
             timings = reply["timings"]
@@ -152,7 +152,7 @@ class LlamaCppBackend(Backend):
     def _detokenize(self, tokens: list[int]) -> str:
         """Returns the text of these token ids, with control tokens but without the one that ends a reply."""
         text = self._post("/detokenize", tokens=tokens)["content"]
-        return mended(text).removesuffix(self._properties["eos_token"])
+        return with_whole_characters(text).removesuffix(self._properties["eos_token"])
 
     def _post(self, path: str, **body: object) -> Json:
         return self._server.call("POST", path, self.timeout, json={"model": self.name, **body})

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from toolcall_lab.backends.strings import each_text, mended
+from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.records import Json, Message
 
 
@@ -27,4 +27,4 @@ def to_wire(messages: Sequence[Message]) -> list[Json]:
             entry["tool_call_id"] = unanswered_ids.pop(0) if unanswered_ids else f"call{turn:05}"
             entry["name"] = message.name
         converted.append(entry)
-    return each_text(converted, mended)
+    return each_text(converted, with_whole_characters)

@@ -18,7 +18,7 @@ from toolcall_lab.backends.openai import chat_openai
 from toolcall_lab.backends.openai.completions import read_completion
 from toolcall_lab.backends.openai.responses import read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
-from toolcall_lab.backends.strings import each_text, mended
+from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.records import Json, Message, Step
 
@@ -130,7 +130,7 @@ class OpenAIBackend(Backend):
         arguments = {}
         tool_choice = settings.pop("tool_choice", None)
         if tools:
-            arguments["tools"] = each_text(list(tools), mended)
+            arguments["tools"] = each_text(list(tools), with_whole_characters)
             if tool_choice is not None:
                 arguments["tool_choice"] = tool_choice
         return chat_openai.request(settings, to_wire(messages), arguments)

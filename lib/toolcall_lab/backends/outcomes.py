@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.errors import Outage
 from toolcall_lab.parsing.json_calls import checked_call
 from toolcall_lab.parsing.literals import TOO_DEEP, Unreadable, read_json
@@ -47,7 +47,7 @@ def read_calls(calls: Iterable[tuple[object, list[object]]]) -> Json:
     checked = []
     try:
         for name, pieces in calls:
-            text = mended("".join(_as_text(piece) for piece in pieces))
+            text = with_whole_characters("".join(_as_text(piece) for piece in pieces))
             arguments = read_json(text.strip() or "{}")
             checked.append(checked_call(name, arguments))
     except Unreadable as error:

@@ -19,7 +19,7 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
-def mended(text: str) -> str:
+def with_whole_characters(text: str) -> str:
     """Joins each character that came in parts, as JSON escapes or as bytes. A part that is left becomes U+FFFD."""
     with_pairs_joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     text = _LONE_SURROGATE.sub("\ufffd", with_pairs_joined)

@@ -1,4 +1,4 @@
-"""Read an experiment from a YAML file. data/experiments has two to follow."""
+"""Read an experiment from a YAML file. See data/experiments for two examples."""
 
 from pathlib import Path
 from typing import Any
@@ -12,22 +12,25 @@ from toolcall_lab.files import read_text
 from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.records import Json, Record, Setup
 
-_MAY_BE_FILES = ("suite", "tools", "template", "wording", "guard")
+_FIELDS_THAT_MAY_BE_PATHS = ("suite", "tools", "template", "wording", "guard")
 
 
 class _ExperimentFile(Record):
-    setups: dict[str, Json]  # each one's factors, by its label
+    setups: dict[str, Json]  # a label, and that setup's model, template, options and so on
     cases: dict[str, list[Selection]]
     comparisons: list[Comparison] = []
-    changes: dict[str, Json] = {}
+    changes: dict[str, Json] = {}  # named overrides of a setup, such as {"hot": {"options": {"temperature": 1}}}
     options: Json = {}  # sampling options for every setup
     repeats: int = 1
     about: str = ""
 
     @field_validator("cases", mode="before")
     @classmethod
-    def _named_lists(cls, cases: Any) -> Any:
-        """Cases may be one selection or a list of them, and a selection may be just a suite's name."""
+    def _in_full_form(cls, cases: Any) -> Any:
+        """Bring each short form to the full one, `{NAME: [{suite: ...}, ...]}`.
+
+        `everyday`, `{suite: everyday}` and `[everyday, classic]` all become a list under the name "all".
+        """
         if not isinstance(cases, dict) or "suite" in cases:
             cases = {"all": cases}
         lists = {name: each if isinstance(each, list) else [each] for name, each in cases.items()}
@@ -35,30 +38,31 @@ class _ExperimentFile(Record):
 
 
 def read_experiment(path: Path) -> Json:
-    """The arguments of an Experiment. A file that it names is looked for beside it first."""
+    """Return the arguments of an Experiment. A path is tried from the YAML file's folder, and else left as it is."""
     try:
-        stated = _ExperimentFile.model_validate(parse_yaml(read_text(path), path))
+        parsed = _ExperimentFile.model_validate(parse_yaml(read_text(path), path))
     except ValidationError as error:
         problem = error.errors()[0]
         raise LabError(f"{path}, {'.'.join(map(str, problem['loc'])) or 'the whole file'}: {problem['msg']}.") from None
 
     setups = []
-    for label, factors in stated.setups.items():
+    for label, factors in parsed.setups.items():
         if "model" not in factors:
             raise LabError(f"{path}: the setup {label} names no model.")
-        options = stated.options | factors.get("options", {})
-        setups.append(Setup(**_with_paths(factors, path.parent) | {"options": options, "label": label}))
+        options = parsed.options | factors.get("options", {})
+        arguments = _with_paths(factors, path.parent) | {"options": options, "label": label}
+        setups.append(Setup(**arguments))
     cases = {}
-    for name, selections in stated.cases.items():
+    for name, selections in parsed.cases.items():
         cases[name] = [Selection(**_with_paths(selection.as_json(), path.parent)) for selection in selections]
     return {
         "setups": setups,
         "cases": cases,
-        "comparisons": stated.comparisons,
-        "changes": {name: _with_paths(change, path.parent) for name, change in stated.changes.items()},
-        "repeats": stated.repeats,
+        "comparisons": parsed.comparisons,
+        "changes": {name: _with_paths(change, path.parent) for name, change in parsed.changes.items()},
+        "repeats": parsed.repeats,
         "name": path.stem,
-        "about": stated.about,
+        "about": parsed.about,
     }
 
 
@@ -68,7 +72,7 @@ def _as_selection(entry: Any) -> Any:
 
 def _with_paths(fields: Json, folder: Path) -> Json:
     located = dict(fields)
-    for name in _MAY_BE_FILES:
+    for name in _FIELDS_THAT_MAY_BE_PATHS:
         value = fields.get(name)
         if isinstance(value, str) and (folder / value).is_file():
             located[name] = str(folder / value)

@@ -1,4 +1,8 @@
-"""The files of a fix that needs no guard: its template and wording for the kit, and a Modelfile for Ollama."""
+"""Export a fix that changes only the prompt and the sampling options.
+
+The template (the layout of turns) and the wording (the instruction on when to call a tool) become files that the kit
+can read again. Where it can, a Modelfile installs both in the user's own Ollama.
+"""
 
 import yaml
 
@@ -8,12 +12,12 @@ from toolcall_lab.fix.modelfile import can_quote, modelfile
 from toolcall_lab.records import Json, Setup
 
 # These options belong to the experiment, to a request or to the server, so they are no part of a fix.
-_NOT_INSTALLED = {"seed", "num_predict", "think", "format", "kv_cache"}
+_OPTIONS_LEFT_OUT = {"seed", "num_predict", "think", "format", "kv_cache"}
 
 
 def prompt_files(setup: Setup, backend: Backend, weights: str) -> dict[str, str]:
-    """Return the text of each file by its name. `weights` is what a Modelfile is built from."""
-    style = style_for(setup, backend)
+    """Return the text of each file by its name. `weights` is the Modelfile's FROM value: a model or a path."""
+    style = style_for(setup, backend)  # this resolves the setup's names and defaults
     template = style.prompter.template
     wording = style.prompter.wording
 
@@ -24,22 +28,26 @@ def prompt_files(setup: Setup, backend: Backend, weights: str) -> dict[str, str]
         files[template_name] = template.source
     if wording:
         fields = wording.as_json(exclude={"name"})
-        fields |= {"template": template_name, "options": _installable(wording.options | setup.options)}
+        fields |= {"template": template_name, "options": _exported_options(wording.options | setup.options)}
         files["fixed.yaml"] = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=110)
     if Ability.SET_TEMPLATE not in backend.abilities or not style.parsed_by_server:
-        return files  # Ollama can install only what it renders and parses itself
+        return files  # Ollama cannot install a Jinja template, or a style whose calls the kit parses
 
-    system = [setup.system] if setup.system and can_quote(setup.system) else []
-    if wording and not style.prompter.in_template:
+    system = []
+    # The user's agent sends its own system prompt in any case, so one that a Modelfile cannot hold is left out.
+    if setup.system and can_quote(setup.system):
+        system.append(setup.system)
+    template_holds_instruction = style.prompter.in_template
+    if wording and not template_holds_instruction:
         system.append(wording.instruction)
-    # All options in force are written, since a server's defaults change between versions.
-    options = _installable(style.stack.options)
-    if "num_ctx" not in setup.options:  # the user's own server may give it a larger window
+    # The server's defaults are written out too, since they change between versions.
+    options = _exported_options(style.stack.options)
+    if "num_ctx" not in setup.options:  # leave the context size to the user's server
         options.pop("num_ctx", None)
     examples = wording.examples if wording else ()
     files["Modelfile"] = modelfile(weights, files.get("fixed.gotmpl", ""), "\n\n".join(system), examples, options)
     return files
 
 
-def _installable(options: Json) -> Json:
-    return {name: value for name, value in options.items() if name not in _NOT_INSTALLED}
+def _exported_options(options: Json) -> Json:
+    return {name: value for name, value in options.items() if name not in _OPTIONS_LEFT_OUT}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from toolcall_lab.backends.strings import each_text, mended
+from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.cases.judge import judge
 from toolcall_lab.records import Case, Step, Trial
 from toolcall_lab.redaction import HIDDEN, Pattern, known_secrets, positions, redacted, replaced, url_secrets, without
@@ -18,9 +18,9 @@ _UNKEPT = "The conversation is not kept or scored: its verdict rests on a secret
 
 def fit_to_keep(trial: Trial) -> Trial:
     """Returns the trial with no secret, and no half of a character, in its steps or its error."""
-    trial = trial.model_copy(update={"error": trial.error and mended(redacted(trial.error))})
+    trial = trial.model_copy(update={"error": trial.error and with_whole_characters(redacted(trial.error))})
     if "\\ud" in repr(trial.steps):  # as repr spells half a character
-        trial = _with_texts_changed(trial, mended)
+        trial = _with_texts_changed(trial, with_whole_characters)
     if not (secrets := _secrets_in(trial)):
         return trial
     for change in partial(without, secrets), partial(_without_all_but_expected, secrets, trial.case):

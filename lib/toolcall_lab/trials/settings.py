@@ -13,19 +13,20 @@ Hosts = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class RunSettings:
-    """Everything about a run that is neither a setup nor a case."""
+    """How trials are executed: on which servers, how many at a time, and which stored ones are reused."""
 
     store: Store
-    given_hosts: Hosts = None  # several share the run
+    given_hosts: Hosts = None  # with several, the trials are divided among them
     scheduler: Any = None  # a Dask address or Client, whose workers share the run
     timeout: float = TIMEOUT_SECONDS  # for one request
-    at_once: int = 1  # conversations on one server
+    at_once: int = 1  # how many conversations one server holds at a time
     offline: bool = False  # read the store, and ask no server
     fresh: bool = False  # reuse no stored trial
-    gated: bool = False  # a gate rests on the run, so reuse only trials whose tools and weights can be checked
-    dry_tools: bool = False  # run none of the user's tools
-    remove_pulled: bool = False  # delete each model that the run pulled
-    experiment: str = ""  # stored in each new trial
+    # The run decides whether a CI job passes, so reuse a trial only if its tools and weights are provably unchanged.
+    gated: bool = False
+    dry_tools: bool = False  # run none of the user's tools; a conversation ends at its call to one
+    remove_pulled: bool = False  # delete each model that this run had to download
+    experiment: str = ""  # the experiment's name, which is stored in each new trial
 
     def __post_init__(self) -> None:
         if not self.timeout > 0:
@@ -39,10 +40,12 @@ class RunSettings:
 
     @property
     def hosts(self) -> list[str]:
-        """Each host once."""
+        """The hosts in order, without duplicates."""
+        if not self.given_hosts:
+            return []
         if isinstance(self.given_hosts, str):
             return [self.given_hosts]
-        return list(dict.fromkeys(self.given_hosts or ()))
+        return list(dict.fromkeys(self.given_hosts))
 
     @property
     def host(self) -> str | None:
@@ -51,5 +54,5 @@ class RunSettings:
 
     @property
     def is_shared(self) -> bool:
-        """Whether several machines share the run."""
+        """Whether the trials are divided among several machines."""
         return len(self.hosts) > 1 or self.scheduler is not None

@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.failures import CallRefused, TooLong, reading_reply
+from toolcall_lab.backends.failures import ServerRejectedCall, TooLong, reading_reply
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.outcomes import read_calls, rounded_logprobs, stop_reason
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.records import Json, Step
 
 
@@ -36,7 +36,7 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
         for chunk in server.stream(path, body, timeout):
             message = chunk.get("message") or chunk  # /api/generate has these fields at the top
             text = chunk.get("response") or message.get("content") or ""
-            on_text(mended(text))
+            on_text(with_whole_characters(text))
             texts.append(text)
             thoughts.append(message.get("thinking") or "")
             tokens += chunk.get("logprobs") or []
@@ -44,7 +44,7 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
             if chunk.get("done"):
                 endings.append(chunk.get("done_reason") or "stop")
                 totals = chunk
-    except CallRefused as error:
+    except ServerRejectedCall as error:
         refusal = str(error)
         endings.append("stop")
 
@@ -59,8 +59,8 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
     tokens_used = (totals.get("prompt_eval_count") or 0) + (totals.get("eval_count") or 0)
     return Step(
         request=body,
-        content=mended("".join(texts)),
-        thinking=mended("".join(thoughts)),
+        content=with_whole_characters("".join(texts)),
+        thinking=with_whole_characters("".join(thoughts)),
         prompt_tokens=totals.get("prompt_eval_count"),
         reply_tokens=totals.get("eval_count"),
         stop_reason=stop_reason(endings),
@@ -74,7 +74,7 @@ def _token_fields(tokens: list[Json]) -> Json:
     """Returns what the log-probabilities reveal: the text before the server's parser, and any alternatives."""
     if not tokens:
         return {}
-    fields: Json = {"raw": mended("".join(token["token"] for token in tokens))}
+    fields: Json = {"raw": with_whole_characters("".join(token["token"] for token in tokens))}
     alternatives = tokens[0].get("top_logprobs")
     if alternatives:
         fields["top_logprobs"] = rounded_logprobs(alternatives)

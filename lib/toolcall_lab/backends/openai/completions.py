@@ -7,9 +7,9 @@ fails on a call with none. ChatOpenAI drops reasoning, and completes arguments t
 from collections.abc import Iterable
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.failures import CallRefused, reading_reply
+from toolcall_lab.backends.failures import ServerRejectedCall, reading_reply
 from toolcall_lab.backends.outcomes import read_calls, stop_reason
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.records import Json, Step
 
 
@@ -27,20 +27,21 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
             for choice in chunk.get("choices") or []:
                 delta = choice.get("delta") or choice.get("message") or {}
                 text = _text(delta.get("content") or delta.get("refusal"))
-                on_text(mended(text))
+                on_text(with_whole_characters(text))
                 content += text
                 thinking += _thinking(delta)
-                call_deltas += delta.get("tool_calls") or []
+                call_deltas += _call_deltas(delta, is_streamed="delta" in choice)
                 finish_reasons.append("error" if choice.get("error") else choice.get("finish_reason"))
         call_fields = read_openai_calls(_join_calls(call_deltas))
-    except CallRefused as error:
+    except ServerRejectedCall as error:
+        # `chunks` raises this if the server cannot parse the model's call. That is the model's mistake, not an outage.
         finish_reasons = ["stop"]
         call_fields = {"malformed": str(error)}
 
     return Step(
         request=request,
-        content=mended(content),
-        thinking=mended(thinking),
+        content=with_whole_characters(content),
+        thinking=with_whole_characters(thinking),
         prompt_tokens=usage.get("prompt_tokens"),
         reply_tokens=usage.get("completion_tokens"),
         stop_reason=stop_reason(finish_reasons),
@@ -49,7 +50,7 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
 
 
 def read_openai_calls(calls: list[tuple[str, list[object]]]) -> Json:
-    """Returns a Step's fields for these calls, and notes a server that sends arguments as objects instead of text."""
+    """Returns a Step's fields for these calls, and notes a server that breaks the protocol by sending an object."""
     fields = read_calls(calls)
     for _, pieces in calls:
         if any(isinstance(piece, dict) for piece in pieces):
@@ -65,15 +66,23 @@ def _text(content: str | list[Json] | None) -> str:
 
 
 def _thinking(delta: Json) -> str:
-    """Returns the model's reasoning. Servers differ in its name, and Mistral's puts it among the content."""
+    """Returns the model's reasoning. Servers use different fields for it, and Mistral's uses the content."""
     thinking = delta.get("reasoning_content") or delta.get("reasoning") or ""
     if not thinking and isinstance(delta.get("content"), list):
         return "".join(_text(block.get("thinking")) for block in delta["content"])
     return thinking
 
 
+def _call_deltas(delta: Json, is_streamed: bool) -> list[Json]:
+    """Returns a chunk's fragments of calls. In a reply that was not streamed, each is a whole call of its own."""
+    fragments = delta.get("tool_calls") or []
+    if is_streamed:
+        return fragments
+    return [call | {"index": position} for position, call in enumerate(fragments)]
+
+
 def _join_calls(deltas: list[Json]) -> list[tuple[str, list[object]]]:
-    """Returns each call's name and the pieces of its arguments, from the parts in which calls are streamed."""
+    """Returns each call's name and the pieces of its arguments, from the fragments of a stream."""
     calls = []
     latest_by_index: dict[int | None, Json] = {}
     for delta in deltas:

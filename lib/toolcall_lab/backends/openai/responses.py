@@ -6,7 +6,7 @@ from toolcall_lab.backends.base import OnText
 from toolcall_lab.backends.failures import failure, reading_reply
 from toolcall_lab.backends.openai.completions import read_openai_calls
 from toolcall_lab.backends.outcomes import stop_reason
-from toolcall_lab.backends.strings import mended
+from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.errors import Outage
 from toolcall_lab.records import Json, Step
 
@@ -18,7 +18,7 @@ def read_response(request: Json, events: Iterable[Json], on_text: OnText) -> Ste
     for event in events:
         response = event.get("response", response)
         if event.get("type") == "response.output_text.delta":
-            on_text(mended(event["delta"]))
+            on_text(with_whole_characters(event["delta"]))
         if event.get("type") == "error":
             raise failure(500, event)
         if response.get("error"):
@@ -52,4 +52,4 @@ def _text(items: list[Json], item_type: str, field: str) -> str:
         if item["type"] == item_type:
             for part in item.get(field) or []:
                 text += part.get("text") or part.get("refusal") or ""
-    return mended(text)
+    return with_whole_characters(text)
