@@ -142,7 +142,7 @@ def test_a_tag_on_a_built_in_case_is_there_after_loading(server):
 def test_the_examples_in_the_docs_run(server, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", server.url)
     server.script = lambda body: Reply("Good day to you.")
-    page = (Path(__file__).parents[2] / "docs/statistics.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/scoring.md").read_text()
     section = page.split("## Your own factors")[1].split("\n## ")[0]
     given = {"lab": lab, "model": "model", "cases": lab.Suite([{"prompt": "Hi"}], TOOLS)}
     for code in re.findall(r"```python\n(.*?)```", section, re.S):
