@@ -1,4 +1,4 @@
-"""Lint every Jinja template in some folders, and print the counts that docs/lint.md gives."""
+"""Lint every Jinja template in some folders, and print the counts that docs/diagnose.md gives."""
 
 import argparse
 from collections import Counter
