@@ -1,4 +1,4 @@
-"""`make bench`: every speed figure, one after another. Run nothing else meanwhile. docs/speed.md has the method."""
+"""`make bench`: every speed figure, one after another. Run nothing else meanwhile. docs/results.md has the method."""
 
 import argparse
 import sys
