@@ -80,6 +80,16 @@ def test_an_unknown_baseline_lists_the_labels():
         lab.compare(frame(a=[[1]], b=[[1]]), "c")
 
 
+def test_a_lone_setup_is_said_to_leave_nothing_to_compare():
+    with pytest.warns(UserWarning, match="'a' is the only setup"):
+        assert lab.compare(frame(a=[[1]]), "a").empty
+
+
+def test_a_column_of_text_is_refused_as_a_value():
+    with pytest.raises(lab.LabError, match="'reason' is not one"):
+        lab.compare(frame(a=[[0]], b=[[0]]).assign(reason="missed-call"), "a", value="reason")
+
+
 @pytest.mark.parametrize(("passes", "n"), [(0, 10), (7, 10), (100, 100)])
 def test_wilson_agrees_with_scipy(passes, n):
     expected = stats.binomtest(passes, n).proportion_ci(method="wilson")

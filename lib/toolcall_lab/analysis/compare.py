@@ -65,9 +65,12 @@ def compare(
     missing = {"setup", "case", column, by} - set(trials.columns)
     if missing:
         raise LabError(f"The trials lack the columns {', '.join(sorted(missing))}.")
+    _require_numbers(trials[column])
 
     if factor is None:
         require_setup(baseline, trials["setup"])
+        if trials["setup"].nunique() == 1:
+            warnings.warn(f"{baseline!r} is the only setup, so there is nothing to compare with it.", stacklevel=2)
         case_sets = _case_sets_with_baseline(trials, baseline)
     else:
         baseline = str(baseline)
@@ -80,6 +83,16 @@ def compare(
 def _default_value(trials: pd.DataFrame) -> str:
     are_probes = "p_right" in trials and "passed" not in trials
     return "p_right" if are_probes else "passed"
+
+
+def _require_numbers(values: pd.Series) -> None:
+    try:
+        values.dropna().astype(float)
+    except (TypeError, ValueError):
+        raise LabError(
+            f"`value` takes a column of numbers or truth values, and {values.name!r} is not one. "
+            "To split the trials by a column, give it as `per`."
+        ) from None
 
 
 def _verdicts_for(value: str) -> tuple[str, str]:
