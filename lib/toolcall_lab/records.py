@@ -203,7 +203,8 @@ class Setup(Record):
             first = error.errors()[0]
             name, problem = first["loc"][0], first["msg"]
             if name not in type(self).model_fields:
-                problem = f"no such factor. A sampling option goes in options={{{name!r}: ...}}"
+                known = ", ".join(type(self).model_fields)
+                problem = f"no such factor. The factors are {known}. A sampling option goes in `options`"
             raise LabError(f"Setup {name}: {problem}.") from None
         self.model_fields_set.difference_update(implied)  # so that it goes when `but` changes the template
 

@@ -115,11 +115,25 @@ def test_a_file_finds_its_cases_and_tools_beside_it(server):
         ({"arms": ["hot"], "evidence": "rumour"}, {}, "comparisons.0.evidence"),
         ({"arms": ["hot"]}, {"setups": {"M": {}}}, "names no model"),
         ({"arms": ["hot"]}, {"model": "M"}, "mine.yaml, model"),
+        ({"arm": ["hot"]}, {}, "comparisons.0.arm: no such key"),
+        ({"arms": "hot"}, {}, "comparisons.0.arms: this takes a list"),
+        ({"arms": ["hot"]}, {"setups": {"M": {"modle": "model"}}}, "modle"),
+        ({"arms": ["hot"]}, {"changes": {"hot": {"tool": ["a"]}}}, "Setup tool: no such factor.* tools"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(comparison, more, problem):
     with pytest.raises(lab.LabError, match=problem):
         write_file(comparison, **more)
+
+
+def test_selecting_by_an_unknown_field_lists_the_fields():
+    with pytest.raises(lab.LabError, match=r"no field 'factr'.* factor"):
+        write_file({"arms": ["hot"]}).where(factr="wording")
+
+
+def test_setups_are_named_by_their_number_of_tools():
+    setups = [lab.Setup("model", tools=names) for names in (["a"], ["a", "b"])]
+    assert [setup.label for setup in lab.Experiment(setups, "classic").setups] == ["1 tool", "2 tools"]
 
 
 @pytest.fixture(scope="module")

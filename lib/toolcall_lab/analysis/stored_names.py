@@ -15,7 +15,7 @@ from itertools import chain
 from toolcall_lab.agent.own.finding import own_agents
 from toolcall_lab.analysis import groups
 from toolcall_lab.records import Case, Stack, Trial, digest
-from toolcall_lab.trials.labels import factor_names
+from toolcall_lab.trials.labels import factor_names, number_of_tools
 
 CaseName = tuple[str, str]  # its suite and its id
 
@@ -173,7 +173,7 @@ def _circumstances(arm: _Arm, shared_cases: set[CaseName]) -> list[str]:
     weights = "" if own_agents([last.setup]) else stack.weights  # the kit cannot see those of a user's own agent
     tools = [(trial.case.tools, trial.case.canned_results, trial.tools_digest) for trial in trials]
     return [
-        f"{max(len(trial.case.tools) for trial in trials or arm.trials)} tools",
+        number_of_tools(max(len(trial.case.tools) for trial in trials or arm.trials)),
         stack.server,
         f"weights {_short_hash([weights])}",
         f"server {_short_hash([stack.address])}",

@@ -40,7 +40,7 @@ def changed(baseline: Setup, changes: Sequence[Json], published: PublishedTempla
     """The baseline after all these changes. Edits come last, so that they act on the final template."""
     setup = baseline
     for change in changes:
-        setup = setup.but(**{name: value for name, value in change.items() if name not in ("level", "edit")})
+        setup = with_factors(setup, change)
         if "level" in change:
             setup = _at_level(setup, change["level"])
     if setup.template in ("published", "repaired"):
@@ -49,6 +49,11 @@ def changed(baseline: Setup, changes: Sequence[Json], published: PublishedTempla
         if "edit" in change:
             setup = _edited(setup, change["edit"], str(baseline.label))
     return setup
+
+
+def with_factors(setup: Setup, change: Json) -> Setup:
+    """The setup with the plain factors of a change, which are all but `level` and `edit`."""
+    return setup.but(**{name: value for name, value in change.items() if name not in ("level", "edit")})
 
 
 def _at_level(setup: Setup, level: str) -> Setup:

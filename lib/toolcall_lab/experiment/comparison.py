@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Kind, Record, Setup
 
 BASELINE = "baseline"  # the arm that leaves a setup as it is
@@ -45,6 +46,8 @@ class Comparison(Record):
     def matches(self, wanted: Json) -> bool:
         """Whether each named field has that value, or one of a list of values."""
         for field, value in wanted.items():
+            if not hasattr(self, field):
+                raise LabError(f"A comparison has no field {field!r}. It has {', '.join(Comparison.model_fields)}.")
             choices = value if isinstance(value, list) else [value]
             if getattr(self, field) not in choices:
                 return False

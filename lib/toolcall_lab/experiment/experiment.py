@@ -8,7 +8,7 @@ from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
-from toolcall_lab.experiment.changes import PublishedTemplates, changed
+from toolcall_lab.experiment.changes import PublishedTemplates, changed, with_factors
 from toolcall_lab.experiment.comparison import BASELINE, Comparison
 from toolcall_lab.experiment.file import read_experiment
 from toolcall_lab.experiment.results import Measured, Results, arm_label
@@ -52,6 +52,8 @@ class Experiment:
         named_cases = cases if isinstance(cases, Mapping) else {"all": cases}
         self.cases = {name: _as_selections(each) for name, each in named_cases.items()}
         self.changes = dict(changes)
+        for change in self.changes.values():
+            with_factors(self.setups[0], change)  # refuses a wrong factor now, before hours of trials
         self.repeats = repeats
         self.name = name
         self.about = about or ", ".join(dict.fromkeys(short_model_name(setup.model) for setup in self.setups))

@@ -13,6 +13,7 @@ from toolcall_lab.files.yaml_reader import parse_yaml
 from toolcall_lab.records import Json, Record, Setup
 
 _FIELDS_THAT_MAY_BE_PATHS = ("suite", "tools", "template", "wording", "guard")
+_IN_YAML_TERMS = {"extra_forbidden": "no such key", "tuple_type": "this takes a list, in [brackets]"}
 
 
 class _ExperimentFile(Record):
@@ -42,13 +43,12 @@ def read_experiment(path: Path) -> Json:
     try:
         parsed = _ExperimentFile.model_validate(parse_yaml(read_text(path), path))
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise LabError(f"{path}, {'.'.join(map(str, problem['loc'])) or 'the whole file'}: {problem['msg']}.") from None
+        raise LabError(f"{path}, {_first_problem(error)}.") from None
 
     setups = []
     for label, factors in parsed.setups.items():
         if "model" not in factors:
-            raise LabError(f"{path}: the setup {label} names no model.")
+            raise LabError(f"{path}: the setup {label} names no model. It has: {', '.join(factors) or 'nothing'}.")
         options = parsed.options | factors.get("options", {})
         arguments = _with_paths(factors, path.parent) | {"options": options, "label": label}
         setups.append(Setup(**arguments))
@@ -64,6 +64,15 @@ def read_experiment(path: Path) -> Json:
         "name": path.stem,
         "about": parsed.about,
     }
+
+
+def _first_problem(error: ValidationError) -> str:
+    """Say where and what it is. An unknown key comes first, since a misspelt one also leaves the right one missing."""
+    problems = error.errors()
+    unknown_keys = [problem for problem in problems if problem["type"] == "extra_forbidden"]
+    problem = (unknown_keys or problems)[0]
+    place = ".".join(map(str, problem["loc"])) or "the whole file"
+    return f"{place}: {_IN_YAML_TERMS.get(problem['type'], problem['msg'])}"
 
 
 def _as_selection(entry: Any) -> Any:

@@ -117,12 +117,16 @@ def factor_names(setup: Setup, system_names: Mapping[str, str] = {}) -> dict[str
         "template": _name_of(setup.template),
         "wording": _name_of(setup.wording),
         "system": _system_name(setup.system, system_names),
-        "tools": "" if setup.tools is None else f"{len(setup.tools)} tools",
+        "tools": "" if setup.tools is None else number_of_tools(len(setup.tools)),
         "guard": _guard_name(setup.guard),
         "agent": setup.agent,
         "max_steps": f"max_steps={setup.max_steps}",
         **{name: f"{name}={value}" for name, value in setup.options.items()},
     }
+
+
+def number_of_tools(count: int) -> str:
+    return "1 tool" if count == 1 else f"{count} tools"
 
 
 def _name_of(template_or_wording: Any) -> str:
