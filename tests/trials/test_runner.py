@@ -147,7 +147,7 @@ def test_the_timeout_covers_a_reply_that_trickles(server):
         (lab.Setup("toolless"), "--agent raw"),
         (lab.Setup("hf:some/model:q3"), "q4_K_M"),
         (lab.Setup("model", options={"temprature": 0}), "Did you mean 'temperature'"),
-        (lab.Setup("model", options={"num_predict": 0}), "greater than or equal to 1"),
+        (lab.Setup("model", options={"num_predict": 0}), "num_predict=0.*greater than 0"),
         (lab.Setup("model", wording="relevent-only"), "relevant-only"),
         (lab.Setup("model", template="chatlm"), "chatml"),
         (lab.Setup("model", template=lab.Template(name="bare", source="{{ .Prompt }}")), "never mentions .Tools"),
