@@ -212,8 +212,9 @@ def test_a_baseline_fails_only_a_regression_that_is_proven(run, server):
     assert status == 0 and (flip["prompt"], flip["before"], flip["now"]) == ("Morning 3!", 1, 0)
 
     server.script = calling_when(lambda said: True)
-    status, [check] = run("--baseline", "base", "--store", "base", "--fresh")  # it is read before the run
-    assert status == 3 and len(check["flipped"]) == 8
+    for _ in range(2):  # a run that is stored inside its baseline never becomes part of it
+        status, [check] = run("--baseline", "base", "--store", "base", "--fresh")
+        assert status == 3 and len(check["flipped"]) == 8
 
 
 def test_a_baseline_is_judged_by_today_s_expectations(run):

@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from pathlib import Path
 from typing import TextIO
 
 import toolcall_lab as lab
@@ -18,6 +17,7 @@ from toolcall_lab.cli.diagnose_command import DiagnoseCommand
 from toolcall_lab.cli.failures import commonest_failures
 from toolcall_lab.cli.setups import setups_of
 from toolcall_lab.gate import Gate, exit_status
+from toolcall_lab.gate.baseline import experiment_name
 from toolcall_lab.records import Setup
 from toolcall_lab.tools.making import as_tools
 from toolcall_lab.trials.settings import RunSettings
@@ -77,8 +77,6 @@ def _default_suite(setups: list[Setup], *, has_tools: bool) -> str:
 
 def _settings(arguments: argparse.Namespace) -> RunSettings:
     store = Store(arguments.store)
-    if arguments.baseline and Path(arguments.baseline).expanduser().resolve() == store.folders[0].resolve():
-        print("Warning: --store is the baseline too, so this run becomes the next one's baseline.", file=sys.stderr)
     return RunSettings(
         store,
         arguments.host,
@@ -88,6 +86,7 @@ def _settings(arguments: argparse.Namespace) -> RunSettings:
         gated=arguments.fail_under is not None or arguments.baseline is not None,
         dry_tools=arguments.dry_tools,
         remove_pulled=arguments.remove_pulled,
+        experiment=experiment_name(store, arguments.baseline),
     )
 
 

@@ -13,6 +13,15 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Setup, Trial
 from toolcall_lab.trials.store import Store
 
+UNDER_TEST = "under test"  # the experiment of a run that is stored inside its own baseline
+
+
+def experiment_name(store: Store, baseline: str | None) -> str:
+    """Mark a run that is stored inside its own baseline. A failed gate would otherwise pass when it is run again."""
+    if baseline and store.folders[0].resolve().is_relative_to(Path(baseline).expanduser().resolve()):
+        return UNDER_TEST
+    return ""
+
 
 def baseline_trials(folder: str, setups: Sequence[Setup], cases: Sequence[Case]) -> dict[str | None, list[Trial]]:
     """Return each setup's earlier trials by its label, under the names and expectations of today's cases."""
@@ -39,8 +48,8 @@ def _trials_of_cases(store: Store, cases: Sequence[Case]) -> list[Trial]:
 
 
 def _is_comparable(trial: Trial) -> bool:
-    """Tell whether the trial is a whole conversation that counts in a score, and was not made by `diagnose`."""
-    if trial.error or trial.kind != "sample":
+    """Tell whether the trial is a whole conversation that counts in a score, and may serve as a baseline."""
+    if trial.error or trial.kind != "sample" or trial.experiment == UNDER_TEST:
         return False
     return not trial.case.control and trial.case.suite != DIAGNOSIS
 
@@ -54,9 +63,10 @@ def _closest(old: Case, candidates: list[Case]) -> list[Case]:
 
 
 def _as_trial_of(case: Case, trial: Trial) -> Trial:
-    """Give an old trial today's expectations. It keeps the tools that it was offered."""
+    """Give an old trial today's expectations. It keeps the tools that it was offered, and their made-up results."""
     calls_only = case.calls_only or trial.case.calls_only
-    updated = case.model_copy(update={"tools": trial.case.tools, "calls_only": calls_only})
+    kept = {"tools": trial.case.tools, "canned_results": trial.case.canned_results, "calls_only": calls_only}
+    updated = case.model_copy(update=kept)
     return trial.model_copy(update={"case": updated})
 
 
