@@ -61,7 +61,8 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
     committed, redrawn = (
         {path.name: path for path in folder.glob("*.*")} for folder in (ROOT / "figures", Path("figures"))
     )
-    assert committed.keys() == redrawn.keys()
+    assert committed.keys() <= redrawn.keys()  # only those that the docs link are committed
+    assert {path.suffix for path in redrawn.values()} >= {".png", ".svg", ".md", ".csv", ".tex"}
     assert_figures_show_their_tables(Path("figures"))
     for name in (name for name in committed if name.endswith((".md", ".csv", ".tex"))):
         assert committed[name].read_text() == redrawn[name].read_text(), name
