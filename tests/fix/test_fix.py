@@ -219,7 +219,7 @@ def test_plain_ollama_builds_the_measured_model_from_the_modelfile(small):
     subprocess.run([install_ollama(), "create", "toolcall-lab/plain", "-f", "Modelfile"], env=environment, check=True)
     measured = trials.trial.iloc[-1].steps[0]
     request = {name: measured.request[name] for name in ("messages", "tools")}
-    assert small.server.render("/api/chat", {"model": "toolcall-lab/plain", **request}) == measured.prompt
+    assert small.server.render("/api/chat", {"model": "toolcall-lab/plain", **request}, timeout=60) == measured.prompt
     agent = [sys.executable, ROOT / "benchmarks/plain_agent.py", "toolcall-lab/plain", "--host", small.server.url]
     report = json.loads(subprocess.check_output([*agent, "--repeats", "1", "--max-tokens", "2"]))
     assert report["conversations"][2][-1][1] == measured.content
