@@ -36,7 +36,7 @@ def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     if diagnosis.reproduction:
         path = _reproduction_path(arguments)
         output_files.write_file(path, diagnosis.reproduction)
-        print(f"\nWrote a minimal reproduction to {path}", file=sys.stderr)
+        print(f"\nWrote a reproduction to {path}", file=sys.stderr)
     return 0
 
 
