@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+import engines
 import overhead
 import real_model
 import toolcall_lab as lab
@@ -36,8 +37,10 @@ def main() -> None:
             ("Trials a second against Inspect AI, scripted server", "at least 2", *inspect),
             ("Four scripted servers against one", "at least 3.6", *overhead.four_servers(folder / "four")),
             ("Resuming 100,000 trials against 10,000", "at most 12, under 1 GB", *overhead.large_store(folder)),
+            *engines.compare_engines(folder / "real", engines.MODEL, lab.suite("agents:dev")),
+            engines.compare_diagnoses(folder / "real"),
         ]
-        for file in (folder / "real").glob("*/*"):
+        for file in (folder / "real").glob("*/*.json*"):
             output_files.write_file(Path(given.out, file.parent.name, file.name), file.read_bytes())
     table = pd.DataFrame(rows, columns=["work", "target", "ratio", "measured"])
     table["ratio"] = table["ratio"].map("{:.3g}".format)

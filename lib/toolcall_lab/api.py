@@ -36,6 +36,7 @@ def run(
     fresh: bool = False,
     dry_tools: bool = False,
     opening: bool = False,
+    at_once: int | None = None,
 ) -> pd.DataFrame:
     """Sample each setup on each case, resuming from the store.
 
@@ -44,12 +45,14 @@ def run(
     Several hosts share the run, as do the workers of a Dask `scheduler` (an address or a Client).
     A setup may be your own graph, chat model or function. `fresh` reuses no trial, and `dry_tools` runs no real tool.
     `opening` says that the setups' options cut each reply to its first tokens, so that only its decision is read.
+    `at_once` is the number of conversations that one server holds at a time.
     """
     settings = RunSettings(
         Store.at(store),
         host,
         scheduler=scheduler,
         timeout=timeout,
+        at_once=at_once,
         offline=offline,
         fresh=fresh,
         dry_tools=dry_tools,
@@ -68,9 +71,12 @@ def probe(
     timeout: float = TIMEOUT_SECONDS,
     offline: bool = False,
     scheduler: Any = None,
+    at_once: int | None = None,
 ) -> pd.DataFrame:
     """The chance `p_call` that each reply opens a call, from one request for each case."""
-    settings = RunSettings(Store.at(store), host, scheduler=scheduler, timeout=timeout, offline=offline)
+    settings = RunSettings(
+        Store.at(store), host, scheduler=scheduler, timeout=timeout, at_once=at_once, offline=offline
+    )
     return trial_table.of_outcomes(outcomes("probe", setups, suite, 1, settings), "probe")
 
 

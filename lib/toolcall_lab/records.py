@@ -190,6 +190,9 @@ class Setup(Record):
     # In place of the tools that each case offers: tools, a file of them, or the names of some of the suite's.
     tools: Any = Field(default=None, exclude_if=lambda given: given is None)
 
+    # The private server that runs the model. None is Ollama, or whichever server the model's name or a host says.
+    engine: Literal["llamacpp"] | None = Field(default=None, exclude_if=lambda given: given is None)
+
     def __init__(self, model: Any, **factors: Any) -> None:
         """`model` is a name, or your own graph, chat model or function."""
         if callable(model) or hasattr(model, "invoke"):
@@ -212,6 +215,13 @@ class Setup(Record):
     @classmethod
     def _paths_as_text(cls, value: Any) -> Any:
         return str(value) if hasattr(value, "__fspath__") else value
+
+    @field_validator("engine", mode="before")
+    @classmethod
+    def _ollama_is_the_default(cls, engine: Any) -> Any:
+        if engine not in (None, "ollama", "llamacpp"):
+            raise ValueError(f"choose ollama or llamacpp, not {engine!r}")
+        return None if engine == "ollama" else engine
 
     @field_serializer("tools")
     def _tool_names(self, tools: Any) -> list[str] | None:
@@ -277,6 +287,7 @@ class Stack(Record):
     wording: str = ""
     marker: str | None = None  # the text that opens a call
     call_format: CallFormat | None = None
+    processor: str = Field(default="", exclude_if=lambda text: not text)  # of a private server
     quantization: str = ""
     tensor_types: dict[str, int] = {}
     versions: dict[str, str] = {}

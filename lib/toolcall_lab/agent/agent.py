@@ -29,7 +29,7 @@ class Agent:
         """`setup` is a model's name, or a `Setup`, which also chooses its template, style and options."""
         self.setup = setup if isinstance(setup, Setup) else Setup(setup)
         self.tools = {tool.name: tool for tool in as_tools(tools)}
-        style = style_for(self.setup, backend_for(self.setup.model, host, timeout))
+        style = style_for(self.setup, backend_for(self.setup, host, timeout))
         style.confirm()
         self.stack = style.stack  # what the setup turned out to mean on this server
         schemas = [schema_of(tool) for tool in self.tools.values()]

@@ -28,6 +28,7 @@ class Ability(Enum):
     LOGPROBS = auto()  # It gives the likeliest first tokens, under the option `top_logprobs`.
     CONSTRAIN = auto()  # It holds a reply to a JSON schema, under the option `format`.
     SET_TEMPLATE = auto()  # It serves the same weights under another Go template.
+    SET_JINJA = auto()  # It serves the same weights under another Jinja template.
 
 
 class Description(NamedTuple):
@@ -37,6 +38,7 @@ class Description(NamedTuple):
     weights: str  # a digest of the weights, or the best name that the server has for them
     server: str  # the kind of server and its version
     address: str = ""  # set if the server shows no digest, since only the address then tells models apart
+    processor: str = ""  # known only for a server on this machine
     quantization: str = ""
     tensor_types: dict[str, int] = {}  # the number of tensors of each type
     lineage: Sequence[object] = ()  # facts that two quantizations of one model have in common
@@ -65,15 +67,19 @@ class Backend(ABC):
     """
 
     prefix: ClassVar[str]  # opens the names of its models
+    engine: ClassVar[str | None] = None  # set if a setup's `engine` chooses it, whatever the model's name
     title: ClassVar[str]  # names it in error messages
     abilities: ClassVar[frozenset[Ability]] = frozenset({Ability.CHAT})
     option_types: dict[str, Any] = COMMON
 
-    def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS, at_once: int | None = None
+    ) -> None:
         self.model = model
         self.name = model.removeprefix(self.prefix)
         self.host = host
         self.timeout = timeout
+        self.at_once = at_once  # the number of conversations at a time, if the user chose one
 
     def check(self, options: Json) -> None:
         """Raises any mistake in the model's name or these options that shows without a server."""
@@ -92,6 +98,10 @@ class Backend(ABC):
     def default_options(self) -> Json:
         """Returns the sampling options that are in force where the user sets none."""
         return {"num_predict": TOKEN_CAP}
+
+    def conversations_at_once(self, options: Json) -> int:
+        """Returns how many conversations to hold at a time under these options."""
+        return self.at_once or 1
 
     def refused_options(self, options: Json) -> set[str]:
         """Returns the options that the server knows, but that this model does not take beside these."""
@@ -122,8 +132,8 @@ class Backend(ABC):
         return False
 
     def with_template(self, template: Template) -> "Backend":
-        """Returns a back end for the same weights under this Go template."""
-        self._cannot("take a Go template")
+        """Returns a back end for the same weights under this template."""
+        self._cannot("take a template")
 
     def confirm(self, options: Json) -> None:  # noqa: B027
         """Raises, before the first request, if the server would not prompt as described. This may load the model."""

@@ -30,7 +30,7 @@ class LlamaCppBackend(Backend):
 
     prefix = "llamacpp:"
     title = "llama-server"
-    abilities = frozenset(Ability) - {Ability.SET_TEMPLATE}
+    abilities = frozenset(Ability) - {Ability.SET_TEMPLATE, Ability.SET_JINJA}
     option_types = COMMON | SAMPLER | {"tool_choice": str}
 
     def check(self, options: Json) -> None:
@@ -136,7 +136,7 @@ class LlamaCppBackend(Backend):
         reply = None
         began = time.monotonic()
         try:
-            reply = self._post(path, **body)
+            reply = self._ask(path, body, prompt)
         except TooLong:
             fields |= {"truncated": True, "stop_reason": "length"}
         except ServerRejectedCall as error:
@@ -148,6 +148,10 @@ class LlamaCppBackend(Backend):
             fields["server_seconds"] = round((timings["prompt_ms"] + timings["predicted_ms"]) / 1000, 3)
         fields["seconds"] = round(time.monotonic() - began, 3)
         return fields, reply
+
+    def _ask(self, path: str, body: Json, prompt: str) -> Json:
+        """Sends a request that generates text from this prompt."""
+        return self._post(path, **body)
 
     def _detokenize(self, tokens: list[int]) -> str:
         """Returns the text of these token ids, with control tokens but without the one that ends a reply."""

@@ -10,7 +10,6 @@ from pydantic import PositiveInt
 
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
 from toolcall_lab.backends.failures import TemplateFailed
-from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.ollama import chat_ollama
 from toolcall_lab.backends.ollama.api import Server, connect, private_server
@@ -18,22 +17,17 @@ from toolcall_lab.backends.ollama.importing import published_template, weights_f
 from toolcall_lab.backends.ollama.models import Model
 from toolcall_lab.backends.ollama.obtaining import check_model_name, obtain
 from toolcall_lab.backends.ollama.replies import generate
-from toolcall_lab.backends.options import COMMON, NO_PENALTIES, SAMPLER, THINKING_TOKEN_CAP, TOKEN_CAP, checked_options
-from toolcall_lab.engines.ollama import confirm_kv_cache
+from toolcall_lab.backends.options import (
+    COMMON,
+    SAMPLER,
+    SAMPLER_DEFAULTS,
+    THINKING_TOKEN_CAP,
+    checked_options,
+)
+from toolcall_lab.engines.ollama import PrivateOllama, confirm_kv_cache
+from toolcall_lab.engines.processor import cpu_name
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call, Json, Message, Step, Template
-
-# Ollama does not show its defaults, so they are listed here, sent with every request, and recorded.
-_DEFAULT_OPTIONS: Json = {
-    "temperature": 0.8,
-    "top_k": 40,
-    "top_p": 0.9,
-    "min_p": 0.0,
-    **NO_PENALTIES,
-    "repeat_last_n": 64,
-    "num_ctx": 4096,
-    "num_predict": TOKEN_CAP,
-}
 
 
 class OllamaBackend(Backend):
@@ -41,7 +35,7 @@ class OllamaBackend(Backend):
 
     prefix = ""
     title = "an Ollama model"
-    abilities = frozenset(Ability)
+    abilities = frozenset(Ability) - {Ability.SET_JINJA}
     option_types = {
         **COMMON,
         **SAMPLER,
@@ -55,8 +49,8 @@ class OllamaBackend(Backend):
         "kv_cache": Literal["f16", "q8_0", "q4_0"],
     }
 
-    def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
-        super().__init__(model, host, timeout)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._served: Model | None = None
         self._prompt_on_day = lru_cache(16)(self._render_chat_request)
         # `with_template` sets these two on the back end that it returns.
@@ -67,6 +61,7 @@ class OllamaBackend(Backend):
     def served(self) -> Model:
         """This is the model on its server. On first use the server is started and the model obtained, if need be."""
         if not self._served:
+            PrivateOllama.slots = max(PrivateOllama.slots, self.at_once or 1)  # for a server that has yet to start
             self._served = obtain(connect(self.host), self.model)
         return self._served
 
@@ -76,6 +71,8 @@ class OllamaBackend(Backend):
 
     def describe(self) -> Description:
         description = self.served.description
+        if self.served.server.private:
+            description = description._replace(processor=cpu_name())
         if self._given_template or not self._published_template:
             return description
         return description._replace(
@@ -92,7 +89,7 @@ class OllamaBackend(Backend):
     def default_options(self) -> Json:
         """Returns Ollama's defaults, overridden by the options that come with the model."""
         description = self.describe()
-        defaults = dict(_DEFAULT_OPTIONS)
+        defaults = dict(SAMPLER_DEFAULTS)
         if description.thinks:
             defaults["num_predict"] = THINKING_TOKEN_CAP
         if not self.served.server.is_at_least(0, 32, 10):
@@ -151,7 +148,7 @@ class OllamaBackend(Backend):
 
     def with_template(self, template: Template) -> Backend:
         original = self.served
-        copy = OllamaBackend(self.model, self.host, self.timeout)
+        copy = OllamaBackend(self.model, self.host, self.timeout, self.at_once)
         copy._given_template = template
         copy._original = original.description
         try:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import httpx
 
@@ -12,7 +13,7 @@ from toolcall_lab.backends import keys
 from toolcall_lab.backends.addresses import as_url, public_address
 from toolcall_lab.backends.base import Backend, Description, OnText
 from toolcall_lab.backends.failures import Forbidden, NotFound, Unauthorized
-from toolcall_lab.backends.http import TIMEOUT_SECONDS, JsonClient
+from toolcall_lab.backends.http import JsonClient
 from toolcall_lab.backends.messages import to_wire
 from toolcall_lab.backends.openai import chat_openai
 from toolcall_lab.backends.openai.completions import read_completion
@@ -51,9 +52,9 @@ class OpenAIBackend(Backend):
     title = "an OpenAI model"
     option_types = COMMON | {"reasoning_effort": str, "tool_choice": str | Json}
 
-    def __init__(self, model: str, host: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
-        super().__init__(model, host, timeout)
-        self._url = as_url((host or keys.openai_base_url()).strip())
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._url = as_url((self.host or keys.openai_base_url()).strip())
         if self._url.path == "/":
             self._url = self._url.copy_with(path="/v1")
         self._key = keys.openai_key(self._url)

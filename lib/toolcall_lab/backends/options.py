@@ -20,6 +20,17 @@ from toolcall_lab.records import Json
 TOKEN_CAP = 512
 THINKING_TOKEN_CAP = 4096
 NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+# These are Ollama's defaults, which it does not show. Both engines are sent them with every request.
+SAMPLER_DEFAULTS: Json = {
+    "temperature": 0.8,
+    "top_k": 40,
+    "top_p": 0.9,
+    "min_p": 0.0,
+    **NO_PENALTIES,
+    "repeat_last_n": 64,
+    "num_ctx": 4096,
+    "num_predict": TOKEN_CAP,
+}
 
 _Probability = Annotated[float, Field(ge=0, le=1)]
 

@@ -9,11 +9,15 @@ from argparse import ArgumentParser
 from typing import Any
 
 _SEVERAL: dict[str, Any] = {"action": "extend", "nargs": "+"}  # both `--model a b` and `--model a --model b`
+_ENGINES = ["ollama", "llamacpp"]
 _AGENT_STYLES = ["chat", "raw", "react"]
-_MODEL_HELP = "Ollama name, hf:REPO:QUANT, llamacpp:NAME, openai:NAME or python:FILE:NAME (default: SmolLM2-1.7B)"
+_MODEL_HELP = (
+    "Ollama name, hf:REPO:QUANT, GGUF file, llamacpp:NAME, openai:NAME or python:FILE:NAME (default: SmolLM2-1.7B)"
+)
 _TEMPLATE_HELP = "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO"
 _WORDING_HELP = "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is"
 _HOST_HELP = "server to use (default: OLLAMA_HOST, else a private Ollama)"
+_AT_ONCE_HELP = "conversations at a time on one server (default: up to 8 on the llamacpp engine, else 1)"
 _ENCODING_HELP = "of the file of cases, such as cp1252 or utf-16"
 _SUITE_HELP = (
     "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], research, small-talk, bfcl:CATEGORY, "
@@ -53,6 +57,7 @@ def _run_flags(run: ArgumentParser) -> None:
     run.add_argument("--remove-pulled", action="store_true", help="delete each model that this run pulled")
     run.add_argument("--host", **_SEVERAL, help=f"{_HOST_HELP}; several share the run")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, each worker on its own Ollama")
+    run.add_argument("--at-once", type=int, metavar="N", help=_AT_ONCE_HELP)
     run.add_argument("--fresh", action="store_true", help="reuse no stored trial")
     run.add_argument("--fail-under", type=float, metavar="SCORE", help="exit with 3 if a setup scores less, of 1")
     run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a regression from it, 1 if undecided")
@@ -108,7 +113,7 @@ def _experiment_flags(experiment: ArgumentParser) -> None:
     experiment.add_argument("--status", action="store_true", help="only read the store")
     experiment.add_argument("--store", **_SEVERAL, metavar="DIR", help="folders of trials; new ones go to the first")
     experiment.add_argument("--host", **_SEVERAL, help=f"{_HOST_HELP}; several share the run")
-    experiment.add_argument("--at-once", type=int, default=1, metavar="N", help="conversations at a time (default: 1)")
+    experiment.add_argument("--at-once", type=int, metavar="N", help=_AT_ONCE_HELP)
     experiment.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
 
 
@@ -121,6 +126,7 @@ def _batch_flags(batch: ArgumentParser) -> None:
 def _shared_flags(command: ArgumentParser, **several: Any) -> None:
     """Add the flags of the commands that make trials. With `several`, each factor takes more than one value."""
     command.add_argument("--model", **several, help=_MODEL_HELP)
+    command.add_argument("--engine", **several, choices=_ENGINES, help="the private server to start (default: ollama)")
     command.add_argument("--template", **several, help=_TEMPLATE_HELP)
     command.add_argument("--wording", **several, help=_WORDING_HELP)
     system = command if several else command.add_mutually_exclusive_group()

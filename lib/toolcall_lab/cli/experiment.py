@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from typing import TextIO
 
@@ -23,8 +22,6 @@ def experiment(arguments: argparse.Namespace, out: TextIO) -> int:
     if arguments.status:
         results = _stored_results(stated, store)
     else:
-        # For a private Ollama. The guard keeps three prompts in the server's cache.
-        os.environ.setdefault("OLLAMA_NUM_PARALLEL", str(max(3, arguments.at_once)))
         results = stated.run(store=store, host=arguments.host, timeout=arguments.timeout, at_once=arguments.at_once)
 
     table = _table(results)

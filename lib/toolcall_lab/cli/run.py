@@ -82,6 +82,7 @@ def _settings(arguments: argparse.Namespace) -> RunSettings:
         arguments.host,
         arguments.scheduler,
         timeout=arguments.timeout,
+        at_once=arguments.at_once,
         fresh=arguments.fresh,
         gated=arguments.fail_under is not None or arguments.baseline is not None,
         dry_tools=arguments.dry_tools,

@@ -13,7 +13,7 @@ from toolcall_lab.files import read_text
 from toolcall_lab.records import Json, Setup
 from toolcall_lab.trials.labels import labelled
 
-_REPEATED_IN_FLAGS = ("model", "template", "wording", "agent")
+_REPEATED_IN_FLAGS = ("model", "engine", "template", "wording", "agent")
 
 
 def setups_of(arguments: argparse.Namespace) -> dict[Setup, list[str]]:

@@ -52,7 +52,7 @@ def arms_to_try(subject: Subject, trials: Sequence[Trial], rivals: Sequence[Setu
         yield Arm(None, rival.label or rival.model, rival, case)
 
     # This comes last, since it can hide another fault without removing it.
-    takes_temperature = "temperature" not in backend_for(setup.model).refused_options({})
+    takes_temperature = "temperature" not in backend_for(setup).refused_options({})
     if subject.access.sends_requests and takes_temperature and stack.options.get("temperature") != 0:
         yield Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case, shows_in_probe=False)
 
@@ -105,7 +105,7 @@ def _prompt_arms(subject: Subject, pinned: Setup, wording: Wording | None, templ
         plain_case = case.model_copy(update={"history": (_PLAIN_SYSTEM, *turns)})
         yield Arm("wording", "a plain system prompt", pinned, plain_case)
 
-    takes_layouts = can(pinned.model, Ability.SET_TEMPLATE) and not STYLES[pinned.agent].briefing
+    takes_layouts = can(pinned, Ability.SET_TEMPLATE) and not STYLES[pinned.agent].briefing
     if template and takes_layouts and (family := recognise(template.source)):
         for name in family.layouts:
             if name != template.name:
@@ -134,5 +134,5 @@ def differing_factors(subject: Subject, rival: Setup) -> list[str]:
 
 def _lineage(subject: Subject, setup: Setup) -> object:
     """Return what all quantizations of the setup's model have in common, where the server tells."""
-    backend = subject.source.runner.inspect(setup.model)
+    backend = subject.source.runner.inspect(setup)
     return backend and backend.describe().lineage

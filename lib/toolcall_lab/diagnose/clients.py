@@ -36,7 +36,7 @@ class Client:
 def read_client(model: Any, host: str | None) -> Client:
     """Decide how far the kit can reach into a model: a name, a Setup, a chat model, a graph or a function."""
     given = model if isinstance(model, Setup) else Setup(model)
-    if can(given.model, Ability.CHAT):
+    if can(given, Ability.CHAT):
         return Client(given, host)
 
     agent = find_agent(given.model)

@@ -38,7 +38,7 @@ def hidden_layers(trial: Trial) -> list[Layer]:
     if step.prompt is None:
         hidden.append(Layer.PROMPT)
     said_something = step.content or step.calls
-    if not can(trial.setup.model, Ability.RAW_TEXT) or (step.raw is None and said_something):
+    if not can(trial.setup, Ability.RAW_TEXT) or (step.raw is None and said_something):
         hidden.append(Layer.RAW)
     return hidden
 

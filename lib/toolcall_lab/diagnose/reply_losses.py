@@ -98,7 +98,7 @@ def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
         )
     elif STYLES[trial.stack.agent].parsed_by_server:
         try:
-            received: Any = kind_of(trial.setup.model).as_received(call)
+            received: Any = kind_of(trial.setup).as_received(call)
             changed_types = {type(value).__name__ for name, value in received.items() if value != call.arguments[name]}
         except (TypeError, ValueError) as error:
             received = error

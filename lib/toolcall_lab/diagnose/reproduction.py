@@ -56,9 +56,9 @@ def _script(subject: Subject, request: Json, template: str | None) -> str:
     """Write a script that needs only httpx. `template` is given when it is not the model's own."""
     model = subject.backend.describe().name if subject.backend else subject.setup.model
     body = {name: value for name, value in request.items() if name not in ("stream_options", "truncate")}
-    body |= {"model": model.removeprefix(kind_of(model).prefix), "stream": False}
+    body |= {"model": model.removeprefix(kind_of(subject.setup).prefix), "stream": False}
 
-    if can(subject.setup.model, Ability.SET_TEMPLATE):  # which takes Ollama's own API
+    if can(subject.setup, Ability.SET_TEMPLATE):  # which takes Ollama's own API
         url = "http://localhost:11434"
         path = "/api/chat" if "messages" in body else "/api/generate"
         script = _OPENING

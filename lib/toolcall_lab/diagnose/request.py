@@ -82,7 +82,7 @@ def diagnose(
     turns = client.setup.briefed(read_messages(history))
     suite = _suite_of_one_case(tools or client.tools, say, expect, tuple(turns), checks or {})
     setup = client.setup.but(system=None)
-    if tool_choice and "tool_choice" in kind_of(setup.model).option_types:
+    if tool_choice and "tool_choice" in kind_of(setup).option_types:
         setup = setup.but(options={"tool_choice": tool_choice})
 
     settings = RunSettings(
@@ -97,7 +97,7 @@ def diagnose(
     progress = tqdm(total=samples, bar_format=_PROGRESS, leave=False, disable=offline)
     earlier_key = borrowed_key.set(client.key)
     try:
-        backend = runner.inspect(setup.model)
+        backend = runner.inspect(setup)
         if client.access.sends_requests:
             setup = setup.but(options=_token_cap(setup, expect, backend))
         rivals = [setup.but(model=rival) if isinstance(rival, str) else rival for rival in against]
@@ -145,8 +145,8 @@ def _token_cap(setup: Setup, expect: str, backend: Backend | None) -> Json:
     """Return the option that leaves a thinking model room, or that reads only the start of a reply with no call."""
     if "num_predict" in setup.options:
         return {}
-    if not can(setup.model, Ability.INSPECT):  # it may think
-        default = backend_for(setup.model).default_options()["num_predict"]
+    if not can(setup, Ability.INSPECT):  # it may think
+        default = backend_for(setup).default_options()["num_predict"]
         return {"num_predict": max(default, THINKING_TOKEN_CAP)}
     if backend and (backend.describe().thinks or reasons(backend.describe(), setup.options)):
         return {"num_predict": THINKING_TOKEN_CAP}

@@ -65,7 +65,7 @@ class Subject:
         chosen = self.setup.template
         if not chosen and stack.template == NATIVE:
             return self._native_template(stack)
-        if not chosen and stack.template in catalog.TEMPLATES:
+        if not chosen and stack.template in catalog.TEMPLATES | catalog.JINJA_TEMPLATES:
             chosen = stack.template
         if not chosen and self.setup.wording:
             chosen = catalog.wording(self.setup.wording).template

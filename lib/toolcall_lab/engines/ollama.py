@@ -5,7 +5,6 @@ type that a run asks for gets a server of its own.
 """
 
 import os
-import platform
 import re
 import shutil
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 from toolcall_lab.engines import ollama_folder
 from toolcall_lab.engines.downloads import from_conda_forge
 from toolcall_lab.engines.process import PrivateServer
+from toolcall_lab.engines.processor import may_have_gpu
 from toolcall_lab.errors import LabError
 
 OLLAMA_VERSION = "0.24.0"
@@ -26,6 +26,7 @@ class PrivateOllama(PrivateServer):
 
     title = "Ollama"
     health_path = "/api/version"
+    slots = 3  # conversations at a time; the guard has three prompts, and each needs a slot's cache
 
     def __init__(self, binary: str | Path | None = None, log_name: str = "ollama.log", kv_cache: str = "") -> None:
         if sys.platform == "win32":
@@ -37,8 +38,8 @@ class PrivateOllama(PrivateServer):
         super().__init__(log_name)
 
         # The user's environment overrides these.
-        defaults = {"OLLAMA_NUM_PARALLEL": "3"}  # the guard has three prompts, and each needs a cache slot
-        if not _may_have_gpu():
+        defaults = {"OLLAMA_NUM_PARALLEL": str(self.slots)}
+        if not may_have_gpu():
             defaults["OLLAMA_FLASH_ATTENTION"] = "0"  # on a CPU, it slows generation after a long prompt
 
         # These override the user's environment.
@@ -94,11 +95,3 @@ def install_ollama(version: str = OLLAMA_VERSION) -> Path:
         spec = f"ollama =={version} cpu*"
     remedy = "Install it from ollama.com, or name a running server with --host."
     return from_conda_forge(spec, f"ollama-{version}-{build}", remedy) / "bin/ollama"
-
-
-def _may_have_gpu() -> bool:
-    """Says whether the machine shows signs of a GPU from NVIDIA, AMD or Apple."""
-    has_nvidia = bool(shutil.which("nvidia-smi"))
-    has_amd = os.path.exists("/dev/kfd")
-    has_apple = sys.platform == "darwin" and platform.machine() == "arm64"
-    return has_nvidia or has_amd or has_apple

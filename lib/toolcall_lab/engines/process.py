@@ -13,7 +13,6 @@ import httpx
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import cache_folder
 
-START_SECONDS = 60
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
@@ -22,6 +21,7 @@ class PrivateServer:
 
     title: str  # names the program in error messages
     health_path: str  # answers a GET once the server is ready
+    start_seconds = 60
 
     def __init__(self, log_name: str) -> None:
         with socket.socket() as free:
@@ -43,7 +43,7 @@ class PrivateServer:
             )
         atexit.register(self.stop)
 
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + self.start_seconds
         while not self._answers():
             if not self.running or time.monotonic() > deadline:
                 self.stop()

@@ -90,7 +90,7 @@ class Experiment:
         host: str | Sequence[str] | None = None,
         offline: bool = False,
         timeout: float = TIMEOUT_SECONDS,
-        at_once: int = 1,
+        at_once: int | None = None,
         remove_pulled: bool = False,
     ) -> Results:
         """Make the trials that the store lacks, those of primary comparisons first. The arguments are `lab.run`'s."""

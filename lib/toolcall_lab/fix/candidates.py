@@ -43,7 +43,7 @@ def _with_repair(before: Setup, template: Template) -> Setup:
 
 def _repaired_template(before: Setup, runner: Runner) -> Template | None:
     """Return the stated template, or else the model's own, with its defects mended. None if it has none."""
-    backend = runner.inspect(before.model)
+    backend = runner.inspect(before)
     if before.template:
         template: Template | None = catalog.template(before.template, runner.settings.host)
     elif backend:

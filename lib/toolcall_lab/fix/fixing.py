@@ -54,11 +54,11 @@ def fix(
     dev, held_out = split(runner.as_run([given], sources.suite(suite, tools)))
     announce([given], dev, settings)
 
-    backend = backend_for(given.model, host, timeout)
+    backend = backend_for(given, host, timeout)
     if out and not offline:
         folder.check(Path(out).expanduser(), backend, with_guard=guard)
 
-    before = given.but(guard=None, template=given.template or _template_for_tools(given.model, runner), label="before")
+    before = given.but(guard=None, template=given.template or _template_for_tools(given, runner), label="before")
     changes = prompt_setups(before, runner)
     if guard:
         changes.append(before.but(guard=guard_settings, label="guard"))
@@ -77,7 +77,7 @@ def fix(
 
 def _check(setup: Setup, guard_settings: str | Json | None) -> None:
     """Raise for each mistake that shows before any trial."""
-    if not can(setup.model, Ability.CHAT):
+    if not can(setup, Ability.CHAT):
         raise LabError(f"The kit cannot change {setup.model}. Give `fix` its model, tools and system prompt.")
     if not STYLES[setup.agent].parsed_by_server:
         raise LabError("A fix is installed as an Ollama template, so it needs the chat style.")
@@ -85,9 +85,9 @@ def _check(setup: Setup, guard_settings: str | Json | None) -> None:
         settings_of(guard_settings)
 
 
-def _template_for_tools(model: str, runner: Runner) -> str | None:
+def _template_for_tools(setup: Setup, runner: Runner) -> str | None:
     """Name a built-in template for an Ollama model whose own has no place for tools. Any other model needs none."""
-    backend = runner.inspect(model)
+    backend = runner.inspect(setup)
     if backend and Ability.SET_TEMPLATE in backend.abilities and not backend.describe().has_tools:
         return stand_in(backend.describe())
     return None
@@ -119,8 +119,8 @@ def export_guard(model: Setup | str, out: str | Path, *, host: str | None = None
     """Write the guard for an Ollama model to `out` without testing it, and return its card."""
     [setup] = labelled([model])
     setup = setup.but(guard=setup.guard or DEFAULT)
-    if not can(setup.model, Ability.SET_TEMPLATE):
+    if not can(setup, Ability.SET_TEMPLATE):
         raise LabError(f"guard.py speaks to Ollama alone, and {setup.model} is not one of its models.")
-    backend = backend_for(setup.model, host)
+    backend = backend_for(setup, host)
     Guarded.check(setup, backend)
     return folder.write_guard(setup, Path(out).expanduser(), backend)

@@ -34,7 +34,7 @@ def compare_with_hugging_face(setup: Setup | str, repo: str | None = None, *, ho
         published = catalog.template(setup.model.rpartition(":")[0])
     else:
         raise LabError(f"Name the Hugging Face repository or folder that {setup.model} came from.")
-    prompter = bind(backend_for(setup.model, host), setup, raw=STYLES[setup.agent].raw)
+    prompter = bind(backend_for(setup, host), setup, raw=STYLES[setup.agent].raw)
     tokens = prompter.backend.special_tokens()
 
     rows = []

@@ -17,6 +17,7 @@ from toolcall_lab.prompts import meta
 from toolcall_lab.records import JINJA_SUFFIXES, Template, Wording
 
 TEMPLATES = {path.stem: path for path in sorted(Path(__file__).with_name("templates").glob("*.gotmpl"))}
+JINJA_TEMPLATES = {path.name: path for path in sorted(Path(__file__).with_name("templates").glob("*.jinja"))}
 WORDINGS = {path.stem: path for path in sorted(Path(__file__).with_name("wordings").glob("*.yaml"))}
 REMOTE = ("ollama:", "hf:", "meta:")  # the prefixes of templates that have to be fetched
 DEFAULT_WORDING = "relevant-only"
@@ -36,6 +37,8 @@ def template(name: str | Path | Template, host: str | None = None) -> Template:
         return Template(name=name, source=chat_template(name.removeprefix("hf:")), language="jinja")
     if name.startswith("meta:"):
         return Template(name=name, source=meta.example_prompt(name.removeprefix("meta:")), language="jinja")
+    if name in JINJA_TEMPLATES and not os.path.isfile(name):  # a user's own file of that name comes first
+        return Template(name=name, source=read_text(JINJA_TEMPLATES[name]), language="jinja")
     path = _find_file(name, TEMPLATES, "template")
     is_jinja = path.suffix.lower() in JINJA_SUFFIXES
     return Template(name=path.stem, source=read_text(path), language="jinja" if is_jinja else "go")

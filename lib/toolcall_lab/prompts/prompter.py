@@ -80,10 +80,16 @@ def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: b
     replacement = setup.template
     if not replacement and not tools_in_words and Ability.SET_TEMPLATE in backend.abilities:
         replacement = _tuned_template(setup, wording, model) or _default_template(setup, model, raw)
+    elif not replacement and not tools_in_words and Ability.SET_JINJA in backend.abilities:
+        replacement = _default_jinja_template(setup, model)
+        if replacement and wording is None:  # the built-in templates hold no instruction of their own
+            wording = catalog.wording(catalog.DEFAULT_WORDING)
     template = model.template
     if replacement:
         template = catalog.template(replacement, backend.host)
         check_template(template, backend, raw=raw)
+        if Ability.SET_JINJA in backend.abilities and not raw:
+            backend = backend.with_template(template)
 
     if wording is None and tools_in_words:
         wording = catalog.wording(catalog.DEFAULT_WORDING)
@@ -107,7 +113,7 @@ def bind(backend: Backend, setup: Setup, *, raw: bool = False, tools_in_words: b
 
 def check_template(template: Template, backend: Backend, *, raw: bool) -> None:
     """Refuse a template that could not be rendered. The kit renders Jinja into a raw prompt, and Ollama renders Go."""
-    if template.language == "jinja" and not raw:
+    if template.language == "jinja" and not raw and Ability.SET_JINJA not in backend.abilities:
         raise LabError(f"The server cannot render the Jinja template {template.name}. Use it with --agent raw.")
     if template.language == "go" and Ability.SET_TEMPLATE not in backend.abilities:
         raise LabError(f"The server of {backend.model} cannot take a Go template, as {template.name} is. Give Jinja.")
@@ -169,6 +175,18 @@ def _default_template(setup: Setup, model: Description, raw: bool) -> str | None
         f"{setup.model} does not support tools in Ollama: its template has no place for them. "
         f"Use {remedy}, or --agent react."
     )
+
+
+def _default_jinja_template(setup: Setup, model: Description) -> str | None:
+    """Name the built-in Jinja template for a model whose own has no place for tools, or return None to keep its own."""
+    if model.has_tools:
+        return None
+    name = f"{stand_in(model)}.jinja"
+    if name not in catalog.JINJA_TEMPLATES:
+        raise ToolsUnsupported(
+            f"The template of {setup.model} has no place for tools. Use a Jinja --template that has, or --agent react."
+        )
+    return name
 
 
 def _warn_of_structs(template: Template, structs: str) -> None:

@@ -114,6 +114,7 @@ def factor_names(setup: Setup, system_names: Mapping[str, str] = {}) -> dict[str
     """A short name for the value of each of the setup's factors."""
     return {
         "model": short_model_name(setup.model),
+        "engine": setup.engine or "ollama",
         "template": _name_of(setup.template),
         "wording": _name_of(setup.wording),
         "system": _system_name(setup.system, system_names),

@@ -27,19 +27,20 @@ class Machine:
     timeout: float
     tools: Mapping[str, BaseTool]
     tool_fingerprints: Mapping[str, str] = field(default_factory=dict)
+    at_once: int | None = None
     remove_pulled: bool = False
     dry_tools: bool = False
     run: str = ""
     experiment: str = ""
-    _backends: dict[str, Backend] = field(default_factory=dict, init=False)  # by model
-    _unobtainable: dict[str, Exception] = field(default_factory=dict, init=False)
+    _backends: dict[tuple[str, str | None], Backend] = field(default_factory=dict, init=False)  # by model and engine
+    _unobtainable: dict[tuple[str, str | None], Exception] = field(default_factory=dict, init=False)
     _styles: dict[str, Style] = field(default_factory=dict, init=False)  # by the digest of a setup's factors
     _confirmed: set[str] = field(default_factory=set, init=False)
 
     def prepare(self, kind: Kind, setup: Setup) -> Stack:
         """Find out what the setup means on this server. This may download a model, but does not load one."""
         if setup.factors_digest not in self._styles:
-            style = style_for(setup, self._obtained(setup.model))
+            style = style_for(setup, self._obtained(setup))
             if Ability.CHAT not in style.backend.abilities:
                 # A user's own agent may have changed unseen since any other run, so the run is in its keys.
                 style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.run}"})
@@ -49,16 +50,24 @@ class Machine:
             check_probe_applies(style)
         return style.stack
 
-    def _obtained(self, model: str) -> Backend:
-        if model not in self._backends:
-            self._backends[model] = backend_for(model, self.host, self.timeout)
+    def _obtained(self, setup: Setup) -> Backend:
+        served = setup.model, setup.engine
+        if served not in self._backends:
+            self._backends[served] = backend_for(setup, self.host, self.timeout, self.at_once)
             try:
-                self._backends[model].describe()
+                self._backends[served].describe()
             except (LabError, Outage) as error:
-                self._unobtainable[model] = error  # the model's other setups need not try again
-        if model in self._unobtainable:
-            raise self._unobtainable[model]
-        return self._backends[model]
+                self._unobtainable[served] = error  # the model's other setups need not try again
+        if served in self._unobtainable:
+            raise self._unobtainable[served]
+        return self._backends[served]
+
+    def conversations_at_once(self, setup: Setup) -> int:
+        """How many conversations of a prepared setup to hold at a time."""
+        if self.tool_fingerprints and not self.at_once:
+            return 1  # a user's tools run side by side only if the user says so
+        style = self._styles[setup.factors_digest]
+        return style.backend.conversations_at_once(style.stack.options)
 
     def confirm(self, setup: Setup) -> None:
         """Check, once, that the server prompts as the prepared setup says. This loads the model."""
@@ -131,5 +140,6 @@ class Machine:
 
     def release(self, model: str) -> None:
         """Delete the model, if this run pulled it and was asked to."""
-        if self.remove_pulled and model in self._backends:
-            self._backends[model].release()
+        for backend in self._backends.values():
+            if self.remove_pulled and backend.model == model:
+                backend.release()

@@ -74,7 +74,7 @@ def _rules_out_the_setup(job: Job, attempt: Attempt, is_first_request: bool) -> 
     if attempt.trial is None or isinstance(attempt.error, OutOfQuota):
         return True
     # A server that cannot be inspected shows a bad name or key only when it is first asked.
-    return is_first_request and isinstance(attempt.error, LabError) and not can(job.setup.model, Ability.INSPECT)
+    return is_first_request and isinstance(attempt.error, LabError) and not can(job.setup, Ability.INSPECT)
 
 
 class MachinePolicy(FailurePolicy):

@@ -76,9 +76,9 @@ class Runner:
             suite = without_real_tools(suite, setups)
         return suite
 
-    def inspect(self, model: str) -> Backend | None:
-        """The model's back end, or None where no server could say anything about the model."""
-        backend = backend_for(model, self.settings.host, self.settings.timeout)
+    def inspect(self, setup: Setup) -> Backend | None:
+        """The setup's back end, or None where no server could say anything about the model."""
+        backend = backend_for(setup, self.settings.host, self.settings.timeout, self.settings.at_once)
         if self.settings.offline or Ability.INSPECT not in backend.abilities:
             return None
         return backend
@@ -92,6 +92,7 @@ class Runner:
                 timeout=self.settings.timeout,
                 tools=suite.tools,
                 tool_fingerprints=fingerprints(suite.tools),
+                at_once=self.settings.at_once,
                 remove_pulled=self.settings.remove_pulled,
                 dry_tools=self.settings.dry_tools,
                 run=self._run_id,

@@ -19,7 +19,7 @@ class RunSettings:
     given_hosts: Hosts = None  # with several, the trials are divided among them
     scheduler: Any = None  # a Dask address or Client, whose workers share the run
     timeout: float = TIMEOUT_SECONDS  # for one request
-    at_once: int = 1  # how many conversations one server holds at a time
+    at_once: int | None = None  # how many conversations one server holds at a time; None lets its back end choose
     offline: bool = False  # read the store, and ask no server
     fresh: bool = False  # reuse no stored trial
     # The run decides whether a CI job passes, so reuse a trial only if its tools and weights are provably unchanged.
@@ -31,7 +31,7 @@ class RunSettings:
     def __post_init__(self) -> None:
         if not self.timeout > 0:
             raise LabError(f"The timeout must be above 0 seconds, not {self.timeout}.")
-        if self.at_once < 1:
+        if self.at_once is not None and self.at_once < 1:
             raise LabError(f"At least one conversation must run at a time, not {self.at_once}.")
         if self.fresh and self.offline:
             raise LabError("`fresh` reuses no stored trial, and `offline` runs no new one. Choose one of them.")

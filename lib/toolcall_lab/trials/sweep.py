@@ -76,7 +76,7 @@ class Sweep:
     def _check(self, setup: Setup) -> None:
         """Report a mistake that shows without a server before anything slow starts."""
         try:
-            stated_style(setup).check(setup, backend_for(setup.model, self.machine.host))
+            stated_style(setup).check(setup, backend_for(setup, self.machine.host))
         except LabError as error:
             self.policy.refuse(setup, error)
 
@@ -143,12 +143,18 @@ class Sweep:
     # Making
 
     def _perform(self, model: str, jobs: list[Job]) -> None:
+        # One setup's jobs end before the next one's begin, since the server may have to restart for it.
+        for setup in self.setups:
+            if own := [job for job in jobs if job.setup is setup]:
+                self._do_side_by_side(own, self.machine.conversations_at_once(setup))
+        self.machine.release(model)
+
+    def _do_side_by_side(self, jobs: list[Job], at_once: int) -> None:
         waiting = deque(jobs)
-        others = [in_background(self._work_through, waiting) for _ in range(self.settings.at_once - 1)]
+        others = [in_background(self._work_through, waiting) for _ in range(min(at_once, len(jobs)) - 1)]
         self._work_through(waiting)
         for other in others:
             other.result()
-        self.machine.release(model)
 
     def _work_through(self, waiting: deque[Job]) -> None:
         claimed_elsewhere = []

@@ -190,6 +190,7 @@ class Style(ABC):
             options=self._options_in_force(backend),
             max_steps=setup.max_steps,
             template_digest=self.prompter.digest,
+            processor=model.processor,
             quantization=model.quantization,
             tensor_types=model.tensor_types,
             versions={package: _version(package) for package in _PACKAGES},

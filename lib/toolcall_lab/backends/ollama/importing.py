@@ -14,6 +14,7 @@ from pathlib import Path
 from toolcall_lab.backends.ollama.api import Server, private_server
 from toolcall_lab.engines import ollama_folder
 from toolcall_lab.engines.ollama import PrivateOllama
+from toolcall_lab.engines.weights.gguf_files import kept_gguf
 from toolcall_lab.engines.weights.gguf_patch import read_blocks, with_pretokenizer
 from toolcall_lab.engines.weights.names import PULL_INSTEAD, model_files, short_name, split_name
 from toolcall_lab.engines.weights.recipes import choose_recipe, download_weights, template_to_keep
@@ -71,7 +72,9 @@ def _import(server: Server, repo: str, tag: str, name: str) -> None:
     print(f"Converting {name} (once; this takes minutes)", file=sys.stderr)
     draft = f"{name}-draft"
     try:
-        if recipe:
+        if recipe and kept_gguf(repo, tag).exists():  # the llamacpp engine has converted it
+            _create_from_gguf(server, draft, partial(read_blocks, kept_gguf(repo, tag)))
+        elif recipe:
             from toolcall_lab.engines.weights.converter import make_gguf  # numpy and gguf would slow every start
 
             file = make_gguf(folder, recipe, tag.removeprefix("gguf-"), ollama_folder.scratch())

@@ -1,5 +1,6 @@
 """Makes sure that an Ollama server has a model, by pulling it from a registry or importing it from Hugging Face."""
 
+import os
 import re
 import sys
 from contextlib import suppress
@@ -29,6 +30,8 @@ def check_model_name(model: str) -> None:
     """Raises if a name is neither one of Ollama's nor of the form hf:REPO:QUANT."""
     if model.startswith("hf:"):
         split_name(model)
+    elif model.lower().endswith(".gguf") and os.path.isfile(os.path.expanduser(model)):
+        raise LabError(f"{model} is a GGUF file. Run it with --engine llamacpp.")
     elif not _OLLAMA_NAME.fullmatch(model):
         remedy = "Use NAME[:TAG], hf:REPO:QUANT, llamacpp:NAME or openai:NAME."
         without_spaces = "".join(model.split())

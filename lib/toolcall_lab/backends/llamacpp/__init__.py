@@ -1,0 +1,1 @@
+"""The parts of the back ends for llama-server."""
