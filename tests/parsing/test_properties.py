@@ -14,6 +14,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.families.family import FAMILIES, THINKERS
 from toolcall_lab.parsing.calls import FORMATS, parse_calls
 from toolcall_lab.parsing.reasoning import apart_from_reasoning, attempt_in, only_reasoned
+from toolcall_lab.parsing.scan import SIGNS_OF_CALLS, _landmarks
 from toolcall_lab.records import Call, Step
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -98,3 +99,24 @@ def test_text_that_is_cut_at_any_byte_is_joined_again(text, cut):
     halves = [half.decode(errors="surrogateescape") for half in (text.encode()[:cut], text.encode()[cut:])]
     assert with_whole_characters("".join(halves)) == text
     assert text.startswith(with_whole_characters(halves[0]).removesuffix("\ufffd"))
+
+
+def needs_a_sign(parts):
+    """Whether a parsed pattern can match only where one of the signs of calls stands in or after the match."""
+    for kind, content in parts:
+        if kind.name == "LITERAL" and chr(content) in SIGNS_OF_CALLS:
+            return True
+        if kind.name == "BRANCH" and all(needs_a_sign(branch) for branch in content[1]):
+            return True
+        is_repeated_at_least_once = kind.name.endswith("_REPEAT") and content[0] > 0
+        is_lookahead = kind.name == "ASSERT" and content[0] == 1
+        if (kind.name == "SUBPATTERN" or is_repeated_at_least_once or is_lookahead) and needs_a_sign(content[-1]):
+            return True
+    return False
+
+
+def test_text_with_no_sign_of_a_call_holds_no_landmark_of_one():
+    """The scanner does not search such text. If a new family fails this, add its sign to SIGNS_OF_CALLS."""
+    [(_, (_, [_reasoning, *calls]))] = re._parser.parse(_landmarks("auto").pattern)
+    assert calls and all(needs_a_sign(landmark) for landmark in calls)
+    assert not needs_a_sign(re._parser.parse(r"call (?:f\(|g)\{?(?<=\[)"))

@@ -1,3 +1,4 @@
+import gc
 import gzip
 import json
 import os
@@ -208,3 +209,29 @@ def test_a_stored_tool_with_no_schema_is_set_aside(file, parameters):
     file.write_text("".join(json.dumps(each) + "\n" for each in [first, *others]))
     with pytest.warns(UserWarning, match="parameters are no schema"):
         assert len(lab.load()) == 3
+
+
+def test_parts_that_python_takes_for_equal_are_read_as_they_were_written(file):
+    trial = json.loads(file.read_text().splitlines()[0])
+    given = [{"a": 1, "b": 0}, {"a": 1.0, "b": 0}, {"a": True, "b": 0}, {"b": 0, "a": 1}, {"a": "\ud800"}]
+    with file.open("w") as lines:
+        for repeat, arguments in enumerate(given):
+            step = {"request": {"options": arguments}, "calls": [{"name": "f", "arguments": arguments}]}
+            print(json.dumps({**trial, "repeat": repeat, "steps": [{**step, "earlier": [step]}]}), file=lines)
+    steps = [trial.steps[0] for trial in Store()]
+    for read in (steps, [step.earlier[0] for step in steps]):
+        assert repr([step.calls[0].arguments for step in read]) == repr(given)
+        assert repr([step.request["options"] for step in read]) == repr(given)
+    assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    ("damage", "flaw"),
+    [({"calls": [{}]}, "steps.0.calls.0.name: Field"), ({"earlier": [{}]}, "steps.0.earlier.0.request: Field")],
+)
+def test_damage_within_a_step_is_named_by_its_whole_path(file, damage, flaw):
+    trial = json.loads(file.read_text().splitlines()[0])
+    trial["steps"][0].update(damage)
+    file.write_text(json.dumps(trial) + "\n")
+    with pytest.warns(UserWarning, match=flaw):
+        assert not list(Store())

@@ -65,18 +65,23 @@ def _under_todays_expectations(trials: Sequence[Trial]) -> list[Trial]:
     changes = {}
     for key, stored in stored_cases.items():
         case = today.get((stored.suite, stored.input_digest), stored)
-        changes[key] = _trial_fields(case.model_copy(update={"tags": case.tags | stored.tags}))
-    return [trial.model_copy(update=changes[id(trial.case)]) for trial in trials]
+        changes[key] = _changes(stored, case.model_copy(update={"tags": case.tags | stored.tags}))
+    updated = []
+    for trial in trials:
+        change = changes[id(trial.case)]
+        updated.append(trial.model_copy(update=change) if change else trial)
+    return updated
 
 
-def _trial_fields(case: Case) -> Json:
-    """Return the fields to set in a trial of this case. A wrong pattern in the case leaves the trial unscored."""
+def _changes(stored: Case, case: Case) -> Json:
+    """Return the fields to set in a trial of the stored case. A wrong pattern in today's leaves the trial unscored."""
     try:
         check_patterns(case)
     except LabError as error:
         warnings.warn(f"{error} Its stored trials are left unscored.", stacklevel=2)
         return {"case": case, "error": str(error)}
-    return {"case": case}
+    is_unchanged = repr(case) == repr(stored)  # == would take 1 for True
+    return {} if is_unchanged else {"case": case}
 
 
 def _row(outcome: Outcome) -> Json:

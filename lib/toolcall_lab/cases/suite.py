@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
+from toolcall_lab.cases.offers import Offers
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
 from toolcall_lab.redaction import result_to_keep
@@ -113,10 +114,13 @@ class Suite:
         """Refuse an empty suite, a case that no model could pass, and an id that is used twice."""
         if not self.cases:
             raise LabError(f"Suite {self.name} has no cases.")
+        offers = Offers()
         for case in self:
-            check_patterns(case)
-            usable = {name for name in case.tool_names if case.calls_only or name in self.tools}
-            missing = _expected_tools(case) - usable
+            offered = offers.parameters(case)
+            check_patterns(case, offered)
+            expected = _expected_tools(case)
+            usable = {name for name in expected if name in offered and (case.calls_only or name in self.tools)}
+            missing = expected - usable
             if missing:
                 raise LabError(f"Case {case.id} expects {', '.join(missing)}, which it is not offered.")
         id_counts = Counter(case.id for case in self)
@@ -136,8 +140,9 @@ def up_to_missing_result(case: Case, tools_without_result: Collection[str]) -> C
 
 def _ended_where_results_end(case: Case) -> Case:
     """Shorten a case that expects a tool with no canned result, since there is then no answer to judge."""
-    tools_without_result = {name for name, result in case.canned_results.items() if result is None}
-    if case.expect_text or tools_without_result.isdisjoint(_expected_tools(case)):
+    expected_with_no_code = _expected_tools(case) & case.canned_results.keys()
+    tools_without_result = {name for name in expected_with_no_code if case.canned_results[name] is None}
+    if case.expect_text or not tools_without_result:
         return case
     shortened = up_to_missing_result(case, tools_without_result)
     return shortened.model_copy(update={"max_steps": case.max_steps or shortened.max_steps})

@@ -47,9 +47,14 @@ class DomainSuite(Suite):
 
     def __init__(self, cases: Iterable[Case | Json], tools: Any, name: str) -> None:
         super().__init__(cases, tools, name)
-        for number, case in enumerate(self.cases):
-            results = {tool: result for tool, result in case.canned_results.items() if tool in case.tool_names}
-            self.cases[number] = case.model_copy(update={"canned_results": results})
+        one_for_each_domain = {id(case.tools): case for case in self.cases}
+        results = {domain: _results_of_own_tools(case) for domain, case in one_for_each_domain.items()}
+        self.cases = [case.model_copy(update={"canned_results": results[id(case.tools)]}) for case in self.cases]
 
     def having(self, cases: Iterable[Case]) -> Suite:
         return DomainSuite(cases, self.tools.values(), self.name)
+
+
+def _results_of_own_tools(case: Case) -> Json:
+    offered = set(case.tool_names)
+    return {tool: result for tool, result in case.canned_results.items() if tool in offered}

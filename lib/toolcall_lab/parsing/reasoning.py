@@ -16,6 +16,8 @@ from toolcall_lab.parsing.pieces import start_of_reply
 from toolcall_lab.parsing.scan import FRAME, REASONING_TAG, scan
 from toolcall_lab.records import CallFormat, Json, Step, Trial
 
+_REASONING_TAG = re.compile(REASONING_TAG)
+_FRAME = re.compile(FRAME)
 _CLOSING_TAGS = {tags.opens: tags.closes for tags in THINKERS}
 _REPLY_WRAPPERS = [tags.reply for tags in THINKERS if tags.reply]  # such as Granite's <response> and </response>
 
@@ -26,6 +28,8 @@ def split_reasoning(text: str) -> tuple[str, str] | None:
     >>> split_reasoning("Hm.</think> Yes.")
     ('Hm.', 'Yes.')
     """
+    if not _REASONING_TAG.search(text) and not _FRAME.match(text):  # spares most replies the slow scan
+        return None
     pieces = scan(text, "auto", None)
     start = start_of_reply(pieces)
     thoughts = []
@@ -37,13 +41,13 @@ def split_reasoning(text: str) -> tuple[str, str] | None:
         if piece.kind == "reasoning":
             thoughts.append(piece.text)
         elif piece.kind == "prose":
-            reply_parts.append(re.sub(FRAME, "", piece.text))
+            reply_parts.append(_FRAME.sub("", piece.text))
         else:
             reply_parts.append(piece.text)
-    if not thoughts and not re.match(FRAME, text):
+    if not thoughts and not _FRAME.match(text):
         return None
 
-    reasoning = "\n".join(re.sub(REASONING_TAG, "", thought).strip() for thought in thoughts)
+    reasoning = "\n".join(_REASONING_TAG.sub("", thought).strip() for thought in thoughts)
     reply = "".join(reply_parts).strip()
     for opens, closes in _REPLY_WRAPPERS:
         if reply.startswith(opens):
@@ -52,12 +56,14 @@ def split_reasoning(text: str) -> tuple[str, str] | None:
 
 
 def apart_from_reasoning(step: Step) -> Step:
-    """Copy a step, with any reasoning that is still in `content` moved to `thinking`. Twice is the same as once."""
+    """Give the step with any reasoning that is still in `content` moved to `thinking`. Twice is the same as once."""
     content = _without_stray_closers(step.content, step)
     thinking = step.thinking
     if parts := split_reasoning(_missing_tags(step, content) + content):
         thought, content = parts
         thinking = "\n".join(part for part in (thinking, thought) if part)
+    if (thinking, content) == (step.thinking, step.content):
+        return step
     return step.model_copy(update={"thinking": thinking, "content": content})
 
 
@@ -89,8 +95,9 @@ def opens_in_reasoning(prompt: str | None) -> bool:
 
 def _opening_tag(prompt: str | None) -> str:
     """Find the tag, such as <think>, with which a prompt ends. It is empty if there is none."""
+    stripped = (prompt or "").rstrip()
     for opens in _CLOSING_TAGS:
-        if prompt and prompt.rstrip().endswith(opens):
+        if stripped.endswith(opens):
             return opens
     return ""
 
@@ -100,7 +107,7 @@ def _without_stray_closers(text: str, step: Step) -> str:
     if step.thinking or not step.prompt:
         return text
     for opens, closes in _CLOSING_TAGS.items():
-        if step.prompt.rstrip().endswith(closes) and opens not in text:
+        if closes in text and opens not in text and step.prompt.rstrip().endswith(closes):
             text = text.replace(closes, "")
     return text
 

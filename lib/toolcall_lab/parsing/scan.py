@@ -9,7 +9,7 @@ does. No piece is searched twice, which keeps the time linear.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from toolcall_lab.families.family import THINKERS
 from toolcall_lab.parsing import python_calls
@@ -33,6 +33,10 @@ REASONING_TAG = "|".join([*_REASONING_TAGS, _LONE_CLOSER])
 FRAME = of_any_family("frames")  # a token that stands around the reply, such as <|start|>assistant
 
 _ANY_MARKER = f"{any_of(MARKERS)}|{of_any_family('markers')}"
+# Every landmark of a call has one of these signs, in it or after it. Most prose has none, and is searched far sooner.
+SIGNS_OF_CALLS = "<[{(=`"
+_SIGN_OF_CALL = re.compile(f"[{re.escape(SIGNS_OF_CALLS)}]")
+_REASONING_LANDMARK = re.compile(f"(?P<reasoning>{REASONING_TAG})", re.MULTILINE)
 _PLAIN_WORDS = re.compile(r" \w[^\n{(=]{0,200}+(?![{(=])")  # the rest of a line, if it has no sign of arguments
 
 
@@ -56,6 +60,14 @@ def _landmarks(format: CallFormat) -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.MULTILINE)
 
 
+@lru_cache(maxsize=1024)
+def _next_landmark(text: str, format: CallFormat, start: int) -> re.Match[str] | None:
+    """Find the next landmark. The search is slow, and judging a reply scans it several times."""
+    if format == "auto" and not _SIGN_OF_CALL.search(text, start):
+        return _REASONING_LANDMARK.search(text, start)
+    return _landmarks(format).search(text, start)
+
+
 def scan(text: str, format: CallFormat, tools: Tools) -> list[Piece]:
     """Cut a reply into pieces. Calls are read in one format, or with "auto" in any."""
     return _Scanner(text, format, tools).read_all()
@@ -75,7 +87,7 @@ class _Scanner(Cursor):
         self.certainty = Certainty.MARKED  # of the call that is being read
 
     def read_all(self) -> list[Piece]:
-        while landmark := _landmarks(self.format).search(self.text, self.at):
+        while landmark := _next_landmark(self.text, self.format, self.at):
             self._add(self._prose(self.at, landmark.start()))
             if landmark.lastgroup == "reasoning":
                 self._add(self._reasoning(landmark))

@@ -1,5 +1,6 @@
 """Bring a line that an earlier release stored up to today's format. The file itself is never changed."""
 
+import sys
 from pathlib import Path
 
 from toolcall_lab.errors import LabError
@@ -21,7 +22,7 @@ def upgraded(fields: Json, file: Path) -> Json:
 
 def _from_format_1(fields: Json, file_name: str) -> Json:
     """Format 1 did not say which run or experiment made a trial, or that it was only an opening."""
-    fields["run"] = file_name.partition(".")[0]  # each run wrote a file of its own
+    fields["run"] = sys.intern(file_name.partition(".")[0])  # each run wrote a file of its own
     if fields["case"].get("suite") == "diagnosis":
         fields["experiment"] = "diagnosis"
     if fields.get("kind", "sample") == "sample" and _is_opening(fields):

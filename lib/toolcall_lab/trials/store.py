@@ -1,5 +1,6 @@
 """Trials on disk: append-only JSON Lines, one file for each writer, so that stores merge by copying."""
 
+import gc
 import gzip
 import os
 import uuid
@@ -20,6 +21,7 @@ from toolcall_lab.trials.lines import DamagedLine, LineReader, as_line
 from toolcall_lab.trials.scrubbing import fit_to_keep
 
 DEFAULT_STORE = "data/runs"
+_READ_BUFFER_BYTES = 1 << 20  # a line is often longer than the default buffer
 Folders = str | Path | Sequence[str | Path]
 
 
@@ -102,7 +104,8 @@ class Store:
             try:
                 size = path.stat().st_size
                 if path != self._own_file and size != self._sizes.get(path):
-                    self._read_new_lines(path, reader)
+                    with _collector_paused():
+                        self._read_new_lines(path, reader)
                     self._sizes[path] = size
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise LabError(f"{path} is damaged or only partly copied: {error}") from None
@@ -115,10 +118,10 @@ class Store:
 
     def _read_new_lines(self, path: Path, reader: LineReader) -> None:
         offset, lines_read = self._read_to.get(path, (0, 0))
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb", _READ_BUFFER_BYTES) as file:
             file.seek(offset)
             for line in file:
-                if line.strip():
+                if not line.isspace():
                     try:
                         trial = reader.read(line, path, is_first=lines_read == 0)
                         if trial is None:
@@ -138,10 +141,26 @@ class Store:
 
     def _keep(self, trial: Trial) -> None:
         """Copies of a record share their time, and count once. An outage stands only until its trial is tried again."""
-        known = self._trials.get(trial.key, [])
+        key = trial.key
+        known = self._trials.get(key)
+        if not known:
+            self._trials[key] = [trial]
+            return
         distinct = {(each.started, not each.error): each for each in (trial, *known)}
         *older, newest = (distinct[time] for time in sorted(distinct))
-        self._trials[trial.key] = [*(each for each in older if not each.error), newest]
+        self._trials[key] = [*(each for each in older if not each.error), newest]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Keep Python from searching for cyclic garbage, again and again, among the trials. They hold none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _located(folder: str | Path) -> Path:

@@ -17,10 +17,11 @@ def choice_failure(trial: Trial, is_cut_short: bool) -> Reason | None:
     if not case.needs_call:
         return None
 
-    has_unexpected = _has_unexpected_calls(trial)
+    missing = missing_calls(trial)
+    has_unexpected = _has_unexpected_calls(trial, missing)
     has_forbidden = has_unexpected and not case.allow_extra_calls
     could_still_come = is_cut_short and not has_forbidden
-    if missing_calls(trial) and not could_still_come:
+    if missing and not could_still_come:
         expected_names = {call.name for call in case.expect_calls}
         if ANY_TOOL not in expected_names and not _called_names(trial) <= expected_names:
             return Reason.WRONG_TOOL
@@ -44,7 +45,7 @@ def calls_are_expected(trial: Trial) -> bool:
         return False
     if case.strict_arguments and invented_arguments(trial):
         return False
-    return not _has_unexpected_calls(trial)
+    return not _has_unexpected_calls(trial, missing_calls(trial))
 
 
 def missing_calls(trial: Trial, *, coerce: bool = True) -> list[Call]:
@@ -54,11 +55,14 @@ def missing_calls(trial: Trial, *, coerce: bool = True) -> list[Call]:
 
 def has_wrong_type(trial: Trial) -> bool:
     """Say whether an expected call was missed only by a type, such as "8" for 8."""
-    return len(missing_calls(trial, coerce=False)) > len(missing_calls(trial))
+    missed = missing_calls(trial, coerce=False)
+    return bool(missed) and len(missed) > len(missing_calls(trial))
 
 
 def invented_arguments(trial: Trial) -> tuple[str, ...]:
     """Name the optional arguments whose values the model had not been told when it made the call."""
+    if not any(step.calls for step in trial.steps):
+        return ()
     case = trial.case
     schemas = parameters_by_tool(case.tools)
     told = [message.content for message in trial.setup.briefed(case.messages)]
@@ -103,8 +107,8 @@ def _appears_in(text: str, value: Any) -> bool:
     return value is None or mentions(text, str(value))
 
 
-def _has_unexpected_calls(trial: Trial) -> bool:
-    matched_count = len(trial.case.expect_calls) - len(missing_calls(trial))
+def _has_unexpected_calls(trial: Trial, missing: list[Call]) -> bool:
+    matched_count = len(trial.case.expect_calls) - len(missing)
     return len(_calls_made(trial)) > matched_count
 
 

@@ -30,8 +30,12 @@ class Delivery:
         self.invented_calls = 0  # delivered, but not written
         self.called_names: set[str] = set()
         for step, reading in self.readings:
-            if step.calls or reading.status != "none":
-                self.attempted = True
+            if not step.calls and reading.status == "none":
+                continue
+            self.attempted = True
+            if reading.calls == step.calls:
+                self.called_names.update(call.name for call in step.calls)
+                continue
             written_names = _name_counts(reading)
             delivered_names = _name_counts(step)
             self.lost_calls += (written_names - delivered_names).total()
@@ -82,7 +86,7 @@ def written(step: Step, trial: Trial) -> Parsed:
 def beyond_json(step: Step) -> bool:
     """Say whether a parser of JSON calls, such as a Go template's, would find nothing in the step to take for one."""
     text = step.raw or step.content
-    return parse_calls(text, "json").status == "none" and not _JSON_CALL_OPENING.match(text)
+    return not _JSON_CALL_OPENING.match(text) and parse_calls(text, "json").status == "none"
 
 
 def _name_counts(source: Step | Parsed) -> Counter[str]:

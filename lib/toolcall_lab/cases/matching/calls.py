@@ -17,6 +17,8 @@ ANY_TOOL = "*"  # as the name of an expected call
 
 def unmatched(case: Case, calls: Sequence[Call], *, coerce: bool) -> list[Call]:
     """List the expected calls that are left over after the best one-to-one pairing with the calls made."""
+    if not case.expect_calls or not calls:
+        return list(case.expect_calls)
     schemas = parameters_by_tool(case.tools)
     partners: dict[int, Call] = {}  # the expected call that each made call is paired with, by the latter's index
 

@@ -10,6 +10,7 @@ _SPACED = rf"{_NOT_END_OF_CODE}[1-9]\d{{0,2}}(?: \d{{3}})+(?:[.,]\d+)?(?![ .,:]?
 _PUNCTUATED = r"\d+(?:[.,']\d+)*"  # 7, 1,234.5, and also 1.2.3, which is no number
 _NUMERAL = regex.compile(rf"(?<!\d[.,']?)(?:{_SPACED}|{_PUNCTUATED})")
 _PAIR = regex.compile(r"(?<=[(\[])\d+,\d{1,2}[)\]]")  # a point or a list, as in (3,5)
+_SEPARATOR = regex.compile(r"\D")
 _DOTTED_PRICE = regex.compile(r"\.\d{3} ?\p{Currency_Symbol}")  # as in 1.234 €
 
 # How a well-formed number looks under each decimal mark.
@@ -63,11 +64,13 @@ def _values(numeral: regex.Match[str]) -> dict[str, str]:
     """Give the numeral's value under each decimal mark with which it is a well-formed number."""
     if _PAIR.match(numeral.string, numeral.start()):
         return {}
+    if numeral[0].isdecimal():
+        return dict.fromkeys(_FORMS, numeral[0])
     values = {}
     for mark, form in _FORMS.items():
         number = form.fullmatch(numeral[0])
         if number:
-            whole = regex.sub(r"\D", "", number["whole"])
+            whole = _SEPARATOR.sub("", number["whole"])
             fraction = (number["fraction"] or "").rstrip("0")
             values[mark] = f"{whole}.{fraction}" if fraction else whole
     return values

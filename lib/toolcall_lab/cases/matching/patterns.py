@@ -40,9 +40,13 @@ def declared(schema: Any, keyword: str) -> Json:
     return merged
 
 
-def check_patterns(case: Case) -> None:
-    """Raise a LabError if a call that the case expects has a wrong pattern, at any depth."""
-    schemas = parameters_by_tool(case.tools)
+def check_patterns(case: Case, schemas: dict[str, Json] | None = None) -> None:
+    """Raise a LabError if a call that the case expects has a wrong pattern, at any depth.
+
+    `schemas` are the parameters of the case's tools by name, from a caller that has them already.
+    """
+    if schemas is None:
+        schemas = parameters_by_tool(case.tools)
     for call in case.expect_calls:
         try:
             _check_value(call.arguments, schemas.get(call.name))
@@ -75,8 +79,9 @@ def _check_operand(name: str, operand: Any, schema: Any) -> None:
 
 
 def _check_fields(fields: Json, schema: Any) -> None:
+    properties = declared(schema, "properties")
     for name, value in fields.items():
-        _check_value(value, declared(schema, "properties").get(name))
+        _check_value(value, properties.get(name))
 
 
 def _check_keys(expected: Json, schema: Any) -> None:

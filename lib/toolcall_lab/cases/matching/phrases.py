@@ -59,6 +59,8 @@ def mentions(reply: str, phrase: str, match_case: bool = False) -> bool:
 
 def caseless(text: str) -> str:
     """Fold capitals, the style of quotes, and the two ways to encode an accent."""
+    if text.isascii():
+        return text.lower()
     folded = unicodedata.normalize("NFD", text).casefold().translate(_QUOTES)
     # Turkish has a dotted and a dotless i, each with its own capital.
     folded = folded.replace("i\N{COMBINING DOT ABOVE}", "i").replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
@@ -68,6 +70,8 @@ def caseless(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _plain_spelling(text: str, match_case: bool) -> str:
     """Choose one spelling for characters that a reader takes for the same."""
+    if text.isascii() and "-$" not in text:  # no rule below changes such a text
+        return text if match_case else caseless(text)
     for pattern, replacement in _KEPT_APART:
         text = pattern.sub(replacement, text)
     text = unicodedata.normalize("NFKC", text.translate(_QUOTES))

@@ -1,7 +1,8 @@
 """Make a suite of a user's file of cases. Every mistake is named, with its row, before anything runs."""
 
+import json
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,7 @@ from langchain_core.tools import BaseTool
 from pydantic import ValidationError
 
 from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
+from toolcall_lab.cases.offers import Offers
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.table_tools import DomainSuite
 from toolcall_lab.cases.user_files import lists, tables
@@ -19,7 +21,7 @@ from toolcall_lab.cases.user_files.messages import read_message_list
 from toolcall_lab.cases.user_files.workbooks import workbook_grid
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_bytes, read_text
-from toolcall_lab.records import Case, Json, parameters_by_tool
+from toolcall_lab.records import Case, Json
 from toolcall_lab.tools.making import schema_of
 
 MAX_BYTES = 10_000_000
@@ -47,7 +49,8 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
         raise LabError(f"{path} has more than the limit of {MAX_CASES:,} cases.")
     check_unknown_columns(rows)
 
-    given_schemas = [schema_of(tool) for tool in tools]
+    given_schemas = tuple(schema_of(tool) for tool in tools)
+    offers = Offers()
     logged_tools = LoggedTools()
     cases: dict[str, Case] = {}
     logged_cases = []
@@ -55,11 +58,11 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
     for number, row in enumerate(rows, 1):
         offered = given_schemas
         if row.is_log:
-            offered = logged_tools.schemas_of(row) or given_schemas
+            offered = tuple(logged_tools.schemas_of(row)) or given_schemas
         if not offered:
             left_out.append(row.place)
             continue
-        case = _case_of(row, f"case-{number}", offered)
+        case = _case_of(row, f"case-{number}", offered, offers)
         if case.id in cases:
             raise LabError(f"{row.place}: an earlier case has the id {case.id!r} too.")
         cases[case.id] = case
@@ -89,14 +92,14 @@ def _read_rows(path: Path, encoding: str) -> Iterator[Row]:
     return _LIST_READERS[suffix](text, path)
 
 
-def _case_of(row: Row, default_id: str, offered: list[Json]) -> Case:
+def _case_of(row: Row, default_id: str, offered: tuple[Json, ...], offers: Offers) -> Case:
     """Make and check the row's case, and name the row in any error."""
     try:
         fields = {"id": default_id, **fields_of(row)}
         if row.is_log:
             fields = fields_from_log(row, fields, offered)
-        case = Case.model_validate(_as_case_fields(fields)).model_copy(update={"tools": tuple(offered)})
-        _check_expected_calls(case)
+        case = Case.model_validate(_as_case_fields(fields)).model_copy(update={"tools": offered})
+        _check_expected_calls(case, offers.parameters(case))
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(str(part) for part in problem["loc"])
@@ -129,10 +132,9 @@ def _as_case_fields(columns: Json) -> Json:
     return fields
 
 
-def _check_expected_calls(case: Case) -> None:
+def _check_expected_calls(case: Case, offered: dict[str, Json]) -> None:
     """Refuse a case that expects a tool or an argument that it does not offer."""
-    check_patterns(case)
-    offered = dict(zip(case.tool_names, case.tools, strict=True))
+    check_patterns(case, offered)
     for call in case.expect_calls:
         if call.name == ANY_TOOL:
             continue
@@ -141,7 +143,7 @@ def _check_expected_calls(case: Case) -> None:
                 f"it expects the tool {call.name!r}, which is not offered. "
                 f"Name one of {', '.join(offered)}, {ANY_TOOL} for any, or leave it empty for no call."
             )
-        schema = parameters_by_tool([offered[call.name]])[call.name]
+        schema = offered[call.name]
         unknown = call.arguments.keys() - {"$only", *schema.get("properties", {})}
         if unknown and not schema.get("additionalProperties"):
             raise LabError(f"it expects the argument {min(unknown)!r}, which {call.name} does not take.")
@@ -166,13 +168,24 @@ def _warn_of_untested_calls(logged_cases: Sequence[Case], path: Path) -> None:
 
 def _with_copies_as_families(cases: Sequence[Case]) -> list[Case]:
     """Put copies of one request in one family, which the statistics count as one piece of evidence."""
-    copies_by_input = defaultdict(list)
-    for case in cases:
-        copies_by_input[case.input_digest].append(case)
-    labelled = []
-    for case in cases:
-        copies = copies_by_input[case.input_digest]
-        if len(copies) > 1 and not case.family:
-            case = case.model_copy(update={"family": copies[0].family or copies[0].id})
-        labelled.append(case)
-    return labelled
+    labelled = {case.id: case for case in cases}
+    for copies in _copies_among(cases):
+        family = copies[0].family or copies[0].id
+        for case in copies:
+            if not case.family:
+                labelled[case.id] = case.model_copy(update={"family": family})
+    return list(labelled.values())
+
+
+def _copies_among(cases: Sequence[Case]) -> list[list[Case]]:
+    """List each group of two or more cases that give the model the same input."""
+    prompt_counts = Counter(case.prompt for case in cases)
+    suspects = [case for case in cases if prompt_counts[case.prompt] > 1]
+    # The tools may be far longer than the rest of a case, so those that cases share are written out once.
+    distinct_tools = {id(case.tools): case.tools for case in suspects}
+    tools_as_text = {key: json.dumps(tools) for key, tools in distinct_tools.items()}
+    by_input = defaultdict(list)
+    for case in suspects:
+        without_tools = case.model_copy(update={"tools": ()})
+        by_input[without_tools.input_digest, tools_as_text[id(case.tools)]].append(case)
+    return [copies for copies in by_input.values() if len(copies) > 1]

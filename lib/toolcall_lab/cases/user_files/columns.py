@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import regex
@@ -54,6 +55,7 @@ class ConvertedCell(str):
     """A cell that a spreadsheet turned into a date or the like, so that what was typed is no longer known."""
 
 
+@lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
     """Give the one spelling of a heading, so that " Expected Tool" becomes "expect_tool"."""
     name = "_".join(_WORD.findall(heading.casefold()))
