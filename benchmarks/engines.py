@@ -80,7 +80,7 @@ def agreement_row(work: str, one: Timed, other: Timed) -> Row:
 
 def diagnosis_seconds(engine: str, store: Path) -> float:
     """The time to find that a tool call is healthy, once the weights are loaded."""
-    setup = lab.Setup(lab.DEFAULT_MODEL, engine=engine)
+    setup = lab.Setup(lab.DEFAULT_MODEL, engine=engine, options={"repeat_penalty": 1.0})  # a penalty stops calls
     lab.probe(setup, lab.suite().where(id="hello"), store=store / "loading")
     tools = Path(__file__).parents[1] / "data/examples/tools.json"
     began = time.perf_counter()

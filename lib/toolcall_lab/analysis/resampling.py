@@ -57,7 +57,11 @@ def difference_in_scores(pairs: pd.DataFrame, alpha: float) -> Json:
     random = np.random.default_rng(0)
 
     def with_arms_swapped(count: int) -> np.ndarray:
-        return _scores([np.where(random.random((count, len(kind), 1)) < 0.5, kind, kind[:, ::-1]) for kind in kinds])
+        shuffled = []
+        for kind in kinds:
+            is_kept = random.random((count, len(kind), 1)) < 0.5
+            shuffled.append(np.where(is_kept, kind, kind[:, ::-1]))
+        return _scores(shuffled)
 
     def with_units_redrawn(count: int) -> np.ndarray:
         return _scores([kind[random.integers(len(kind), size=(count, len(kind)))] for kind in kinds])

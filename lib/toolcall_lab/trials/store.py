@@ -36,7 +36,8 @@ class Store:
         for folder in self.folders:
             if folder.is_file():
                 raise LabError(f"A store is a folder, and {folder} is a file.")
-        self._own_file = self.folders[0] / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.jsonl"
+        now = datetime.now(UTC)
+        self._own_file = self.folders[0] / f"{now:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.jsonl"
         self._trials: dict[str, list[Trial]] = {}  # by key, the oldest first
         self._keys_written: set[str] = set()
         self._read_to: dict[Path, tuple[int, int]] = {}  # bytes and lines

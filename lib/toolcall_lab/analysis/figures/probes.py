@@ -62,6 +62,7 @@ def _draw_curves(axis: Axes, probes: pd.DataFrame) -> None:
     axis.plot([0, 1], [0, 1], color=canvas.GREY, linewidth=1)
     for index, (setup, curve) in enumerate(roc_curves(probes).items()):
         area = areas.loc[setup]
-        label = f"{setup}: {area.auc:.2f} [{area.auc_low:.2f}, {area.auc_high:.2f}], n={area.n:.0f}"
+        interval = f"[{area.auc_low:.2f}, {area.auc_high:.2f}]"
+        label = f"{setup}: {area.auc:.2f} {interval}, n={area.n:.0f}"
         at_one_half = [curve.index.get_loc(0.5)]
         axis.plot(curve.unwanted, curve.made, markevery=at_one_half, ms=9, label=label, **canvas.line_style(index))
