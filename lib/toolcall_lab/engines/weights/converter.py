@@ -11,7 +11,7 @@ import gguf
 import numpy as np
 
 from toolcall_lab.engines.downloads import chat_template, json_file
-from toolcall_lab.engines.llama_cpp import llama_cpp_program
+from toolcall_lab.engines.llama_cpp import quantizer
 from toolcall_lab.engines.weights.names import PULL_INSTEAD
 from toolcall_lab.engines.weights.recipes import gguf_settings
 from toolcall_lab.errors import LabError
@@ -71,7 +71,7 @@ def convert(folder: Path, recipe: Import, path: Path) -> None:
 def quantize(source: Path, level: str) -> Path:
     """Returns a new file at a level such as q4_K_M, and deletes the source to spare the disk."""
     target = source.with_stem(level)
-    command: list[str | Path] = [llama_cpp_program("llama-quantize"), source, target, level]
+    command: list[str | Path] = [quantizer(), source, target, level]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise LabError(f"llama-quantize ended with status {done.returncode}: {done.stderr.strip()[-300:]}")

@@ -6,7 +6,7 @@ A recipe is what the kit's converter needs to know of one architecture. Recipes 
 from pathlib import Path
 
 from toolcall_lab.engines.downloads import chat_template, from_hugging_face, json_file
-from toolcall_lab.engines.llama_cpp import llama_cpp_program
+from toolcall_lab.engines.llama_cpp import quantizer
 from toolcall_lab.engines.weights.names import MODEL_FILES, OLLAMA_LEVELS, PULL_INSTEAD, SMALL_FILES
 from toolcall_lab.engines.weights.tokenizer import pretokenizer_steps
 from toolcall_lab.errors import LabError
@@ -37,7 +37,7 @@ def choose_recipe(repo: str, tag: str) -> Import | None:
             remedy += f", or choose a level of Ollama's converter ({', '.join(OLLAMA_LEVELS)})"
         raise LabError(f"The kit cannot convert {repo}: {obstacle}. {remedy}.")
     if not tag.endswith("f16"):
-        llama_cpp_program("llama-quantize")  # if it cannot be installed, the download is spared
+        quantizer()  # if it cannot be installed, the download is spared
     return RECIPES[architecture]
 
 
