@@ -3,9 +3,7 @@
 import asyncio
 import json
 from copy import deepcopy
-from dataclasses import dataclass
 from decimal import Decimal
-from enum import Enum
 from functools import partial
 from typing import Annotated
 
@@ -14,53 +12,15 @@ from langchain_core.messages import AIMessage
 from langchain_core.tools import tool as langchain_tool
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
-from toolcall_lab.agent.styles import action_input
+from sample_tools import Box, Fuel, Stop, bind_text_input, foobar, refuel, run, specified
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Call
 from toolcall_lab.tools.demo_tools import demo_tools
 from toolcall_lab.tools.execution import execute
 from toolcall_lab.tools.making import as_tools, collect_tools, make_tool, schema_of
 from toolcall_lab.tools.marking import tool
-
-
-def bind_text_input(call, tools):
-    schemas = [{"function": schema_of(tool)["function"] | {"name": name}} for name, tool in tools.items()]
-    return action_input.bind_text_input(call, schemas)
-
-
-class Fuel(Enum):
-    PETROL = "petrol"
-    DIESEL = "diesel"
-
-
-class Stop(BaseModel):
-    city: str
-    nights: int
-
-
-@dataclass
-class Box:
-    width: float
-
-
-def foobar(input: int) -> int:
-    """Add two."""
-    return input + 2
-
-
-def refuel(litres: int, fuel: Fuel = Fuel.PETROL) -> str:
-    """Fill the tank."""
-    return f"{litres!r} {fuel.value}"
-
-
-def run(made, /, **arguments):
-    return execute(Call(name=made.name, arguments=arguments), {made.name: made})
-
-
-def specified(parameters, function=lambda **given: given):
-    return make_tool(function, name="my-tool", description="A test.", parameters=parameters)
 
 
 def properties(made):
