@@ -12,13 +12,13 @@ from toolcall_lab.analysis.rates import summary, unscored
 from toolcall_lab.errors import MissingTrials
 from toolcall_lab.experiment.experiment import Experiment
 from toolcall_lab.experiment.results import Results
-from toolcall_lab.trials.store import Store
+from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 
 def experiment(arguments: argparse.Namespace, out: TextIO) -> int:
     """Run what the store lacks of an experiment's file, or only read the store, and print the effects."""
     stated = Experiment.load(arguments.file)
-    store = Store(arguments.store or "data/runs")
+    store = Store(arguments.store or DEFAULT_STORE)
     if arguments.status:
         results = _stored_results(stated, store)
     else:

@@ -90,6 +90,10 @@ def _pass_rates(trials: pd.DataFrame) -> pd.Series:
     return trials.groupby("case", sort=False)["passed"].mean()
 
 
+def _passes(trials: pd.DataFrame) -> str:
+    return f"{trials['passed'].sum()} of {len(trials)}"
+
+
 def _guard_change(case: str, before: pd.DataFrame, after: pd.DataFrame, *, helped: bool) -> str:
     """Describe the change on one case, with a trial from each side that shows it."""
     before = before[before["case"] == case]
@@ -97,7 +101,7 @@ def _guard_change(case: str, before: pd.DataFrame, after: pd.DataFrame, *, helpe
     unguarded = before["trial"][before["passed"] != helped].iloc[0]
     guarded = after["trial"][after["passed"] == helped].iloc[0]
     verb = "helped" if helped else "hurt"
-    counts = f"{before['passed'].sum()} of {len(before)} to {after['passed'].sum()} of {len(after)}"
+    counts = f"{_passes(before)} to {_passes(after)}"
     heading = f"The guard {verb} most on {case}, where passes went from {counts} ({guarded.setup.label})"
     prompt = _last_user_message(unguarded.case)
     return _example(heading, prompt=prompt, unguarded=what_came(unguarded), guarded=what_came(guarded))

@@ -169,11 +169,10 @@ class Interventions:
 
     def _blame(self, best: Result) -> tuple[str, str]:
         """Return the cause and the advice for the best change, and put its counts first in the evidence."""
-        self.evidence.insert(
-            0,
-            f"With {best.arm.change}, {best.sample.good} of {best.sample.size} {self.measure.counts} are right, "
-            f"against {best.before.good} of {best.before.size} (p = {best.p_value:.2g}).",
-        )
+        after = f"{best.sample.good} of {best.sample.size}"
+        before = f"{best.before.good} of {best.before.size}"
+        finding = f"With {best.arm.change}, {after} {self.measure.counts} are right"
+        self.evidence.insert(0, f"{finding}, against {before} (p = {best.p_value:.2g}).")
         if len(best.factors) != 1:
             return "confounded", (
                 f"The two differ in {' and '.join(best.factors) or 'nothing'}, so neither can be blamed. "

@@ -108,4 +108,5 @@ def describe_outcomes(trials: Sequence[Trial]) -> str:
 def share_in_words(good: int, n: int) -> str:
     """Write a count with its 95% interval, as in "12 of 12 (1.00 [0.76, 1.00])"."""
     rate = wilson(good / n, n)
-    return f"{good} of {n} ({rate.value:.2f} [{rate.low:.2f}, {rate.high:.2f}])"
+    interval = f"[{rate.low:.2f}, {rate.high:.2f}]"
+    return f"{good} of {n} ({rate.value:.2f} {interval})"

@@ -133,7 +133,8 @@ def _describe_change(pairs: Sequence[Pair]) -> str:
     rates = [mean_rates(of_kind) for of_kind in by_kind(compared).values()]
     name, before = _measure([before for before, _ in rates])
     _, now = _measure([now for _, now in rates])
-    return f"On {len(compared)} of the {len(pairs)} cases, its {name} went from {before:.2f} to {now:.2f}."
+    cases = f"{len(compared)} of the {len(pairs)} cases"
+    return f"On {cases}, its {name} went from {before:.2f} to {now:.2f}."
 
 
 def _flipped(pairs: dict[Case, Pair]) -> list[Json]:
