@@ -40,6 +40,13 @@ def test_with_no_comparisons_each_setup_meets_the_first(server):
     assert lab.plot_factors(results.effects()).axes
 
 
+def test_two_suites_that_share_case_ids_keep_all_their_trials(server):
+    suites = [lab.Suite([{"prompt": prompt}], lab.suite().tools.values()) for prompt in ("Hello!", "Good night!")]
+    twice = [{"arms": ["model"], "against": None, "factor": factor} for factor in ("one", "other")]
+    trials = lab.Experiment("model", suites, twice).run(host=server.url).trials()
+    assert [trial.case.prompt for trial in trials.trial] == ["Hello!", "Good night!"]
+
+
 def test_a_file_and_python_state_the_same_experiment(server):
     server.script = calls_when_hot
     comparison = {"arms": ["hot"], "evidence": "opening"}

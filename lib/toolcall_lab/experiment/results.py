@@ -60,7 +60,11 @@ class Results:
         tables = []
         for _, model, trials in self._chosen(wanted | {"evidence": evidence}):
             tables.append(trials.assign(panel=model, arm=trials["setup"].str.removeprefix(arm_label(model, ""))))
-        return pd.concat(tables).drop_duplicates(["setup", "case", "repeat"], ignore_index=True)
+        every = pd.concat(tables, ignore_index=True)
+        # Comparisons may share trials. Two suites may also give one id to different cases, which are not copies.
+        inputs = every["trial"].map(lambda trial: trial.case.input_digest, na_action="ignore")
+        is_copy = every.assign(input=inputs).duplicated(["setup", "case", "repeat", "input"])
+        return every[~is_copy].reset_index(drop=True)
 
     def effects(self, **wanted: Any) -> pd.DataFrame:
         """A row of `compare` for each arm and measure, paired by family, ready for `plot_factors`."""
