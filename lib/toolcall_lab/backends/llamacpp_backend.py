@@ -79,7 +79,8 @@ class LlamaCppBackend(Backend):
             return self.complete(prompt, options, on_text)
 
         body = _conversation(messages, tools, options) | _sampling(options)
-        body |= {"logprobs": True, "top_logprobs": 1}  # these reveal the tokens that the parser consumed
+        # These reveal the tokens that the parser consumed. The last spares a softmax over the whole vocabulary.
+        body |= {"logprobs": True, "top_logprobs": 1, "post_sampling_probs": True}
         fields, reply = self._generate("/v1/chat/completions", body, prompt)
         if not reply:
             return Step(**fields)

@@ -17,6 +17,7 @@ from toolcall_lab.backends.llamacpp_backend import LlamaCppBackend
 from toolcall_lab.backends.options import SAMPLER_DEFAULTS, checked_options
 from toolcall_lab.engines import llama_server
 from toolcall_lab.engines.llama_server import Launch, PrivateLlamaServer
+from toolcall_lab.engines.processor import memory_bytes
 from toolcall_lab.engines.weights.gguf_facts import GgufFacts, facts_of
 from toolcall_lab.engines.weights.gguf_files import converted_gguf
 from toolcall_lab.engines.weights.names import split_name
@@ -24,8 +25,10 @@ from toolcall_lab.engines.weights.tokenizer import check_token_counts
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Message, Step, Template
 
-MOST_SLOTS = 8  # unless the user asks for more
-CACHE_BUDGET_BYTES = 4 * 2**30  # for all slots, unless the user asks for more
+# These limit the default number of slots. The user may ask for more.
+MOST_SLOTS = 16
+MOST_CACHE_BYTES = 5 * 2**30
+SHARE_OF_MEMORY_FOR_CACHE = 1 / 3
 
 
 class LlamaCppEngine(Backend):
@@ -69,7 +72,9 @@ class LlamaCppEngine(Backend):
         if self.at_once:
             return self.at_once
         bytes_per_slot = self._facts.cache_bytes_per_token * options["num_ctx"]
-        return max(1, min(MOST_SLOTS, CACHE_BUDGET_BYTES // max(1, bytes_per_slot)))
+        budget = min(MOST_CACHE_BYTES, int(memory_bytes() * SHARE_OF_MEMORY_FOR_CACHE))
+        slots_that_fit = budget // max(1, bytes_per_slot)
+        return max(1, min(MOST_SLOTS, slots_that_fit))
 
     def with_template(self, template: Template) -> Backend:
         copy = LlamaCppEngine(self.model, self.host, self.timeout, self.at_once)

@@ -50,12 +50,20 @@ class PrivateLlamaServer(PrivateServer):
         self.key = secrets.token_urlsafe()  # without one, any web page in the user's browser could use the server
         # For the template and for saved slots, which are too large for a /tmp that is held in memory.
         self._folder = tempfile.TemporaryDirectory(prefix="llama-server-", dir=cache_folder())
-        self.start([llama_server_binary(), *self._flags()], _environment() | {"LLAMA_API_KEY": self.key})
+        # Mapped weights would be in memory twice, since the server rearranges them. An older one ignores the variable.
+        variables = {"LLAMA_API_KEY": self.key, "LLAMA_ARG_LOAD_MODE": "none"}
+        self.start([llama_server_binary(), *self._flags()], _environment() | variables)
 
     def _flags(self) -> list[str | Path]:
         launch = self.launch
         flags: list[str | Path] = ["--model", launch.weights, "--host", "127.0.0.1", "--port", str(self.port)]
-        flags += ["--parallel", str(launch.slots), "--ctx-size", str(launch.slots * launch.context), "--no-kv-unified"]
+        flags += ["--parallel", str(launch.slots), "--ctx-size", str(launch.slots * launch.context)]
+        # With one cache for all slots, each pass over the weights serves them all, whether they read or write.
+        # An older server would then let one slot take more than its context.
+        if "--kv-unified-per-slot" in _output_of(llama_server_binary(), "--help"):
+            flags += ["--kv-unified", "--kv-unified-per-slot", str(launch.context)]
+        else:
+            flags += ["--no-kv-unified"]
         flags += ["--jinja", "--no-webui", "--offline"]
         # The kit copies a shared prefix between slots itself. The server's own store of prompts would take 8 GB.
         flags += ["--slot-save-path", self._folder.name, "--cache-ram", "0"]
@@ -66,8 +74,6 @@ class PrivateLlamaServer(PrivateServer):
         if launch.kv_cache:
             # A quantized cache needs flash attention, so f16 gets it too and only the type differs.
             flags += ["--cache-type-k", launch.kv_cache, "--cache-type-v", launch.kv_cache, "--flash-attn", "on"]
-        elif not gpu_names():
-            flags += ["--flash-attn", "off"]
         return flags
 
     def stop(self) -> None:
@@ -108,14 +114,10 @@ def build_name() -> str:
     return found[1]
 
 
-def gpu_names() -> list[str]:
-    """Returns the names of the GPUs that this build of the server can use."""
-    return _DEVICE.findall(_output_of(llama_server_binary(), "--list-devices"))
-
-
 def processor() -> str:
-    """Returns what the server computes with."""
-    return ", ".join([*gpu_names(), cpu_name()])
+    """Returns what the server computes with: the GPUs that this build can use, and the CPU."""
+    gpu_names = _DEVICE.findall(_output_of(llama_server_binary(), "--list-devices"))
+    return ", ".join([*gpu_names, cpu_name()])
 
 
 @cache

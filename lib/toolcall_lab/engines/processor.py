@@ -35,3 +35,8 @@ def _cpu_field(name: str) -> str:
         return ""
     found = re.search(rf"^{name}\s*: (.*)$", _CPU_INFO.read_text(), re.MULTILINE)
     return found[1] if found else ""
+
+
+def memory_bytes() -> int:
+    """Returns the size of this machine's memory."""
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
