@@ -4,7 +4,7 @@ import argparse
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,23 +89,27 @@ def diagnosis_seconds(engine: str, store: Path) -> float:
     return time.perf_counter() - began
 
 
-def compare_engines(folder: Path, model: str, cases: lab.Suite) -> list[Row]:
+def dev_cases() -> lab.Suite:
+    """Every request of agents:dev, in one of its two paraphrases."""
+    return lab.suite("agents:dev").one_per_family()
+
+
+def compare_engines(folder: Path, model: str, cases: lab.Suite) -> Iterator[Row]:
     """The llamacpp engine goes first, so that Ollama imports the very file that it has made."""
     ours, ollama = baseline(model, "llamacpp"), baseline(model, "ollama")
     together = conversations(ours, cases, folder / "engines-llamacpp")
     our_probes = probes(ours, cases, folder / "engines-llamacpp")
-    memory = peak_gigabytes()
-    alone = conversations(ours, cases, folder / "engines-one-at-a-time", at_once=1)
+    yield "Memory of the kit and llama-server, in GB", "under 8", peak_gigabytes(), "at the default"
+
     on_ollama = conversations(ollama, cases, folder / "engines-ollama")
+    yield speed_row("Conversations: llamacpp against Ollama", "at least 3", together, on_ollama)
+    yield agreement_row("Conversations that agree between the engines", together, on_ollama)
     ollamas_probes = probes(ollama, cases, folder / "engines-ollama")
-    return [
-        speed_row("Conversations: llamacpp against Ollama", "at least 3", together, on_ollama),
-        speed_row("The same, one at a time", "", alone, on_ollama),
-        speed_row("Probes: llamacpp against Ollama", "at least 3", our_probes, ollamas_probes),
-        ("Memory of the kit and llama-server, in GB", "under 8", memory, "at the default"),
-        agreement_row("Conversations that agree between the engines", together, on_ollama),
-        agreement_row("Conversations that agree between one at a time and several", together, alone),
-    ]
+    yield speed_row("Probes: llamacpp against Ollama", "at least 3", our_probes, ollamas_probes)
+
+    alone = conversations(ours, cases, folder / "engines-one-at-a-time", at_once=1)
+    yield speed_row("Conversations: llamacpp one at a time against Ollama", "", alone, on_ollama)
+    yield agreement_row("Conversations that agree between one at a time and several", together, alone)
 
 
 def compare_diagnoses(folder: Path) -> Row:
@@ -126,7 +130,7 @@ if __name__ == "__main__":
     parser.add_argument("--offering", metavar="TOOL", help="use only the cases of agents:dev that offer this tool")
     given = parser.parse_args()
     given.folder.mkdir(parents=True)  # a stored trial would be reused, and take no time
-    dev = lab.suite("agents:dev")
+    dev = dev_cases()
     chosen = dev.having(case for case in dev if not given.offering or given.offering in case.tool_names)
     for work, target, ratio, measured in [
         *compare_engines(given.folder, given.model, chosen),

@@ -90,25 +90,23 @@ def _tool(depot: int) -> dict[str, Any]:
     return {"type": "function", "function": function, "result": "The order is on its way."}
 
 
-def measure(work: str, folder: Path, lib: Path) -> str:
-    """Read the folder in a fresh process, with the kit that is in `lib`, and describe what that took."""
+def measure(work: str, folder: Path, lib: Path = ROOT / "lib") -> tuple[float, str]:
+    """Read the folder in a fresh process, with the kit that is in `lib`. Return the seconds, and a description."""
     command = [sys.executable, __file__, "--read", work, str(folder)]
     environment = {**os.environ, "PYTHONPATH": str(lib)}
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout.strip()
+    seconds, megabytes = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout)
+    return seconds, f"{seconds:.1f} s, in {megabytes:.0f} MB at the peak"
 
 
 def _read(work: str, folder: Path) -> None:
     from toolcall_lab import load, suite  # from the checkout that PYTHONPATH names
 
     began = time.perf_counter()
-    began_on_cpu = time.process_time()
     if work == "trials":
-        count = len(load(folder))
+        load(folder)
     else:
-        count = len(suite(folder / "cases.csv", folder / "tools.json"))
-    seconds = time.perf_counter() - began
-    cpu_seconds = time.process_time() - began_on_cpu
-    print(f"{count:,} {work} in {seconds:.2f} s ({cpu_seconds:.2f} s of CPU), {_peak_megabytes():.0f} MB at the peak")
+        suite(folder / "cases.csv", folder / "tools.json")
+    print(json.dumps([time.perf_counter() - began, _peak_megabytes()]))
 
 
 def _peak_megabytes() -> float:
@@ -139,7 +137,8 @@ def main() -> None:
         write_suite(Path(scratch, "cases"), round(CASES * given.share))
         for work in ("trials", "cases"):
             for lib in libs:
-                print(f"{lib}: {measure(work, Path(scratch, work), lib)}", flush=True)
+                _, description = measure(work, Path(scratch, work), lib)
+                print(f"{lib}, {work}: {description}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,41 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 import engines
 import overhead
+import reading
 import real_model
 import toolcall_lab as lab
 from toolcall_lab import output_files
 from toolcall_lab.analysis.export import check_saving
+
+
+def measure_all(folder: Path, given: argparse.Namespace) -> Iterator[engines.Row]:
+    """Yield each row as soon as it is measured. A real model's trials are left in the folder `real`."""
+    real = folder / "real"
+    yield from engines.compare_engines(real, engines.MODEL, engines.dev_cases())
+    yield engines.compare_diagnoses(real)
+
+    probe = real_model.probe_against_sampling(real / "probe", given.probe_model)
+    yield "Probe against 100 samples of each classic prompt", "at least 100", *probe
+    classic, working = real_model.against_the_blog(real / "classic", given.model, given.repeats)
+    yield "Classic benchmark against the blog's loop", "at least 1.5", *classic
+    yield "Share of a real run in which the server works", "at least 0.97", *working
+
+    inspect = overhead.against_inspect(folder / "instant", given.inspect_python)
+    yield "Trials a second against Inspect AI, scripted server", "at least 2", *inspect
+    yield "Four scripted servers against one", "at least 3.6", *overhead.four_servers(folder / "four")
+    yield "Resuming 100,000 trials against 10,000", "at most 12, under 1 GB", *overhead.large_store(folder)
+
+    reading.write_store(folder / "trials", reading.TRIALS)
+    yield "Seconds to load 50,000 trials", "under 500 MB", *reading.measure("trials", folder / "trials")
+    reading.write_suite(folder / "cases", reading.CASES)
+    yield "Seconds to read 10,000 cases with 200 tools", "", *reading.measure("cases", folder / "cases")
 
 
 def main() -> None:
@@ -27,23 +52,14 @@ def main() -> None:
     output_files.check_file(Path(given.out, "classic/plain-agent.json"))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        probe = real_model.probe_against_sampling(folder / "real/probe", given.probe_model)
-        classic, working = real_model.against_the_blog(folder / "real/classic", given.model, given.repeats)
-        inspect = overhead.against_inspect(folder / "instant", given.inspect_python)
-        rows = [
-            ("Probe against 100 samples of each classic prompt", "at least 100", *probe),
-            ("Classic benchmark against the blog's loop", "at least 1.5", *classic),
-            ("Share of a real run in which the server works", "at least 0.97", *working),
-            ("Trials a second against Inspect AI, scripted server", "at least 2", *inspect),
-            ("Four scripted servers against one", "at least 3.6", *overhead.four_servers(folder / "four")),
-            ("Resuming 100,000 trials against 10,000", "at most 12, under 1 GB", *overhead.large_store(folder)),
-            *engines.compare_engines(folder / "real", engines.MODEL, lab.suite("agents:dev")),
-            engines.compare_diagnoses(folder / "real"),
-        ]
+        rows = []
+        for row in measure_all(folder, given):
+            print(*row, sep=" | ", file=sys.stderr, flush=True)  # the whole table is hours away
+            rows.append(row)
         for file in (folder / "real").glob("*/*.json*"):
             output_files.write_file(Path(given.out, file.parent.name, file.name), file.read_bytes())
-    table = pd.DataFrame(rows, columns=["work", "target", "ratio", "measured"])
-    table["ratio"] = table["ratio"].map("{:.3g}".format)
+    table = pd.DataFrame(rows, columns=["work", "target", "figure", "measured"])
+    table["figure"] = table["figure"].map("{:.3g}".format)
     lab.save(table, "speed", given.out)
     print(table.to_string(index=False))
 

@@ -9,6 +9,7 @@ _NOT_END_OF_CODE = r"(?<![A-Za-z]|\d[:/]|\d-\d+-)"
 _SPACED = rf"{_NOT_END_OF_CODE}[1-9]\d{{0,2}}(?: \d{{3}})+(?:[.,]\d+)?(?![ .,:]?\d)"
 _PUNCTUATED = r"\d+(?:[.,']\d+)*"  # 7, 1,234.5, and also 1.2.3, which is no number
 _NUMERAL = regex.compile(rf"(?<!\d[.,']?)(?:{_SPACED}|{_PUNCTUATED})")
+_SEPARATED_DIGITS = regex.compile(r"\d[ .,']\d")
 _PAIR = regex.compile(r"(?<=[(\[])\d+,\d{1,2}[)\]]")  # a point or a list, as in (3,5)
 _SEPARATOR = regex.compile(r"\D")
 _DOTTED_PRICE = regex.compile(r"\.\d{3} ?\p{Currency_Symbol}")  # as in 1.234 €
@@ -34,6 +35,8 @@ _FORMS = {
 @lru_cache(maxsize=4096)
 def with_plain_numbers(text: str) -> str:
     """Drop each number's thousands separators and trailing zeros, so that "1.234,50" becomes "1234.5"."""
+    if not _SEPARATED_DIGITS.search(text):
+        return text
     usual_mark = _decimal_mark(text)
 
     def rewrite(numeral: regex.Match[str]) -> str:
