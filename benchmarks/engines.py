@@ -13,6 +13,7 @@ import psutil
 
 import toolcall_lab as lab
 from toolcall_lab.records import Trial
+from toolcall_lab.tools.making import as_tools
 
 MODEL = "hf:HuggingFaceTB/SmolLM3-3B:q4_K_M"
 OPTIONS = {"temperature": 0.0, "repeat_penalty": 1.0, "num_predict": 128, "think": False}  # as in the study
@@ -81,10 +82,11 @@ def agreement_row(work: str, one: Timed, other: Timed) -> Row:
 def diagnosis_seconds(engine: str, store: Path) -> float:
     """The time to find that a tool call is healthy, once the weights are loaded."""
     setup = lab.Setup(lab.DEFAULT_MODEL, engine=engine, options={"repeat_penalty": 1.0})  # a penalty stops calls
-    lab.probe(setup, lab.suite().where(id="hello"), store=store / "loading")
-    tools = Path(__file__).parents[1] / "data/examples/tools.json"
+    lab.Agent(setup.but(options={"num_predict": 1})).chat("Ping.")
+    tools = as_tools(Path(__file__).parents[1] / "data/examples/tools.json")
+    diagnose = lab.diagnose  # imports are not timed
     began = time.perf_counter()
-    diagnosis = lab.diagnose(setup, tools, "How high is the tide at Alder?", "tide_height", store=store)
+    diagnosis = diagnose(setup, tools, "How high is the tide at Alder?", "tide_height", store=store)
     assert diagnosis.cause == "none", diagnosis
     return time.perf_counter() - began
 

@@ -76,6 +76,18 @@ def test_a_shared_prefix_is_read_once_by_several_slots(monkeypatch):
     assert longest > 200 and max(others) < 20 and len({slot for slot, _ in read}) == 4
 
 
+def test_only_another_template_restarts_the_server():
+    lab.run(BRIEF, HELLO, 1)
+    first = server_process()
+    lab.probe(BRIEF, HELLO)
+    lab.run(BRIEF, HELLO, 2)
+    assert server_process() == first
+
+    edited = lab.template("chatml.jinja").edit("<tools>", "<functions>", name="edited")
+    [trial] = lab.run(BRIEF.but(template=edited, agent="chat"), HELLO, 1).trial
+    assert server_process() != first and "<functions>" in trial.steps[0].prompt
+
+
 def test_the_kv_cache_is_a_factor_and_a_killed_server_is_started_again():
     quantized = BRIEF.but(agent="raw", options={"kv_cache": "q8_0"})
     lab.run(quantized, HELLO, 1)

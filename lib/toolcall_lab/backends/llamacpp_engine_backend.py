@@ -91,13 +91,13 @@ class LlamaCppEngine(Backend):
         self._client(options)  # a model or a template that the server cannot load is reported now
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        return self._client(options).chat(messages, tools, options, on_text)
+        return self._client(options, renders=True).chat(messages, tools, options, on_text)
 
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
         return self._client(options).complete(prompt, options, on_text)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
-        return self._client(options).render(messages, tools, options)
+        return self._client(options, renders=True).render(messages, tools, options)
 
     def count_tokens(self, text: str, options: Json) -> int:
         return self._client(options).count_tokens(text, options)
@@ -120,12 +120,18 @@ class LlamaCppEngine(Backend):
         finally:
             server.stop()
 
-    def _client(self, options: Json) -> "_Client":
-        """Returns the client of a running server that was started as these options need."""
+    def _client(self, options: Json, *, renders: bool = False) -> "_Client":
+        """Returns the client of a running server that was started as these options need.
+
+        Unless the server `renders` a prompt, whichever template it has will do. That spares a restart.
+        """
         options = SAMPLER_DEFAULTS | options
+        template = "" if renders else None
+        if self._given_template:
+            template = self._given_template.source
         launch = Launch(
             self._weights,
-            template=self._given_template.source if self._given_template else "",
+            template=template,
             context=options["num_ctx"],
             kv_cache=options.get("kv_cache", ""),
             slots=self.conversations_at_once(options),

@@ -1,7 +1,7 @@
-"""Ask the runner for the trials of one request, one at a time, until `should_stop` says that they are enough."""
+"""Ask the runner for the trials of one request, until `should_stop` says that they are enough."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -113,13 +113,21 @@ class TrialSource:
             case = one_step(case)
         self.progress.reset(limits.size)
         sample = Sample()
-        while True:
-            trial = self.trial(setup, case, sample.size, measure.kind)
+        for trial in self._repeats(setup, case, measure.kind, limits.size):
             sample.trials.append(trial)
             sample.right.append(measure.is_right(trial))
             self.progress.update()
             if should_stop(sample, limits):
-                return sample
+                break
+        return sample
+
+    def _repeats(self, setup: Setup, case: Case, kind: Kind, count: int) -> Iterator[Trial]:
+        """Yield the repeats in order. A server that can do so makes a few side by side, and so wastes few."""
+        suite = self.suite.having([case])
+        yield self.trial(setup, case, 0, kind)  # alone, so that the others find the prompt read
+        together = min(FEWEST_PASSES - 1, self.runner.conversations_at_once(kind, setup, suite))
+        for start in range(1, count, together):
+            yield from self.runner.finished(kind, setup, suite, range(start, min(start + together, count)))
 
     def probe(self, setup: Setup, case: Case) -> float:
         """Read the chance of a right decision from the first token's probabilities. It is NaN where that fails."""

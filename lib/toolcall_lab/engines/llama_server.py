@@ -31,10 +31,15 @@ class Launch(NamedTuple):
     """All that is fixed when a llama-server starts."""
 
     weights: Path
-    template: str = ""  # Jinja, in place of that in the weights
+    template: str | None = None  # Jinja; empty for that in the weights, and None where any will do
     context: int = 4096  # tokens, for each slot
     kv_cache: str = ""
     slots: int = 1
+
+    def is_met_by(self, running: "Launch") -> bool:
+        """Says whether a server that was started in that way can do this one's work."""
+        template_fits = self.template is None or self.template == (running.template or "")
+        return template_fits and self._replace(template=running.template) == running
 
 
 class PrivateLlamaServer(PrivateServer):
@@ -88,7 +93,7 @@ _starting = threading.Lock()
 def running_llama_server(launch: Launch) -> PrivateLlamaServer:
     """Returns this process's server. It is started anew if it has ended, or was started in another way."""
     with _starting:
-        if _running and not (_running[0].running and _running[0].launch == launch):
+        if _running and not (_running[0].running and launch.is_met_by(_running[0].launch)):
             ended = _running.pop()
             ended.stop()
         if not _running:

@@ -68,6 +68,14 @@ class Runner:
                 raise Outage(f"A request failed: {outcome.error}. The same command resumes.")
         return [outcome.trial for outcome in outcomes if outcome.trial]
 
+    def conversations_at_once(self, kind: Kind, setup: Setup, suite: Suite) -> int:
+        """How many trials of this setup would be made side by side."""
+        if self.settings.offline:
+            return 1
+        machine = self._machine_for(self.as_run([setup], suite))
+        machine.prepare(kind, setup)
+        return machine.conversations_at_once(setup)
+
     def as_run(self, setups: Sequence[Setup], suite: Suite) -> Suite:
         """The suite as setups with the same tools meet it."""
         if setups and setups[0].tools is not None:
