@@ -85,6 +85,12 @@ def ollama_binary() -> str | Path:
     return shutil.which("ollama") or install_ollama()
 
 
+def converting_ollama() -> Path:
+    """Returns the Ollama that converts weights to GGUF, whichever one then runs them. Current versions cannot."""
+    remedy = "Use gguf- before the level, for the kit's own converter, or pull a GGUF as hf.co/REPO:QUANT."
+    return from_conda_forge(f"ollama =={OLLAMA_VERSION} cpu*", f"ollama-{OLLAMA_VERSION}-cpu", remedy) / "bin/ollama"
+
+
 def install_ollama(version: str = OLLAMA_VERSION) -> Path:
     """Returns the path of conda-forge's Ollama, which is installed into the cache on first use."""
     if shutil.which("nvidia-smi"):

@@ -15,6 +15,8 @@ from toolcall_lab.files import cache_folder
 
 # A smaller blob may be the template of a model that another process is creating right now, without the lock.
 _MAX_TEMPLATE_BYTES = 500_000
+_MANIFESTS = "manifests*"  # current versions of Ollama read `manifests`, and write `manifests-v2`
+_BLOB_NAME = re.compile(rb"sha256:([0-9a-f]{64})")
 
 
 def path() -> Path:
@@ -32,12 +34,12 @@ def scratch() -> Path:
 
 def is_imported(short_name: str, tag: str) -> bool:
     """Says whether the folder holds the model toolcall-lab/SHORT_NAME:TAG. No server is needed for that."""
-    return any(path().glob(f"manifests/*/toolcall-lab/{short_name}/{tag}"))
+    return any(path().glob(f"{_MANIFESTS}/*/toolcall-lab/{short_name}/{tag}"))
 
 
 def drafts() -> list[str]:
     """Returns the names of the models that an import has made on its way."""
-    manifests = path().glob("manifests/*/toolcall-lab/*/*-draft")
+    manifests = path().glob(f"{_MANIFESTS}/*/toolcall-lab/*/*-draft")
     return [f"toolcall-lab/{manifest.parent.name}:{manifest.name}" for manifest in manifests]
 
 
@@ -61,7 +63,21 @@ def remove_temporary_files() -> None:
 
 def remove_unused_weights() -> None:
     """Removes the large blobs that no model lists. An import leaves gigabytes of those behind."""
-    manifests = "".join(file.read_text() for file in (path() / "manifests").rglob("*") if file.is_file())
+    used: set[Path] = set()
+    for manifest in path().glob(f"{_MANIFESTS}/**/*"):
+        used |= _blobs_listed_in(manifest)
     for blob in path().glob("blobs/sha256-" + "?" * 64):
-        if blob.name.removeprefix("sha256-") not in manifests and blob.stat().st_size > _MAX_TEMPLATE_BYTES:
+        if blob not in used and blob.stat().st_size > _MAX_TEMPLATE_BYTES:
             blob.unlink()
+
+
+def _blobs_listed_in(file: Path) -> set[Path]:
+    """Returns the blobs that a manifest lists. One of those may be a further manifest, whose blobs count too."""
+    if not file.is_file():
+        return set()
+    with file.open("rb") as opened:
+        if opened.read(1) != b"{":  # weights, for example
+            return set()
+        checksums = _BLOB_NAME.findall(opened.read())
+    blobs = {path() / "blobs" / f"sha256-{checksum.decode()}" for checksum in checksums}
+    return blobs.union(*map(_blobs_listed_in, blobs))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from toolcall_lab.backends.ollama.api import Server, private_server
 from toolcall_lab.engines import ollama_folder
-from toolcall_lab.engines.ollama import PrivateOllama
+from toolcall_lab.engines.ollama import PrivateOllama, converting_ollama
 from toolcall_lab.engines.weights.gguf_files import kept_gguf
 from toolcall_lab.engines.weights.gguf_patch import read_blocks, with_pretokenizer
 from toolcall_lab.engines.weights.names import PULL_INSTEAD, model_files, short_name, split_name
@@ -107,7 +107,7 @@ def _convert_in_ollama(server: Server, folder: Path, draft: str, level: str) -> 
     converted = f"{draft}-draft" if pretokenizer else draft
     blobs = {}
     # A server goes on converting after an interrupt, so this runs on one that can be stopped.
-    process = PrivateOllama(log_name="import.log")
+    process = PrivateOllama(converting_ollama(), log_name="import.log")
     try:
         worker = Server(process.url, private=True)
         for file in model_files(folder):
