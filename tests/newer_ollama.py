@@ -1,6 +1,7 @@
 """A stand-in for Ollama 0.30 and later, which passes a model's tokens through llama-server.
 
-It follows the source of 0.33 (server/routes.go, server/images.go and llm/llama_server.go), which was read, not run.
+It follows 0.40.4 (server/routes.go, server/images.go and llm/llama_server.go). With a real one on PATH, the tests
+that are marked `ollama` run on that.
 """
 
 import json
@@ -17,7 +18,7 @@ TOO_LONG = "the prompt is longer than the context length currently available to 
 class NewerOllama(Scripted):
     def __init__(self):
         super().__init__(_Handler)
-        self.version = "0.33.0"
+        self.version = "0.40.4"
         self.tokens = ["Hello", "!"]  # what the model writes, or a function of the prompt
         self.chances = {}  # of its first token
         self.parser_error = None
@@ -35,9 +36,11 @@ class NewerOllama(Scripted):
 class _Handler(Handler):
     state: NewerOllama
 
-    def described(self, name):
-        shown = super().described(name)
-        shown["model_info"] |= {"tokenizer.ggml.tokens": CONTROL, "tokenizer.ggml.token_type": [3] * len(CONTROL)}
+    def described(self, name, verbose):
+        shown = super().described(name, verbose)
+        if verbose:
+            shown["tensors"] = [{"name": "token_embd.weight", "type": "Q8_0"}]
+            shown["model_info"] |= {"tokenizer.ggml.tokens": CONTROL, "tokenizer.ggml.token_type": [3] * len(CONTROL)}
         if source := self.state.jinja_of(name):
             shown |= {"template": source, "capabilities": ["tools"] + ["thinking"] * ("<think>" in source)}
         return shown
@@ -70,6 +73,8 @@ class _Handler(Handler):
         text = "".join(piece for piece, _ in pieces)
         # Ollama's parser keeps back what follows its tag, and passes the log-probabilities on.
         chunks = [self._chunk("" if tag and tag in text else piece) | {"logprobs": seen} for piece, seen in pieces]
+        if len(chunks) > 101 and len(set(tokens)) == 1:
+            return self.send(*chunks[:101], {"error": "prediction aborted, token repeat limit reached"})
         if state.parser_error:
             return self.send(*chunks, {"error": state.parser_error})
         found = re.search(r"\{.*\}", text) if tag and tag in text else None

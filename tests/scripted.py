@@ -105,9 +105,9 @@ class Handler(BaseHTTPRequestHandler):
     def show(self, body):
         if body["model"] not in self.state.models:
             return self.send({"error": "model not found"}, status=404)
-        self.send(self.described(body["model"]))
+        self.send(self.described(body["model"], body.get("verbose")))
 
-    def described(self, name):
+    def described(self, name, verbose):
         model = self.state.models[name]
         weights = hashlib.sha256(model.get("weights", name).encode()).hexdigest()
         capabilities = ["tools"] * (".Tools" in model["template"]) + model.get("capabilities", [])

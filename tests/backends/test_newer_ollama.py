@@ -128,6 +128,18 @@ def test_a_runner_that_dies_is_still_an_outage(server, error):
     assert error in lab.run("model", FOOBAR, 1, host=server.url).error[0]
 
 
+@pytest.mark.parametrize("agent", ["chat", "raw"])
+def test_a_reply_that_repeats_one_token_is_the_models_outcome(server, agent):
+    server.tokens = ["ha"] * 200
+    row = lab.run(lab.Setup("model", agent=agent), HELLO, 1, host=server.url).iloc[0]
+    assert (row.error, row.reason, row.trial.steps[0].stop_reason) == (None, "unfinished-reply", "aborted")
+    assert row.answer == "ha" * 101 and len(server.generations) == 1
+
+
+def test_the_types_of_the_tensors_are_recorded(server):
+    assert lab.run("model", HELLO, 1, host=server.url).trial[0].stack.tensor_types == {"Q8_0": 1}
+
+
 @pytest.mark.filterwarnings("error")
 def test_only_a_tools_function_still_prints_as_a_struct(server):
     server.models["model"]["template"] = "{{ range .Tools }}{{ . }}{{ end }}" + TOOL_TEMPLATE

@@ -149,10 +149,13 @@ def test_lint_finds_each_defect_in_a_go_template(small, old, new, rule):
 
 
 def test_the_go_struct_is_detected_and_repaired_to_what_the_blog_saw(small):
-    assert [found.rule for found in lab.lint(STOCK_LIKE)] == ["tools-not-json", "tools-vanish"]
-    assert [found.rule for found in lab.lint(lab.repair_template(STOCK_LIKE))] == ["tools-vanish"]
+    faulty = STOCK_LIKE
+    if small.server.runs_llama_server:  # which prints a whole tool as JSON, but not its function
+        faulty = STOCK_LIKE.edit("{{- . }}", "{{- .Function }}", name="like-qwens")
+    assert [found.rule for found in lab.lint(faulty)] == ["tools-not-json", "tools-vanish"]
+    assert [found.rule for found in lab.lint(lab.repair_template(faulty))] == ["tools-vanish"]
     with pytest.warns(UserWarning, match="Go structs"):
-        lab.Agent(BRIEF.but(template=STOCK_LIKE), FOOBAR)
+        lab.Agent(BRIEF.but(template=faulty), FOOBAR)
     as_then = lab.repair_template(STOCK_LIKE, as_in_2024=True)
     assert lab.Agent(BRIEF.but(template=as_then), FOOBAR).prompt("Hello!") == (
         '{"type":"function","function":{"name":"foobar",'
@@ -212,11 +215,11 @@ def test_bos_is_sent_once_whether_or_not_the_server_adds_it(small, adds_bos):
 
 
 def test_both_kinds_of_truncation_are_flagged(small):
-    history = [{"role": role, "content": "some words " * 40} for role in ("user", "assistant")]
-    cases = lab.Suite([{"prompt": "many words " * 80}, {"prompt": "Hi", "history": history}, {"prompt": "Hi"}])
-    trials = lab.run(BRIEF.but(options={"num_ctx": 128}), cases, 1)
+    history = [{"role": role, "content": "some words " * 80} for role in ("user", "assistant")]
+    cases = lab.Suite([{"prompt": "many words " * 160}, {"prompt": "Hi", "history": history}, {"prompt": "Hi"}])
+    trials = lab.run(BRIEF.but(options={"num_ctx": 256}), cases, 1)  # llama-server has no smaller window
     assert trials.truncated.tolist() == [True, True, False]
-    assert trials.trial[1].steps[0].prompt.count("some words") == 40  # the dropped turn shows as dropped
+    assert trials.trial[1].steps[0].prompt.count("some words") == 80  # the dropped turn shows as dropped
 
 
 def test_a_named_server_gets_the_import_and_0_13_5_renders_the_same(small, tmp_path, monkeypatch):

@@ -53,7 +53,7 @@ def test_the_server_and_its_runner_end_with_the_kit(small, through_papermill, en
         try:
             wait_for(Path("loaded").exists)
             started = psutil.Process(kit.pid).children(recursive=True)
-            assert sum(process.name() == "ollama" for process in started) >= 2
+            assert sum(process.name() in ("ollama", "llama-server") for process in started) >= 2
             kit.send_signal(ending)
             wait_for(lambda: all(map(has_ended, started)))
         finally:

@@ -9,6 +9,7 @@ import pytest
 
 import toolcall_lab as lab
 from promises import recording
+from toolcall_lab.engines.ollama import OLLAMA_VERSION
 from toolcall_lab.trials.store import Store
 
 HERE = Path(__file__).parent
@@ -45,6 +46,8 @@ def test_a_store_resumes(release, server):
 @pytest.mark.ollama
 @each_release
 def test_real_trials_resume_on_a_new_import(release, small):
+    if small.server.version != OLLAMA_VERSION:
+        pytest.skip("trials are resumed only on the version of Ollama that made them")
     shutil.copytree(release / "real", "store")
     assert all(frame.error.isna().all() for frame in recording.real_runs("store"))
     assert [path.name for path in Path("store").iterdir()] == ["trials.jsonl.gz"]

@@ -68,6 +68,10 @@ class ServerRejectedCall(Outage):
     """The server's parser rejected the tool call that the model wrote. In a reply, that is the model's outcome."""
 
 
+class KeptRepeating(Outage):
+    """The server ended a reply in which the model repeated one token. That too is the model's outcome."""
+
+
 _KINDS_BY_STATUS = {401: Unauthorized, 403: Forbidden, 404: NotFound}
 
 
@@ -83,6 +87,8 @@ def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
         return OutOfQuota(f"The account's quota is used up. Add credit, and run again to resume. {message}")
     if _TOO_LONG.search(message):
         return TooLong(message)
+    if "token repeat limit reached" in message:
+        return KeptRepeating(message)
     if status >= 500 and "template:" in message:  # Go's prefix
         return TemplateFailed(message)
     is_parsers_error = _CALL_REFUSED.search(message) or (is_ollama and _CALL_REFUSED_BY_OLLAMA.search(message))

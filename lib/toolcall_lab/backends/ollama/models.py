@@ -34,7 +34,9 @@ class Model:
         details = self.shown.get("details", {})
         capabilities = self.shown.get("capabilities", [])
         facts = self.shown.get("model_info", {})
-        tensor_types = Counter(tensor["type"] for tensor in self.shown.get("tensors", []))
+        # A current Ollama lists the tensors only when it is asked for everything.
+        with_tensors = self._shown_in_full if self.server.runs_llama_server else self.shown
+        tensor_types = Counter(tensor["type"] for tensor in with_tensors.get("tensors", []))
 
         # A built-in renderer or parser is code in the server, which takes the place of the template.
         built_ins = self._find_in_modelfile(r"^(?:RENDERER|PARSER) .+")
@@ -135,8 +137,12 @@ class Model:
         return self._find_in_modelfile(r"^(?:FROM|ADAPTER) .*sha256[-:](\w{64})")
 
     @cached_property
+    def _shown_in_full(self) -> Json:
+        return self.server.show(self.name, verbose=True)
+
+    @property
     def _vocabulary(self) -> Json:
-        return self.server.show(self.name, verbose=True).get("model_info", {})
+        return self._shown_in_full.get("model_info", {})
 
     @property
     def _variant_prefix(self) -> str:

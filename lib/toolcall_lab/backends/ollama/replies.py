@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.failures import ServerRejectedCall, TooLong, reading_reply
+from toolcall_lab.backends.failures import KeptRepeating, ServerRejectedCall, TooLong, reading_reply
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.outcomes import read_calls, rounded_logprobs, stop_reason
 from toolcall_lab.backends.strings import with_whole_characters
@@ -47,6 +47,8 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
     except ServerRejectedCall as error:
         refusal = str(error)
         endings.append("stop")
+    except KeptRepeating:
+        endings.append("repetition")
 
     if not endings and _is_repeating(tokens, texts, thoughts):
         endings.append("repetition")
@@ -84,7 +86,7 @@ def _token_fields(tokens: list[Json]) -> Json:
 
 
 def _is_repeating(tokens: list[Json], texts: list[str], thoughts: list[str]) -> bool:
-    """Says whether the model was repeating one token. After 30 of those, Ollama ends the reply without `done`."""
+    """Says whether the model was repeating one token. After 30, an older Ollama ends the reply without `done`."""
     pieces = [token["token"] for token in tokens]
     if not pieces:
         pieces = [text or thought for text, thought in zip(texts, thoughts, strict=True) if text or thought]

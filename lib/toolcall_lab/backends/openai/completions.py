@@ -7,7 +7,7 @@ fails on a call with none. ChatOpenAI drops reasoning, and completes arguments t
 from collections.abc import Iterable
 
 from toolcall_lab.backends.base import OnText
-from toolcall_lab.backends.failures import ServerRejectedCall, reading_reply
+from toolcall_lab.backends.failures import KeptRepeating, ServerRejectedCall, reading_reply
 from toolcall_lab.backends.outcomes import read_calls, stop_reason
 from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.records import Json, Step
@@ -37,6 +37,9 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
         # `chunks` raises this if the server cannot parse the model's call. That is the model's mistake, not an outage.
         finish_reasons = ["stop"]
         call_fields = {"malformed": str(error)}
+    except KeptRepeating:
+        finish_reasons = ["repetition"]
+        call_fields = {}
 
     return Step(
         request=request,
