@@ -110,7 +110,6 @@ def compare_engines(folder: Path, model: str, cases: lab.Suite) -> Iterator[Row]
     yield speed_row("Probes: llamacpp against Ollama", "at least 3", our_probes, ollamas_probes)
 
     alone = conversations(ours, cases, folder / "engines-one-at-a-time", at_once=1)
-    yield speed_row("Conversations: llamacpp one at a time against Ollama", "", alone, on_ollama)
     yield agreement_row("Conversations that agree between one at a time and several", together, alone)
 
 

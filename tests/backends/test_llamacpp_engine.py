@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -12,6 +13,7 @@ import pytest
 import toolcall_lab as lab
 from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.http import JsonClient
+from toolcall_lab.backends.llamacpp.slots import Slots
 from toolcall_lab.cli import main
 from toolcall_lab.engines import llama_server
 from toolcall_lab.engines.llama_cpp import llama_cpp_program
@@ -74,6 +76,21 @@ def test_a_shared_prefix_is_read_once_by_several_slots(monkeypatch):
     assert lab.run(BRIEF.but(agent="raw"), cases, 1, at_once=4).error.isna().all()
     longest, *others = sorted((tokens for _, tokens in read), reverse=True)
     assert longest > 200 and max(others) < 20 and len({slot for slot, _ in read}) == 4
+
+
+def test_prefixes_that_are_in_use_at_once_are_each_read_once():
+    requests = []
+
+    class Server:
+        def call(self, method, path, timeout, json):
+            requests.append(path)
+
+    slots = Slots(Server(), 6)
+    with ExitStack() as held:
+        for question in ("one", "two", "three"):
+            for prefix in ("a" * 900, "b" * 900):
+                held.enter_context(slots.holding(prefix + question, timeout=1))
+    assert requests.count("/completion") == 2 and sum("restore" in path for path in requests) == 4
 
 
 def test_only_another_template_restarts_the_server():

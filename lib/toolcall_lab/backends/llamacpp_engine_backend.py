@@ -135,6 +135,7 @@ class LlamaCppEngine(Backend):
             context=options["num_ctx"],
             kv_cache=options.get("kv_cache", ""),
             slots=self.conversations_at_once(options),
+            quantization=self._facts.quantization,
         )
         server = llama_server.running_llama_server(launch)
         with _making_client:

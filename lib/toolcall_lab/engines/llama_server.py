@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from toolcall_lab.engines.llama_cpp_build import built_program
 from toolcall_lab.engines.process import PrivateServer
-from toolcall_lab.engines.processor import cpu_name
+from toolcall_lab.engines.processor import cpu_features, cpu_name
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import cache_folder
 
@@ -35,6 +35,7 @@ class Launch(NamedTuple):
     context: int = 4096  # tokens, for each slot
     kv_cache: str = ""
     slots: int = 1
+    quantization: str = ""  # of the weights
 
     def is_met_by(self, running: "Launch") -> bool:
         """Says whether a server that was started in that way can do this one's work."""
@@ -67,6 +68,8 @@ class PrivateLlamaServer(PrivateServer):
         # An older server would then let one slot take more than its context.
         if "--kv-unified-per-slot" in _output_of(llama_server_binary(), "--help"):
             flags += ["--kv-unified", "--kv-unified-per-slot", str(launch.context)]
+            if _is_faster_without_repacking(launch):
+                flags += ["--no-repack"]
         else:
             flags += ["--no-kv-unified"]
         flags += ["--jinja", "--no-webui", "--offline"]
@@ -84,6 +87,14 @@ class PrivateLlamaServer(PrivateServer):
     def stop(self) -> None:
         super().stop()
         self._folder.cleanup()
+
+
+def _is_faster_without_repacking(launch: Launch) -> bool:
+    """Says whether the weights are best left in the file's layout, which is slower for a few tokens at a time.
+
+    For many, it is faster by a third with these weights and this instruction. Other pairs have not been measured.
+    """
+    return launch.slots >= 16 and launch.quantization.startswith("Q4_K") and "avx512_vnni" in cpu_features()
 
 
 _running: list[PrivateLlamaServer] = []  # at most one, since each holds a model in memory

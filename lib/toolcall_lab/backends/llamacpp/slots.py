@@ -13,7 +13,6 @@ from toolcall_lab.backends.http import JsonClient
 from toolcall_lab.errors import LabError
 
 WORTH_LOADING = 200  # characters; loading a saved slot takes less time than reading this many
-_SAVED_FILE = {"filename": "prefix.bin"}
 
 
 class Slots:
@@ -24,8 +23,8 @@ class Slots:
         self._last_prompts = [""] * count
         self._free = list(range(count))  # the one that was used longest ago comes first
         self._one_is_free = threading.Condition()
-        self._saved_prompt = ""
-        self._using_saved_file = threading.Lock()
+        self._saved_prompts = [""] * count  # each slot has a file, since several beginnings may be in use at once
+        self._using_saved_files = threading.Lock()
 
     @contextmanager
     def holding(self, prompt: str, timeout: float) -> Iterator[int]:
@@ -47,18 +46,27 @@ class Slots:
 
     def _catch_up(self, slot: int, prompt: str, timeout: float) -> None:
         known = _shared(prompt, self._last_prompts[slot])
-        if _is_most_of(known, prompt) and known >= _shared(prompt, self._saved_prompt):
+        _, saved = self._best_saved(prompt)
+        if _is_most_of(known, prompt) and saved <= known + WORTH_LOADING:
             return  # as in a conversation's later steps, which should not wait for the lock
-        with self._using_saved_file:
-            saved = _shared(prompt, self._saved_prompt)
+        with self._using_saved_files:
+            owner, saved = self._best_saved(prompt)
             if saved > known + WORTH_LOADING:
-                self._server.call("POST", f"/slots/{slot}?action=restore", timeout, json=_SAVED_FILE)
+                self._server.call("POST", f"/slots/{slot}?action=restore", timeout, json=_file_of(owner))
             if not _is_most_of(max(known, saved), prompt):
-                self._server.call(
-                    "POST", "/completion", timeout, json={"prompt": prompt, "n_predict": 1, "id_slot": slot}
-                )
-                self._server.call("POST", f"/slots/{slot}?action=save", timeout, json=_SAVED_FILE)
-                self._saved_prompt = prompt
+                reading = {"prompt": prompt, "n_predict": 1, "id_slot": slot}
+                self._server.call("POST", "/completion", timeout, json=reading)
+                self._server.call("POST", f"/slots/{slot}?action=save", timeout, json=_file_of(slot))
+                self._saved_prompts[slot] = prompt
+
+    def _best_saved(self, prompt: str) -> tuple[int, int]:
+        """Returns the slot whose file holds most of the prompt, and how many characters that is."""
+        lengths = [_shared(prompt, saved) for saved in self._saved_prompts]
+        return lengths.index(max(lengths)), max(lengths)
+
+
+def _file_of(slot: int) -> dict[str, str]:
+    return {"filename": f"slot-{slot}.bin"}
 
 
 def _shared(one: str, other: str) -> int:
