@@ -21,7 +21,7 @@ help:
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
 	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (DO=status shows its verdicts)"
-	@echo "make bench     measure the speed, in about two hours on two idle cores"
+	@echo "make bench     measure the speed, in about 70 minutes on two idle cores"
 	@echo "make reference check the weights converter against transformers"
 	@echo "make test      run the linters and all tests"
 	@echo "make check     run the linters only"

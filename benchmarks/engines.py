@@ -12,6 +12,8 @@ import pandas as pd
 import psutil
 
 import toolcall_lab as lab
+from toolcall_lab.engines import llama_server
+from toolcall_lab.engines import ollama as ollama_engine
 from toolcall_lab.records import Trial
 from toolcall_lab.tools.making import as_tools
 
@@ -34,10 +36,17 @@ def baseline(model: str, engine: str) -> lab.Setup:
     return lab.Setup(model, engine=engine, template=template, options=OPTIONS, label=engine)
 
 
+def stop_engines() -> None:
+    """An engine that went on running would remember the prompts of the last measurement."""
+    for server in [*llama_server._running, *ollama_engine._started.values()]:
+        server.stop()
+
+
 def timed(
     make_trials: Callable[..., pd.DataFrame], setup: lab.Setup, cases: lab.Suite, store: Path, at_once: int | None
 ) -> Timed:
-    """Load the weights with another prompt, and then time one trial of each case."""
+    """Start the engine anew, load the weights with another prompt, and then time one trial of each case."""
+    stop_engines()
     lab.probe(setup, lab.suite().where(id="hello"), store=store / f"loading-{time.time_ns()}", at_once=at_once)
     began = time.perf_counter()
     trials = make_trials(setup, cases, store=store, at_once=at_once)
@@ -100,12 +109,12 @@ def compare_engines(folder: Path, model: str, cases: lab.Suite) -> Iterator[Row]
     """The llamacpp engine goes first, so that Ollama imports the very file that it has made."""
     ours, ollama = baseline(model, "llamacpp"), baseline(model, "ollama")
     together = conversations(ours, cases, folder / "engines-llamacpp")
-    our_probes = probes(ours, cases, folder / "engines-llamacpp")
     yield "Memory of the kit and llama-server, in GB", "under 8", peak_gigabytes(), "at the default"
 
     on_ollama = conversations(ollama, cases, folder / "engines-ollama")
     yield speed_row("Conversations: llamacpp against Ollama", "at least 3", together, on_ollama)
     yield agreement_row("Conversations that agree between the engines", together, on_ollama)
+    our_probes = probes(ours, cases, folder / "engines-llamacpp")
     ollamas_probes = probes(ollama, cases, folder / "engines-ollama")
     yield speed_row("Probes: llamacpp against Ollama", "at least 3", our_probes, ollamas_probes)
 
