@@ -61,6 +61,17 @@ def test_a_call_is_read_from_what_is_left_of_the_raw_text(server, agent, templat
     assert (row.passed, row.lost_calls, row.invented_calls) == (True, 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("template", "tokens"),
+    [("hermes", ["<", "tool_call>", CALL, "</tool_call>"]), ("llama3.1", ["<|python_tag|>", CALL])],
+)
+def test_a_healthy_call_is_healthy_though_its_first_token_is_held_back_or_unprinted(server, template, tokens):
+    server.tokens, server.chances = calling(*tokens), {tokens[0]: 0.99, "It": 0.01}
+    setup = lab.Setup("model", template=template)
+    found = lab.diagnose(setup, FOOBAR.tools.values(), FOOBAR.cases[0].prompt, "foobar", host=server.url, samples=2)
+    assert found.cause == "none" and "make no call" not in " ".join(found.evidence)
+
+
 def test_a_model_on_its_jinja_template_is_measured_under_it(server):
     server.tokens, server.chances = calling("<tool_call>", CALL), {"<tool_call>": 0.6, "It": 0.4}
     setup = lab.Setup("native", wording="always-call", options=UNCUT | {"think": False})

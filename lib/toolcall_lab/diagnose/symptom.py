@@ -65,7 +65,11 @@ def _sample_first_tokens(subject: Subject, first: Trial) -> Sample | None:
     limits = Limits(FIRST_TOKENS.per_sample * subject.samples, ENOUGH_FAILURES)
     if chance_right >= 1 - RARE:
         limits = limits._replace(passes=2 * subject.samples)
-    return subject.source.sample(subject.setup, subject.case, FIRST_TOKENS, limits)
+    sample = subject.source.sample(subject.setup, subject.case, FIRST_TOKENS, limits)
+    # Its first trial has the conversation's seed. If it lacks the token that opened the call, the server hides it.
+    if opens_with_marker(first) and not sample.trials[0].steps[0].raw:
+        return None
+    return sample
 
 
 def _decides_at_first_token(conversation: Trial) -> bool:
