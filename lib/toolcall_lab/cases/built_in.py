@@ -12,6 +12,7 @@ import yaml
 
 from toolcall_lab.cases import classic
 from toolcall_lab.cases.everyday_tools import TOOL_SETS
+from toolcall_lab.cases.languages import in_each_language
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.table_tools import DomainSuite, table_tool
 from toolcall_lab.records import Case, Json
@@ -54,8 +55,19 @@ def _agents(name: str) -> Suite:
     return DomainSuite(cases, all_tools, name)
 
 
+def _languages(name: str) -> Suite:
+    dev = built_in("agents:dev")
+    return DomainSuite(in_each_language(dev, _read(name)), dev.tools.values(), name)
+
+
 # The function that makes each suite, given its name.
-BUILT_IN = {**dict.fromkeys(classic.RULES, _classic), "everyday": _everyday, "agents": _agents, "research": _research}
+BUILT_IN = {
+    **dict.fromkeys(classic.RULES, _classic),
+    "everyday": _everyday,
+    "agents": _agents,
+    "languages": _languages,
+    "research": _research,
+}
 NAMES = [*BUILT_IN, "everyday:dev", "everyday:test", "agents:dev", "agents:test"]
 
 
