@@ -9,6 +9,7 @@ import pytest
 
 import toolcall_lab as lab
 from scripted import TOOL_TEMPLATE, Reply
+from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.ollama import api, obtaining
 from toolcall_lab.cli import main
 from toolcall_lab.engines import ollama as process
@@ -52,6 +53,7 @@ def test_a_type_of_kv_cache_gets_its_own_server_and_trials(server, other, monkey
     def stand_in(log_name, kv_cache):
         return SimpleNamespace(url=(other if kv_cache else server).url, running=True, log=Path("log"))
 
+    backend_for("model")  # imports the back end now, or it would keep the stand-in for good
     monkeypatch.setattr(process, "PrivateOllama", stand_in)
     monkeypatch.setattr(process, "_started", {})
     monkeypatch.setattr(api.Server, "count_tokens", lambda *_: 1)
