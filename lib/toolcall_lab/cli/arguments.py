@@ -17,7 +17,7 @@ _MODEL_HELP = (
 _TEMPLATE_HELP = "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO"
 _WORDING_HELP = "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is"
 _HOST_HELP = "server to use (default: OLLAMA_HOST, else a private Ollama)"
-_AT_ONCE_HELP = "conversations at a time on one server (default: up to 8 on the llamacpp engine, else 1)"
+_AT_ONCE_HELP = "conversations at a time on one server (default: up to 16 on the llamacpp engine, else 1)"
 _ENCODING_HELP = "of the file of cases, such as cp1252 or utf-16"
 _SUITE_HELP = (
     "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], research, small-talk, bfcl:CATEGORY, "
