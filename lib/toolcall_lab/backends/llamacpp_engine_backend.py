@@ -123,21 +123,19 @@ class LlamaCppEngine(Backend):
     def _client(self, options: Json, *, renders: bool = False) -> "_Client":
         """Returns the client of a running server that was started as these options need.
 
-        Unless the server `renders` a prompt, whichever template it has will do. That spares a restart.
+        Unless the server `renders` a prompt or was given a template, whichever it has will do. That spares a restart.
         """
         options = SAMPLER_DEFAULTS | options
-        template = "" if renders else None
-        if self._given_template:
-            template = self._given_template.source
         launch = Launch(
             self._weights,
-            template=template,
+            template=self._given_template.source if self._given_template else "",
             context=options["num_ctx"],
             kv_cache=options.get("kv_cache", ""),
             slots=self.conversations_at_once(options),
             quantization=self._facts.quantization,
         )
-        server = llama_server.running_llama_server(launch)
+        any_template = not renders and not self._given_template
+        server = llama_server.running_llama_server(launch, any_template=any_template)
         with _making_client:
             return _client_of(server, self.timeout)
 

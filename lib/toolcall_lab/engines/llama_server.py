@@ -31,16 +31,11 @@ class Launch(NamedTuple):
     """All that is fixed when a llama-server starts."""
 
     weights: Path
-    template: str | None = None  # Jinja; empty for that in the weights, and None where any will do
+    template: str = ""  # Jinja, in place of that in the weights
     context: int = 4096  # tokens, for each slot
     kv_cache: str = ""
     slots: int = 1
     quantization: str = ""  # of the weights
-
-    def is_met_by(self, running: "Launch") -> bool:
-        """Says whether a server that was started in that way can do this one's work."""
-        template_fits = self.template is None or self.template == (running.template or "")
-        return template_fits and self._replace(template=running.template) == running
 
 
 class PrivateLlamaServer(PrivateServer):
@@ -101,15 +96,24 @@ _running: list[PrivateLlamaServer] = []  # at most one, since each holds a model
 _starting = threading.Lock()
 
 
-def running_llama_server(launch: Launch) -> PrivateLlamaServer:
-    """Returns this process's server. It is started anew if it has ended, or was started in another way."""
+def running_llama_server(launch: Launch, *, any_template: bool = False) -> PrivateLlamaServer:
+    """Returns this process's server. It is started anew if it has ended, or was started in another way.
+
+    With `any_template`, another template alone is no reason for that.
+    """
     with _starting:
-        if _running and not (_running[0].running and launch.is_met_by(_running[0].launch)):
+        if _running and not _can_serve(_running[0], launch, any_template):
             ended = _running.pop()
             ended.stop()
         if not _running:
             _running.append(PrivateLlamaServer(launch))
         return _running[0]
+
+
+def _can_serve(server: PrivateLlamaServer, launch: Launch, any_template: bool) -> bool:
+    if any_template:
+        launch = launch._replace(template=server.launch.template)
+    return server.running and server.launch == launch
 
 
 def llama_server_binary() -> str | Path:

@@ -88,16 +88,17 @@ def ollama_binary() -> str | Path:
 def converting_ollama() -> Path:
     """Returns the Ollama that converts weights to GGUF, whichever one then runs them. Current versions cannot."""
     remedy = "Use gguf- before the level, for the kit's own converter, or pull a GGUF as hf.co/REPO:QUANT."
-    return from_conda_forge(f"ollama =={OLLAMA_VERSION} cpu*", f"ollama-{OLLAMA_VERSION}-cpu", remedy) / "bin/ollama"
+    return _cpu_build(OLLAMA_VERSION, remedy)
 
 
 def install_ollama(version: str = OLLAMA_VERSION) -> Path:
     """Returns the path of conda-forge's Ollama, which is installed into the cache on first use."""
-    if shutil.which("nvidia-smi"):
-        build = "cuda"
-        spec = f"ollama <={version} cuda*"  # not every version has a CUDA build
-    else:
-        build = "cpu"
-        spec = f"ollama =={version} cpu*"
     remedy = "Install it from ollama.com, or name a running server with --host."
-    return from_conda_forge(spec, f"ollama-{version}-{build}", remedy) / "bin/ollama"
+    if not shutil.which("nvidia-smi"):
+        return _cpu_build(version, remedy)
+    spec = f"ollama <={version} cuda*"  # not every version has a CUDA build
+    return from_conda_forge(spec, f"ollama-{version}-cuda", remedy) / "bin/ollama"
+
+
+def _cpu_build(version: str, remedy: str) -> Path:
+    return from_conda_forge(f"ollama =={version} cpu*", f"ollama-{version}-cpu", remedy) / "bin/ollama"
