@@ -94,7 +94,8 @@ def measure(work: str, folder: Path, lib: Path = ROOT / "lib") -> tuple[float, s
     """Read the folder in a fresh process, with the kit that is in `lib`. Return the seconds, and a description."""
     command = [sys.executable, __file__, "--read", work, str(folder)]
     environment = {**os.environ, "PYTHONPATH": str(lib)}
-    seconds, megabytes = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout)
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment)
+    seconds, megabytes = json.loads(done.stdout)
     return seconds, f"{seconds:.1f} s, in {megabytes:.0f} MB at the peak"
 
 

@@ -54,7 +54,7 @@ def main() -> None:
         folder = Path(scratch)
         rows = []
         for row in measure_all(folder, given):
-            print(*row, sep=" | ", file=sys.stderr, flush=True)  # the whole table is hours away
+            print(*row, sep=" | ", file=sys.stderr, flush=True)  # the whole table takes over an hour
             rows.append(row)
         for file in (folder / "real").glob("*/*.json*"):
             output_files.write_file(Path(given.out, file.parent.name, file.name), file.read_bytes())

@@ -112,7 +112,9 @@ def _interval(difference: float, resampled: np.ndarray, n: int, alpha: float, sc
         reach = 1 if scale.is_rate else math.inf
         return -reach, reach
     # A plain percentile interval is too narrow for small n, so its level is widened as Student's t is.
-    tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, alpha / 2))
+    t_quantile = special.stdtrit(n - 1, alpha / 2)
+    small_sample_factor = math.sqrt(n / (n - 1))
+    tail = special.ndtr(small_sample_factor * t_quantile)  # the share of a normal distribution below that
     low, high = np.quantile(resampled, [tail, 1 - tail])
     # If no unit in n disagreed, this share of unseen ones still could. Resampling cannot see that.
     unseen = 1 - (alpha / 2) ** (1 / n) if scale.is_sampled else 0

@@ -228,14 +228,15 @@ class OllamaBackend(Backend):
         """Sends a request, and takes care that a first token which is asked for arrives, with any probabilities."""
         server, options = self._server_for(body["options"])
         body = body | {"options": options}
-        reads_first_token = body.get("top_logprobs") or options.get("num_predict") == 1
+        wants_probabilities = bool(body.get("top_logprobs"))
+        reads_first_token = wants_probabilities or options.get("num_predict") == 1
         if not reads_first_token or not self.served.server.runs_llama_server:
             return generate(server, path, body, self.timeout, on_text)
 
         # llama-server holds back a token that may begin a stop string, and Ollama then drops it and its probabilities.
         options["stop"] = []
         step = generate(server, path, body, self.timeout, on_text)
-        if step.top_logprobs or step.truncated or not body.get("top_logprobs"):
+        if not wants_probabilities or step.top_logprobs or step.truncated:
             return step
         # Ollama also drops those of a token that prints as nothing. A grammar forces a visible token, and does not
         # change the probabilities, which are taken before it.

@@ -16,6 +16,7 @@ from toolcall_lab.trials.runner import Runner
 
 ENOUGH_FAILURES = 9  # the fewest whose disappearance is significant, when several changes are tried
 FEWEST_PASSES = 3  # before a request is called healthy
+MOST_AT_ONCE = FEWEST_PASSES - 1  # more would often be wasted, since a sample may end with these
 
 
 class Measure(NamedTuple):
@@ -122,10 +123,10 @@ class TrialSource:
         return sample
 
     def _repeats(self, setup: Setup, case: Case, kind: Kind, count: int) -> Iterator[Trial]:
-        """Yield the repeats in order. A server that can do so makes a few side by side, and so wastes few."""
+        """Yield the repeats in order. After the first, a server that can do so makes a few side by side."""
         suite = self.suite.having([case])
         yield self.trial(setup, case, 0, kind)  # alone, so that the others find the prompt read
-        together = min(FEWEST_PASSES - 1, self.runner.conversations_at_once(kind, setup, suite))
+        together = min(MOST_AT_ONCE, self.runner.conversations_at_once(kind, setup, suite))
         for start in range(1, count, together):
             yield from self.runner.finished(kind, setup, suite, range(start, min(start + together, count)))
 

@@ -33,7 +33,8 @@ class Check(NamedTuple):
         for flip in self.flipped:
             change = "now fails" if flip["now"] < flip["before"] else "now passes"
             rates = f"{flip['before']:.2f} to {flip['now']:.2f}"
-            lines.append(f"  {change}: {flip['case']} ({rates}) {flip['prompt']!r:.80}")
+            start_of_prompt = repr(flip["prompt"])[:80]
+            lines.append(f"  {change}: {flip['case']} ({rates}) {start_of_prompt}")
         return "\n".join(lines)
 
 
@@ -112,7 +113,8 @@ def _check_least_score(label: str, rows: pd.DataFrame, least: float) -> Check:
 
     score = f"its {name} of {lowest:.3f}"
     if unscored.any():
-        score = f"with no verdict on {unscored.sum()} of {len(rows)} trials, {score} to {highest:.3f}"
+        caveat = f"with no verdict on {unscored.sum()} of {len(rows)} trials"
+        score = f"{caveat}, {score} to {highest:.3f}"
     if lowest >= least - ROUNDING:
         return Check(label, "fail-under", True, f"{score} is not under {least:g}.")
     if highest < least - ROUNDING:

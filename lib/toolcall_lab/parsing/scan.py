@@ -57,7 +57,8 @@ def _landmarks(format: CallFormat) -> re.Pattern[str]:
         kinds["marker"] = _ANY_MARKER
         kinds["head"] = f"{of_any_family('heads')}|{of_any_family('bare_heads')}"
         kinds["python_line"] = rf"(?:^|\A +|(?<=[>\]])){NAME}(?=\()"  # f( at the start of a line, or after </think>
-    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.MULTILINE)
+    named_groups = [f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()]
+    return re.compile("|".join(named_groups), re.MULTILINE)
 
 
 @lru_cache(maxsize=1024)
@@ -231,6 +232,9 @@ class _Scanner(Cursor):
             return []
         if self.format == "pythonic":
             return python_calls.read_python_list(source)
-        if self.is_auto and (self.tools is None or any(f"{name}(" in source for name in self.tools)):
+        if not self.is_auto:
+            return []
+        may_call_offered_tool = self.tools is None or any(f"{name}(" in source for name in self.tools)
+        if may_call_offered_tool:
             return python_calls.read_list_of_offered(source, self.tools)
         return []

@@ -37,7 +37,8 @@ class Store:
             if folder.is_file():
                 raise LabError(f"A store is a folder, and {folder} is a file.")
         now = datetime.now(UTC)
-        self._own_file = self.folders[0] / f"{now:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.jsonl"
+        writer_id = uuid.uuid4().hex[:8]
+        self._own_file = self.folders[0] / f"{now:%Y%m%dT%H%M%S}-{writer_id}.jsonl"
         self._trials: dict[str, list[Trial]] = {}  # by key, the oldest first
         self._keys_written: set[str] = set()
         self._read_to: dict[Path, tuple[int, int]] = {}  # bytes and lines

@@ -101,7 +101,10 @@ def _check_assumptions(config: Json, tokenizer: Json, recipe: Import) -> None:
         "no_rope_layer_interval": 4,
         "no_rope_layers": [0 if layer % 4 == 3 else 1 for layer in range(config["num_hidden_layers"])],
     }
-    differences = [f"its {key} is {actual[key]}" for key, value in assumed.items() if actual.get(key, value) != value]
+    differences = []
+    for key, value in assumed.items():
+        if key in actual and actual[key] != value:
+            differences.append(f"its {key} is {actual[key]}")
     if differences:
         raise LabError(", and ".join(differences))
 
