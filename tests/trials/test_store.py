@@ -1,6 +1,7 @@
 import gc
 import gzip
 import json
+import lzma
 import os
 import shutil
 import threading
@@ -73,9 +74,15 @@ def test_suites_that_share_a_case_id_are_not_pooled(server):
     assert trials.case.is_unique and lab.classic_scores(trials[trials.suite == "classic"]).total[0] == 4
 
 
-def test_a_half_copied_archive_is_named(file):
-    file.with_name("half.jsonl.gz").write_bytes(gzip.compress(file.read_bytes())[:300])
-    with pytest.raises(lab.LabError, match=r"half\.jsonl\.gz"):
+@pytest.mark.parametrize(("name", "compress"), [("all.jsonl.gz", gzip.compress), ("all.jsonl.xz", lzma.compress)])
+def test_an_archive_is_read_whole_and_a_half_copied_one_is_named(file, name, compress):
+    plain = lab.load()
+    packed = compress(file.read_bytes())
+    file.unlink()
+    file.with_name(name).write_bytes(packed)
+    assert lab.load().equals(plain)
+    file.with_name(name).write_bytes(packed[:300])
+    with pytest.raises(lab.LabError, match=name):
         lab.load()
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import gzip
+import lzma
 import os
 import uuid
 import warnings
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar
+from typing import IO, ClassVar, cast
 
 from filelock import FileLock, Timeout
 
@@ -21,6 +22,7 @@ from toolcall_lab.trials.lines import DamagedLine, LineReader, as_line
 from toolcall_lab.trials.scrubbing import fit_to_keep
 
 DEFAULT_STORE = "data/runs"
+_FILE_PATTERNS = ("*.jsonl", "*.jsonl.gz", "*.jsonl.xz")
 _READ_BUFFER_BYTES = 1 << 20  # a line is often longer than the default buffer
 Folders = str | Path | Sequence[str | Path]
 
@@ -109,18 +111,18 @@ class Store:
                     with _collector_paused():
                         self._read_new_lines(path, reader)
                     self._sizes[path] = size
-            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
                 raise LabError(f"{path} is damaged or only partly copied: {error}") from None
             except OSError as error:
                 warnings.warn(f"Skipped {path}: {error.strerror}.", stacklevel=2)
 
     def _all_files(self) -> Iterator[Path]:
         for folder in self.folders:
-            yield from sorted([*folder.rglob("*.jsonl"), *folder.rglob("*.jsonl.gz")])
+            yield from sorted(path for pattern in _FILE_PATTERNS for path in folder.rglob(pattern))
 
     def _read_new_lines(self, path: Path, reader: LineReader) -> None:
         offset, lines_read = self._read_to.get(path, (0, 0))
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb", _READ_BUFFER_BYTES) as file:
+        with open_trials(path) as file:
             file.seek(offset)
             for line in file:
                 if not line.isspace():
@@ -151,6 +153,15 @@ class Store:
         distinct = {(each.started, not each.error): each for each in (trial, *known)}
         *older, newest = (distinct[time] for time in sorted(distinct))
         self._trials[key] = [*(each for each in older if not each.error), newest]
+
+
+def open_trials(path: Path) -> IO[bytes]:
+    """Open one file of a store for reading. Trials repeat their tools and prompts, so xz packs them far the best."""
+    if path.suffix == ".xz":
+        return lzma.open(path)
+    if path.suffix == ".gz":
+        return cast(IO[bytes], gzip.open(path))
+    return path.open("rb", _READ_BUFFER_BYTES)
 
 
 @contextmanager
