@@ -121,5 +121,5 @@ def _tools_held_by(setups: Sequence[Setup]) -> Sequence[Any]:
     for agent in own_agents(setups):
         if tools := tools_of(find_agent(agent)):
             return tools
-    stated = [tool for setup in setups for tool in setup.tools or () if not isinstance(tool, str)]
+    stated = [tool for setup in setups for tool in setup.listed_tools if not isinstance(tool, str)]
     return list({tool.name: tool for tool in stated}.values())

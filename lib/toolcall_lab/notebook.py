@@ -26,6 +26,7 @@ from toolcall_lab.engines.ollama import ollama_binary
 from toolcall_lab.errors import INCOMPLETE, LabError, plain_warnings
 from toolcall_lab.experiment.experiment import Experiment
 from toolcall_lab.experiment.results import Results
+from toolcall_lab.experiment.selection import Selection, Suites
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.trials.labels import Setups
@@ -139,7 +140,9 @@ class Study:
 
     def bfcl(self, category: str, size: int) -> Suite:
         """A seeded sample of one category of the Berkeley Function Calling Leaderboard."""
-        return sources.bfcl_sample(f"bfcl:{category}", size, self.store if self.offline else None)
+        suites = Suites(self.store if self.offline else None)
+        drawn = suites.of(Selection(suite=f"bfcl:{category}", sample=size))
+        return drawn.having(sorted(drawn, key=lambda case: case.id))
 
     def published(self, name: str) -> Experiment:
         """One of the experiments in data/experiments."""

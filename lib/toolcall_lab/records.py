@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -187,7 +187,7 @@ class Setup(Record):
     label: str | None = None
     system: str | None = Field(default=None, exclude_if=lambda text: text is None)  # in place of a case's own
     guard: str | Json | None = Field(default=None, exclude_if=lambda given: given is None)  # "default", or settings
-    # In place of the tools that each case offers: tools, a file of them, or the names of some of the suite's.
+    # In place of the tools that each case offers: tools, a file of them, names of the suite's, or a number of those.
     tools: Any = Field(default=None, exclude_if=lambda given: given is None)
 
     # The private server that runs the model. None is Ollama, or whichever server the model's name or a host says.
@@ -224,12 +224,17 @@ class Setup(Record):
         return None if engine == "ollama" else engine
 
     @field_serializer("tools")
-    def _tool_names(self, tools: Any) -> list[str] | None:
+    def _tool_names(self, tools: Any) -> list[str] | int | None:
         """A record holds only their names. Their schemas are in the trial's case."""
-        if tools is None:
-            return None
+        if tools is None or isinstance(tools, int):
+            return tools
         listed = tools if isinstance(tools, list | tuple) else [tools]
         return [str(getattr(tool, "name", tool)) for tool in listed]
+
+    @property
+    def listed_tools(self) -> Sequence[Any]:
+        """The tools or names that the setup lists. There are none if it gives only their number."""
+        return self.tools if isinstance(self.tools, list | tuple) else ()
 
     def but(self, **changes: Any) -> "Setup":
         """A copy with some factors changed. `options` are merged, and the label is dropped."""

@@ -57,3 +57,12 @@ def test_a_wheel_with_another_checksum_is_refused(monkeypatch):
     monkeypatch.setattr(bfcl, "SHA256", "0")
     with pytest.raises(lab.LabError, match="checksum"):
         lab.suite("bfcl:parallel")
+
+
+def test_the_live_parts_share_no_tool_and_hold_every_case_that_has_one():
+    dev, test = lab.suite("bfcl:live:dev"), lab.suite("bfcl:live:test")
+    dev_tools, test_tools = ({name for case in part for name in case.tool_names} for part in (dev, test))
+    assert dev_tools.isdisjoint(test_tools)
+    live = [case for category in bfcl.CATEGORIES if category.startswith("live_") for case in bfcl.cases(category)]
+    assert sorted(case.id for case in [*dev, *test]) == sorted(case.id for case in live if case.tools)
+    assert (len(dev), len(test)) == (1642, 605)  # published results rest on this split

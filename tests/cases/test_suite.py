@@ -1,6 +1,7 @@
 """Making a suite, and choosing its cases and tools."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,27 @@ def test_a_tag_or_a_value_that_no_case_has_is_named(tagged):
         tagged.where(tag_langauge="es")
     with pytest.raises(lab.LabError, match="no cases with tag_language 'fr'"):
         tagged.where(tag_language=["es", "fr"])
+
+
+@pytest.mark.parametrize("count", [3, 10, 30])
+def test_a_number_of_tools_keeps_those_that_each_case_needs(count):
+    dev = lab.suite("agents:dev")
+    for written, case in zip(dev, dev.offering(count), strict=True):
+        assert len(case.tools) == count
+        assert {call.name for call in written.expect_calls} <= set(case.tool_names)
+        if count >= len(written.tools):
+            assert set(written.tool_names) <= set(case.tool_names)
+
+
+@pytest.mark.parametrize("count", [0, 54])
+def test_an_impossible_number_of_tools_is_refused(count):
+    with pytest.raises(lab.LabError, match=f"to 53 tools, and not {count}"):
+        lab.suite("agents:dev").offering(count)
+
+
+def test_a_sample_in_tool_sets_has_equal_groups():
+    agents = lab.suite("agents")
+    groups = Counter(tuple(case.tool_names) for case in agents.sample_tool_sets(15, 5))
+    assert list(groups.values()) == [5, 5, 5]
+    with pytest.raises(lab.LabError, match="has 40 cases in sets of 5"):
+        agents.sample_tool_sets(41, 5)

@@ -87,6 +87,43 @@ def test_a_comparison_by_score_gives_nothing_for_never_calling(server):
     assert (row.measure, row.rate, row.baseline_rate, row.n) == ("score", 0, 0, 10)
 
 
+def test_conversations_can_be_compared_by_their_first_decisions(server):
+    server.script = calls_when_hot
+    effects = write_file({"arms": ["hot"], "measure": "decisions"}).run(host=server.url).effects()
+    assert effects.set_index("measure").difference.to_dict() == {"decides rightly": 0, "calls": 1}
+
+
+def test_every_arm_has_the_changes_that_it_is_under(server):
+    changes = HOT | {"brief": {"options": {"num_predict": 7}}}
+    write_file({"arms": ["hot"], "under": "brief"}, changes=changes).run(host=server.url)
+    assert {body["options"]["num_predict"] for body in server.generations} == {7}
+
+
+def test_the_values_of_a_tag_are_compared_within_families(server):
+    server.script = lambda body: call("foobar", input=1) if "Hola" in str(body["messages"]) else Reply("Hello!")
+    greetings = {"en": "Hello", "es": "Hola", "de": "Hallo"}
+    cases = [
+        {"prompt": f"{word} {n}", "family": str(n), "tags": {"language": language}}
+        for n in range(8)
+        for language, word in greetings.items()
+    ]
+    suite = lab.Suite(cases, lab.suite().tools.values())
+    comparison = {"tag": "language", "arms": ["es"], "against": "en"}
+    results = lab.Experiment("model", suite, [comparison]).run(host=server.url)
+    [effect] = results.effects().itertuples()
+    assert (effect.arm, effect.difference, effect.n) == ("es", -1, 8)
+    assert len(results.trials()) == 16
+
+
+def test_a_baselines_edit_holds_unless_an_arm_names_a_template(server):
+    setups = {"M": {"model": "model", "template": "chatml", "edit": ["<tools>", "<functions>"]}}
+    changes = HOT | {"plain": {"template": "chatml"}}
+    experiment = write_file({"arms": ["hot", "plain"], "evidence": "opening"}, setups=setups, changes=changes)
+    trials = experiment.run(host=server.url).trials("opening")
+    is_edited = trials.trial.map(lambda trial: "<functions>" in lab.template(trial.setup.template).source)
+    assert is_edited.groupby(trials.arm).all().to_dict() == {"baseline": True, "hot": True, "plain": False}
+
+
 def test_a_retired_arm_is_never_run(server):
     changes = HOT | {"gone": {"options": {"no such option": 1}}}
     experiment = write_file({"arms": ["hot", "gone"], "retired": ["gone"], "evidence": "opening"}, changes=changes)
@@ -117,6 +154,8 @@ def test_a_file_finds_its_cases_and_tools_beside_it(server):
     ("comparison", "more", "problem"),
     [
         ({"arms": ["cold"]}, {}, "the change 'cold'"),
+        ({"arms": ["hot"], "under": "cold"}, {}, "the change 'cold'"),
+        ({"arms": ["es"], "tag": "language"}, {}, "which value of the tag language"),
         ({"arms": ["hot"], "cases": "many"}, {}, "the cases 'many'"),
         ({"arms": ["hot"], "models": ["N"]}, {}, "the setup 'N'"),
         ({"arms": ["hot"], "evidence": "rumour"}, {}, "comparisons.0.evidence"),
@@ -139,8 +178,15 @@ def test_selecting_by_an_unknown_field_lists_the_fields():
 
 
 def test_setups_are_named_by_their_number_of_tools():
-    setups = [lab.Setup("model", tools=names) for names in (["a"], ["a", "b"])]
-    assert [setup.label for setup in lab.Experiment(setups, "classic").setups] == ["1 tool", "2 tools"]
+    setups = [lab.Setup("model", tools=tools) for tools in (["a"], ["a", "b"], 30)]
+    assert [setup.label for setup in lab.Experiment(setups, "classic").setups] == ["1 tool", "2 tools", "30 tools"]
+
+
+def test_a_number_of_tools_is_offered_and_read_back(server):
+    experiment = lab.Experiment([lab.Setup("model", tools=count) for count in (3, 30)], lab.suite("agents").sample(2))
+    experiment.run(host=server.url)
+    assert {len(body["tools"]) for body in server.generations} == {3, 30}
+    assert set(experiment.run(offline=True).trials().arm) == {"3 tools", "30 tools"}
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,7 @@ def cases(category: str) -> list[Case]:
     if category not in CATEGORIES:
         raise LabError(
             f"The BFCL category {category!r} is not supported. Only the single-turn Python ones are: "
-            f"{', '.join(CATEGORIES)}."
+            f"{', '.join(CATEGORIES)}, and all the live ones as live:dev or live:test."
         )
     questions = entries(category)
     if category.endswith("irrelevance"):

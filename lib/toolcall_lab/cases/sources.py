@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from toolcall_lab.cases import bfcl
+from toolcall_lab.cases import bfcl, bfcl_live
 from toolcall_lab.cases.built_in import NAMES, SMALL_TALK, built_in, small_talk
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.user_files.cases import read_suite
@@ -39,13 +39,21 @@ def suite(name: str | Path | Suite = _CLASSIC_BY_DEFAULT, tools: Any = (), *, en
     if str(name) in NAMES:
         return built_in(str(name))
     if source == "bfcl":
-        return Suite(bfcl.cases(category), name=str(name))
+        return _bfcl(category)
 
     path = Path(name).expanduser()
     if not path.suffix:
         choices = ", ".join([*NAMES, SMALL_TALK])
         raise LabError(f"Unknown suite {str(name)!r}. Choose {choices}, bfcl:CATEGORY or a file.")
     return read_suite(path, as_tools(tools), encoding)
+
+
+def _bfcl(category: str) -> Suite:
+    """Load one category, or with `live:dev` or `live:test`, that part of all the live ones."""
+    prefix, _, split = category.partition(":")
+    is_live_part = prefix == "live" and split in bfcl_live.SPLITS
+    cases = bfcl_live.cases(split) if is_live_part else bfcl.cases(category)
+    return Suite(cases, name=f"bfcl:{category}")
 
 
 def _small_talk(tools: Any) -> Suite:
@@ -55,16 +63,9 @@ def _small_talk(tools: Any) -> Suite:
     return Suite(small_talk(), offered, SMALL_TALK)
 
 
-def bfcl_sample(name: str, size: int, stored: Iterable[Trial] | None = None) -> Suite:
-    """Draw a seeded sample of one BFCL category. Drawn from the cases of `stored` trials, it needs no download."""
-    if stored is None:
-        population = suite(name)
-    else:
-        cases = {trial.case.id: trial.case for trial in stored if trial.case.suite == name}
-        if len(cases) < size:
-            raise MissingTrials(
-                f"The store has {len(cases)} cases of {name}, not {size}. Run it once without `offline`."
-            )
-        population = Suite(cases.values(), name=name)
-    drawn = population.sample(size)
-    return drawn.having(sorted(drawn, key=lambda case: case.id))
+def stored_suite(name: str, stored: Iterable[Trial]) -> Suite:
+    """Gather a suite's cases from stored trials, with no download. A sample that was run is drawn from these again."""
+    cases = {trial.case.id: trial.case for trial in stored if trial.case.suite == name}
+    if not cases:
+        raise MissingTrials(f"The store has no cases of {name}. Run it once without `offline`.")
+    return Suite([cases[case_id] for case_id in sorted(cases)], name=name)

@@ -7,6 +7,7 @@ from typing import Any
 
 from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
 from toolcall_lab.cases.offers import Offers
+from toolcall_lab.cases.tool_count import with_tool_count
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, digest
 from toolcall_lab.redaction import result_to_keep
@@ -70,7 +71,13 @@ class Suite:
         return Suite(cases, self.tools.values(), self.name)
 
     def offering(self, tools: Any) -> "Suite":
-        """Offer each case these tools and no others: a file of them, or a list, where a name is one of this suite's."""
+        """Offer each case these tools and no others: a file of them, or a list, where a name is one of this suite's.
+
+        Given a number, offer each case that many of this suite's tools.
+        """
+        if isinstance(tools, int):
+            schemas = [schema_of(tool) for tool in self.tools.values()]
+            return self.having(with_tool_count(case, tools, schemas) for case in self)
         cases = [case.model_copy(update={"tools": ()}) for case in self]
         if isinstance(tools, str | Path):
             return Suite(cases, tools, self.name)
@@ -84,6 +91,20 @@ class Suite:
         shuffled = sorted(self, key=lambda case: digest([seed, case.id]))
         drawn = {case.id for case in shuffled[:size]}
         return self.having(case for case in self if case.id in drawn)
+
+    def sample_tool_sets(self, size: int, cases_each: int) -> "Suite":
+        """Draw a seeded subset of `size` cases in which each set of tools has `cases_each`.
+
+        A server reads a set of tools once for all its cases, so such a sample takes far less time.
+        """
+        by_tools = defaultdict(list)
+        for case in self:
+            by_tools[digest(case.tools)].append(case)
+        large_enough = [cases for _, cases in sorted(by_tools.items()) if len(cases) >= cases_each]
+        drawn = [case for cases in large_enough for case in self.having(cases).sample(cases_each)]
+        if len(drawn) < size:
+            raise LabError(f"{self.name} has {len(drawn)} cases in sets of {cases_each} that share tools, not {size}.")
+        return self.having(drawn[:size])
 
     def one_per_family(self) -> "Suite":
         """Keep one case of each family, which is a group of paraphrases. It is a fixed subset for slow experiments."""

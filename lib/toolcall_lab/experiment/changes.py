@@ -66,5 +66,7 @@ def _edited(setup: Setup, edits: Json, label: str) -> Setup:
     if label not in edits or setup.template is None:
         raise LabError(f"An edit needs {label} to name its template, and the old and new text for that model.")
     template = catalog.template(setup.template)
+    if not isinstance(edits[label], list | tuple) or len(edits[label]) != 2:
+        raise LabError(f"The edit of {label} must be two texts: [old, new].")
     old, new = edits[label]
     return setup.but(template=template.edit(old, new, name=f"{template.name}, edited"))

@@ -12,21 +12,31 @@ OPENING_TOKENS = 8  # enough to show whether a reply begins a call
 
 
 class Comparison(Record):
-    """Each of `arms` against one other arm. An arm is a setup's label, or changes that are joined by " + "."""
+    """Each of `arms` against one other arm.
+
+    An arm is a setup's label, or changes that are joined by " + ", or a value of the cases' `tag`.
+    """
 
     arms: tuple[str, ...] = Field(min_length=1)
     against: str | None = BASELINE  # None only measures the arms
     models: tuple[str, ...] = ()  # the setups to which the changes apply; by default all
+    under: str = BASELINE  # changes that every arm has
+    tag: str = ""  # the arms are values of this tag, so they meet different cases of the same families
     cases: str = ""  # a name among the experiment's cases; by default the first
+    first: str = ""  # the cases that it had, if it was enlarged after its result was seen
     # A whole conversation; the first tokens of a reply; or one request for the chance that the reply opens a call.
     evidence: Literal["conversation", "opening", "probe"] = "conversation"
-    measure: Literal["passes", "score"] = "passes"  # of conversations
+    measure: Literal["passes", "score", "decisions"] = "passes"  # of conversations; the others show only decisions
     repeats: int | None = None  # by default the experiment's
     options: Json = {}  # sampling options for every arm
     factor: str = ""  # what it is about, to select it by
     primary: bool = False  # these run first
-    first: str = ""  # the cases that it had, if it was enlarged after its result was seen
     retired: tuple[str, ...] = ()  # arms that the kit cannot run, and whose trials are read only offline
+
+    @property
+    def looks(self) -> int:
+        """How often its result was looked at. Each look takes its share of the 5% error rate."""
+        return 2 if self.first else 1
 
     @property
     def kind(self) -> Kind:
@@ -39,9 +49,9 @@ class Comparison(Record):
         return self.arms if self.against is None else (self.against, *self.arms)
 
     @property
-    def looks(self) -> int:
-        """How often its result was looked at. Each look takes its share of the 5% error rate."""
-        return 2 if self.first else 1
+    def setup_arms(self) -> tuple[str, ...]:
+        """The arms that are setups. One setup meets all the values of a tag."""
+        return (BASELINE,) if self.tag else self.all_arms
 
     def matches(self, wanted: Json) -> bool:
         """Whether each named field has that value, or one of a list of values."""

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from toolcall_lab.analysis.groups import values_of
 from toolcall_lab.analysis.trial_table import of_outcomes
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
-from toolcall_lab.cases.suite import Suite
+from toolcall_lab.cases.suite import TAG_PREFIX, Suite
 from toolcall_lab.errors import LabError
 from toolcall_lab.experiment.changes import PublishedTemplates, changed, with_factors
 from toolcall_lab.experiment.comparison import BASELINE, Comparison
@@ -35,6 +36,7 @@ class Experiment:
         Experiment([smol, granite], "everyday:dev", changes={"hot": {"options": {"temperature": 1}}})
 
     `cases` is a suite, a list of suites, or a mapping of names to those, for comparisons to choose from.
+    `edits` has, for a setup's label, the old and the new text of an edit to the template of that baseline.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class Experiment:
         comparisons: Iterable[Comparison | Json] = (),
         *,
         changes: Mapping[str, Json] = {},
+        edits: Mapping[str, Sequence[str]] = {},
         repeats: int = 1,
         name: str = "",
         about: str = "",
@@ -54,6 +57,7 @@ class Experiment:
         self.changes = dict(changes)
         for change in self.changes.values():
             with_factors(self.setups[0], change)  # refuses a wrong factor now, before hours of trials
+        self.edits = dict(edits)
         self.repeats = repeats
         self.name = name
         self.about = about or ", ".join(dict.fromkeys(short_model_name(setup.model) for setup in self.setups))
@@ -71,7 +75,8 @@ class Experiment:
 
     def but(self, **arguments: Any) -> "Experiment":
         """A copy with some arguments replaced."""
-        kept = {name: getattr(self, name) for name in ("setups", "cases", "comparisons", "changes", "repeats", "name")}
+        names = ("setups", "cases", "comparisons", "changes", "edits", "repeats", "name")
+        kept = {name: getattr(self, name) for name in names}
         if "setups" not in arguments:
             kept["about"] = self.about
         return Experiment(**kept | arguments)
@@ -118,27 +123,35 @@ class Experiment:
         if not runner.settings.offline:
             comparison = comparison.without_retired_arms()
         setups = [
-            comparison.as_measured(self._setup_of(model, arm, templates), arm_label(model, arm))
-            for arm in comparison.all_arms
+            comparison.as_measured(self._setup_of(model, arm, comparison.under, templates), arm_label(model, arm))
+            for arm in comparison.setup_arms
         ]
         repeats = 1 if comparison.evidence == "probe" else comparison.repeats or self.repeats
         outcomes = []
         for selection in self.cases[comparison.cases]:
             suite = suites.of(selection)
+            if comparison.tag:
+                suite = suite.where(**{TAG_PREFIX + comparison.tag: comparison.all_arms})
             if comparison.evidence != "probe":
                 announce(setups, suite, runner.settings)
             outcomes += runner.run(comparison.kind, setups, suite, repeats)
-        return Measured(comparison, model, of_outcomes(outcomes, comparison.kind))
+        trials = of_outcomes(outcomes, comparison.kind)
+        if comparison.tag:
+            trials["setup"] = [arm_label(model, value) for value in values_of(trials, TAG_PREFIX + comparison.tag)]
+        return Measured(comparison, model, trials)
 
-    def _setup_of(self, model: str, arm: str, templates: PublishedTemplates) -> Setup:
-        if not self.changes:
-            return changed(self._by_label[arm], [], templates)
-        changes = [self.changes[name] for name in arm.split(" + ") if name != BASELINE]
-        return changed(self._by_label[model], changes, templates)
+    def _setup_of(self, model: str, arm: str, under: str, templates: PublishedTemplates) -> Setup:
+        label = model or arm  # with no model, the arm is a whole setup
+        names = _change_names(under, arm) if model else []
+        changes = [self.changes[name] for name in names]
+        keeps_template = not any("template" in change for change in changes)
+        if label in self.edits and keeps_template:
+            changes.insert(0, {"edit": self.edits})
+        return changed(self._by_label[label], changes, templates)
 
     def _models_of(self, comparison: Comparison) -> Sequence[str]:
         """The labels of the baselines that the comparison changes. Arms that are whole setups have one empty label."""
-        if not self.changes:
+        if not self.changes and not comparison.tag:
             return [""]
         return comparison.models or list(self._by_label)
 
@@ -153,17 +166,24 @@ class Experiment:
     def _checked(self, comparison: Comparison) -> Comparison:
         """The comparison with its defaults filled in. A wrong name is refused now, before hours of trials."""
         defaults = {"cases": comparison.cases or next(iter(self.cases))}
+        if comparison.tag and comparison.against == BASELINE:
+            raise LabError(f"Say which value of the tag {comparison.tag} the others are compared `against`.")
         if comparison.against == BASELINE and not self.changes and BASELINE not in self._by_label:
             defaults["against"] = next(iter(self._by_label))
         comparison = comparison.model_copy(update=defaults)
         _require_known("cases", [comparison.cases], self.cases)
         _require_known("setup", comparison.models, self._by_label)
+        _require_known("change", _change_names(comparison.under), [BASELINE, *self.changes])
         if self.changes:
-            names = [name for arm in comparison.all_arms for name in arm.split(" + ")]
-            _require_known("change", names, [BASELINE, *self.changes])
-        else:
+            _require_known("change", _change_names(*comparison.setup_arms), [BASELINE, *self.changes])
+        elif not comparison.tag:
             _require_known("setup", comparison.all_arms, self._by_label)
         return comparison
+
+
+def _change_names(*arms: str) -> list[str]:
+    names = [name for arm in arms for name in arm.split(" + ")]
+    return [name for name in names if name != BASELINE]
 
 
 def _as_selections(cases: Cases) -> list[Suite | Selection]:

@@ -46,9 +46,12 @@ def read_experiment(path: Path) -> Json:
         raise LabError(f"{path}, {_first_problem(error)}.") from None
 
     setups = []
+    edits = {}
     for label, factors in parsed.setups.items():
         if "model" not in factors:
             raise LabError(f"{path}: the setup {label} names no model. It has: {', '.join(factors) or 'nothing'}.")
+        if "edit" in factors:
+            edits[label] = factors.pop("edit")
         options = parsed.options | factors.get("options", {})
         arguments = _with_paths(factors, path.parent) | {"options": options, "label": label}
         setups.append(Setup(**arguments))
@@ -60,6 +63,7 @@ def read_experiment(path: Path) -> Json:
         "cases": cases,
         "comparisons": parsed.comparisons,
         "changes": {name: _with_paths(change, path.parent) for name, change in parsed.changes.items()},
+        "edits": edits,
         "repeats": parsed.repeats,
         "name": path.stem,
         "about": parsed.about,

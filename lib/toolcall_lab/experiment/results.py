@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import pandas as pd
 
 from toolcall_lab.analysis.compare import compare
+from toolcall_lab.analysis.selection import families
 from toolcall_lab.errors import LabError
 from toolcall_lab.experiment.comparison import BASELINE, Comparison
 
@@ -84,7 +85,7 @@ class Results:
 
 
 def _measures_of(comparison: Comparison) -> list[str]:
-    if comparison.evidence == "conversation":
+    if comparison.evidence == "conversation" and comparison.measure != "decisions":
         return [comparison.measure]
     # More missed calls and fewer unwanted ones cancel out in the first of these.
     return ["decides rightly", "calls"]
@@ -92,8 +93,8 @@ def _measures_of(comparison: Comparison) -> list[str]:
 
 def _with_measures(trials: pd.DataFrame, evidence: str) -> pd.DataFrame:
     if evidence == "conversation":
-        return trials.assign(passes=trials["passed"])
-    # A probe shows how near a decision was, before any sampler. An opening shows only how it fell.
+        trials = trials.assign(passes=trials["passed"])
+    # A probe shows how near a decision was, before any sampler. A reply shows only how it fell.
     calls = trials["p_model" if evidence == "probe" else "attempted"].astype(float)
     decides_rightly = calls.where(trials["needs_call"], 1 - calls)
     return trials.assign(**{"decides rightly": decides_rightly, "calls": calls})
@@ -101,6 +102,8 @@ def _with_measures(trials: pd.DataFrame, evidence: str) -> pd.DataFrame:
 
 def _effects(measured: Measured, measure: str) -> pd.DataFrame:
     comparison, model, trials = measured
+    if comparison.tag:  # the arms share families, but no case
+        trials = trials.assign(case=families(trials))
     effects = compare(
         _with_measures(trials, comparison.evidence),
         arm_label(model, str(comparison.against)),

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from toolcall_lab.cases import sources
 from toolcall_lab.cases.suite import Suite
-from toolcall_lab.errors import LabError
-from toolcall_lab.records import Record, Trial
+from toolcall_lab.errors import LabError, MissingTrials
+from toolcall_lab.records import Json, Record, Trial
 
 
 class Selection(Record):
@@ -15,8 +15,10 @@ class Selection(Record):
     tools: str = ""  # a file of tools, for a file of cases
     offering: str = ""  # keep the cases that offer this tool
     needs_call: bool | None = None  # keep the cases that need a call, or those that need none
+    where: Json = {}  # keep the cases with these fields or tags, as `Suite.where` does
     one_per_family: bool = False  # keep one paraphrase of each request
     sample: int | None = None  # keep a seeded sample of this many
+    per_tool_set: int | None = None  # draw that sample in groups of this many cases, which share their tools
 
 
 class Suites:
@@ -29,24 +31,35 @@ class Suites:
     def of(self, selection: Selection | Suite) -> Suite:
         if isinstance(selection, Suite):
             return selection
-        if selection.suite.startswith("bfcl:") and selection.sample:
-            return sources.bfcl_sample(selection.suite, selection.sample, self._stored)
-        suite = self._read(selection.suite, selection.tools)
-        cases = list(suite)
-        if selection.offering:
-            cases = [case for case in cases if selection.offering in case.tool_names]
-        if selection.needs_call is not None:
-            cases = [case for case in cases if case.needs_call == selection.needs_call]
-        if not cases:
-            raise LabError(f"No case of {selection.suite} fits {selection.as_json(exclude={'suite', 'tools'})}.")
-        suite = suite.having(cases)
-        if selection.one_per_family:
-            suite = suite.one_per_family()
-        if selection.sample:
-            suite = suite.sample(selection.sample)
+        if self._stored is None or not selection.sample or not selection.suite.startswith("bfcl:"):
+            return _selected(self._read(selection.suite, selection.tools), selection)
+        suite = _selected(sources.stored_suite(selection.suite, self._stored), selection)
+        if len(suite) < selection.sample:
+            raise MissingTrials(
+                f"The store has {len(suite)} such cases of {suite.name}, not {selection.sample}. "
+                "Run it once without `offline`."
+            )
         return suite
 
     def _read(self, name: str, tools: str) -> Suite:
         if (name, tools) not in self._whole:
             self._whole[name, tools] = sources.suite(name, tools or ())
         return self._whole[name, tools]
+
+
+def _selected(suite: Suite, selection: Selection) -> Suite:
+    cases = list(suite.where(**selection.where))
+    if selection.offering:
+        cases = [case for case in cases if selection.offering in case.tool_names]
+    if selection.needs_call is not None:
+        cases = [case for case in cases if case.needs_call == selection.needs_call]
+    if not cases:
+        raise LabError(f"No case of {selection.suite} fits {selection.as_json(exclude={'suite', 'tools'})}.")
+    suite = suite.having(cases)
+    if selection.one_per_family:
+        suite = suite.one_per_family()
+    if selection.sample and selection.per_tool_set:
+        return suite.sample_tool_sets(selection.sample, selection.per_tool_set)
+    if selection.sample:
+        return suite.sample(selection.sample)
+    return suite

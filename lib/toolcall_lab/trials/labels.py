@@ -70,7 +70,7 @@ def _label(factors: dict[str, str], shown: Sequence[str]) -> str:
 
 def _tell_tools_apart(setups: Sequence[Setup], factors: Sequence[dict[str, str]]) -> None:
     """Tools are named by their number. Where different lists have the same number, add a hash of each."""
-    hashes = [_tools_hash(setup.tools or ()) for setup in setups]
+    hashes = [_tools_hash(setup.listed_tools) for setup in setups]
     names = [own["tools"] for own in factors]
     if len(set(zip(names, hashes, strict=True))) > len(set(names)):
         for own, tools_hash in zip(factors, hashes, strict=True):
@@ -92,6 +92,8 @@ def _with_files_read(setup: Setup) -> Setup:
         return setup
     if own_agents([setup]):
         raise LabError(f"{setup.model} holds its own tools, so it takes none from a setup.")
+    if isinstance(setup.tools, int):
+        return setup
     return setup.model_copy(update={"tools": _tools_or_names(setup.tools)})
 
 
@@ -118,12 +120,18 @@ def factor_names(setup: Setup, system_names: Mapping[str, str] = {}) -> dict[str
         "template": _name_of(setup.template),
         "wording": _name_of(setup.wording),
         "system": _system_name(setup.system, system_names),
-        "tools": "" if setup.tools is None else number_of_tools(len(setup.tools)),
+        "tools": _tools_name(setup.tools),
         "guard": _guard_name(setup.guard),
         "agent": setup.agent,
         "max_steps": f"max_steps={setup.max_steps}",
         **{name: f"{name}={value}" for name, value in setup.options.items()},
     }
+
+
+def _tools_name(tools: Sequence[Any] | int | None) -> str:
+    if tools is None:
+        return ""
+    return number_of_tools(tools if isinstance(tools, int) else len(tools))
 
 
 def number_of_tools(count: int) -> str:
