@@ -22,7 +22,7 @@ SMALL = lab.Suite(CASES[6:10], [TIDE])
 SUITE = lab.Suite([*CASES, *(case | {"prompt": case["prompt"] + " Thanks."} for case in CASES)], [TIDE])
 HELD_OUT = splitting.split(SUITE)[1]
 UNSEEN = {case.prompt for case in HELD_OUT}
-WORDINGS = ["always-call", "call-or-refuse", "relevant-only", "smollm2-tuned"]
+WORDINGS = ["always-call", "answer-or-ask", "call-or-refuse", "relevant-only", "smollm2-tuned"]
 RELEVANT_ONLY = lab.wording("relevant-only").instruction
 
 
