@@ -10,6 +10,7 @@ import pandas as pd
 
 import engines
 import overhead
+import proxy_speed
 import reading
 import real_model
 import toolcall_lab as lab
@@ -33,6 +34,7 @@ def measure_all(folder: Path, given: argparse.Namespace) -> Iterator[engines.Row
     yield "Trials a second against Inspect AI, scripted server", "at least 2", *inspect
     yield "Four scripted servers against one", "at least 3.6", *overhead.four_servers(folder / "four")
     yield "Resuming 100,000 trials against 10,000", "at most 12, under 1 GB", *overhead.large_store(folder)
+    yield from proxy_speed.measure(folder)
 
     reading.write_store(folder / "trials", reading.TRIALS)
     yield "Seconds to load 50,000 trials", "under 500 MB", *reading.measure("trials", folder / "trials")

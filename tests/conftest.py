@@ -49,7 +49,7 @@ def adds_bos(small):
 def _own_folder(tmp_path, monkeypatch):
     """The default store and any .env file are looked for in the working directory."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("toolcall_lab.backends.ollama.api.USUAL_HOST", "not:an:address")
+    monkeypatch.setattr("toolcall_lab.backends.addresses.USUAL_HOST", "not:an:address")
     monkeypatch.setattr("tenacity.nap.time", type("NoWaiting", (), {"sleep": staticmethod(lambda seconds: None)}))
 
 

@@ -32,10 +32,12 @@ _PUBLIC = {
         "plot_fix",
         "plot_guard",
         "plot_scores",
+        "plot_speed",
         "plot_thresholds",
         "plot_tradeoff",
     ],
-    "analysis.breakdowns": ["by_kind", "failures", "stages"],
+    "analysis.breakdowns": ["by_kind", "by_tool", "failures", "stages"],
+    "analysis.case_files": ["save_cases"],
     "analysis.classic_scores": ["classic_scores"],
     "analysis.probes": ["probe_against_sampling", "separation"],
     "analysis.rates": ["summary"],
@@ -57,6 +59,7 @@ _PUBLIC = {
     "diagnose.request": ["diagnose"],
     "fix.fixing": ["export_guard", "fix"],
     "fix.result": ["Fix"],
+    "gate.assertion": ["gate"],
     "lint.parity": ["compare_with_hugging_face"],
     "lint.repair": ["repair_template"],
     "lint.rules": ["lint"],
@@ -85,7 +88,7 @@ def __dir__() -> list[str]:
 
 
 class _Package(ModuleType):
-    """Keeps `lab.lint` a function. Importing the folder of that name would otherwise put the folder in its place."""
+    """Keeps `lab.lint` and `lab.gate` functions. Importing a folder of that name would put it in their place."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _MODULE_OF and isinstance(value, ModuleType):

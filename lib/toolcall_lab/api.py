@@ -9,6 +9,7 @@ import pandas as pd
 
 from toolcall_lab.agent.own.finding import find_agent, own_agents, tools_of
 from toolcall_lab.analysis import trial_table
+from toolcall_lab.analysis.own_check import OwnCheck, require_usable, with_check
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
 from toolcall_lab.cases import sources
 from toolcall_lab.cases.suite import Suite
@@ -37,6 +38,7 @@ def run(
     dry_tools: bool = False,
     opening: bool = False,
     at_once: int | None = None,
+    check: OwnCheck | None = None,
 ) -> pd.DataFrame:
     """Sample each setup on each case, resuming from the store.
 
@@ -46,7 +48,9 @@ def run(
     A setup may be your own graph, chat model or function. `fresh` reuses no trial, and `dry_tools` runs no real tool.
     `opening` says that the setups' options cut each reply to its first tokens, so that only its decision is read.
     `at_once` is the number of conversations that one server holds at a time.
+    `check` is a function of a trial, which fails it by returning False or a reason, or by an `assert`.
     """
+    require_usable(check)
     settings = RunSettings(
         Store.at(store),
         host,
@@ -59,7 +63,8 @@ def run(
         remove_pulled=remove_pulled,
     )
     kind: Kind = "opening" if opening else "sample"
-    return trial_table.of_outcomes(outcomes(kind, setups, suite, repeats, settings), kind)
+    trials = trial_table.of_outcomes(outcomes(kind, setups, suite, repeats, settings), kind)
+    return with_check(trials, check)
 
 
 def probe(
@@ -80,10 +85,10 @@ def probe(
     return trial_table.of_outcomes(outcomes("probe", setups, suite, 1, settings), "probe")
 
 
-def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
+def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample", *, check: OwnCheck | None = None) -> pd.DataFrame:
     """Every stored trial of that kind. Samples include openings, which have a decision and no verdict.
 
-    Built-in cases are judged by today's expectations.
+    Built-in cases are judged by today's expectations. `check` is as for `run`.
     """
     opened = Store.at(store)
     opened.refresh()
@@ -95,7 +100,7 @@ def load(store: Folders = DEFAULT_STORE, kind: Kind = "sample") -> pd.DataFrame:
     trials = [trial for trial in opened if trial.kind in kinds]
     if not trials:
         raise LabError(f"There are no {kind} trials in {', '.join(map(str, opened.folders))}.")
-    return trial_table.of_stored(trials)
+    return with_check(trial_table.of_stored(trials), check)
 
 
 def outcomes(

@@ -4,6 +4,7 @@ What a model does wrong is an outcome to be scored, never an exception.
 """
 
 import warnings
+from typing import Any
 
 from toolcall_lab.redaction import redacted
 
@@ -13,6 +14,10 @@ INCOMPLETE = "toolcall_lab_incomplete"
 
 class _Redacted(Exception):
     """The message of this exception never holds a secret."""
+
+    # If a server reported the error, these are its HTTP status and the body that it had been sent.
+    status: int | None = None
+    refused_body: dict[str, Any] | None = None
 
     def __init__(self, *arguments: object) -> None:
         super().__init__(*(redacted(each) if isinstance(each, str) else each for each in arguments))

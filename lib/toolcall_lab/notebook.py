@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from toolcall_lab import api
 from toolcall_lab.analysis.export import escape_markdown, readable, save
-from toolcall_lab.analysis.rates import Summary, unscored
+from toolcall_lab.analysis.rates import COSTS, Summary, unscored
 from toolcall_lab.backends import DEFAULT_MODEL, SMALL_MODEL, backend_for, can, kind_of
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.ollama.api import connect
@@ -201,6 +201,8 @@ class Study:
 
     def save(self, result: Figure | pd.DataFrame, name: str, shown: Sequence[str] = ()) -> Figure | pd.DataFrame:
         """Write a figure or a table out, and return it in the form to show."""
+        if isinstance(result, Summary) and self.is_as_published:  # those trials ran side by side, on several machines
+            result = Summary(result.drop(columns=list(COSTS), errors="ignore"))
         paths = save(result, name, self.output, shown=shown)
         folder = self.output.relative_to(self._root) if self.output.is_relative_to(self._root) else self.output
         print(f"Saved {folder / name} as {', '.join(path.suffix for path in paths)}")

@@ -20,6 +20,7 @@ CallFormat = Literal["json", "pythonic", "mistral", "hermes", "react", "auto"]
 Kind = Literal["sample", "opening", "probe"]
 JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
 OWN = "python:"  # opens the name of a user's own agent
+_CONTEXT_HASH = "context #"
 OWN_OBJECTS: dict[str, Any] = {}  # those given as objects, since a record can hold only a name
 
 
@@ -81,6 +82,19 @@ class Message(Record):
     content: str = ""
     calls: tuple[Call, ...] = ()
     name: str | None = None
+    # The rest is kept where a conversation has to reach its server as a real client would send it.
+    call_ids: tuple[str, ...] = Field(default=(), exclude_if=lambda ids: not ids)  # of `calls`, or of the one answered
+    parts: tuple[Json, ...] = Field(default=(), exclude_if=lambda parts: not parts)  # the content, if it was a list
+    reasoning: dict[str, str] = Field(default={}, exclude_if=lambda texts: not texts)  # under its field's name
+    sent: Json | None = Field(default=None, exclude_if=lambda whole: whole is None)  # all of it, in a recorded request
+
+
+class RecordedRequest(Record):
+    """All of a client's request but its messages, which are the history of a case."""
+
+    path: str  # of the chat endpoint, which says the protocol
+    fields: Json
+    is_inspected: bool = False  # the kit adds a seed, and asks to see the prompt and the raw text
 
 
 class Template(Record):
@@ -132,6 +146,8 @@ class Case(Record):
     forbid_text: tuple[str, ...] = Field(default=(), exclude_if=lambda texts: not texts)
     match_case: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # of both those lists
     strict_arguments: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # fail made-up optional ones
+    forbid_tools: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)  # a call fails any gate
+    must_pass: bool = Field(default=False, exclude_if=lambda chosen: not chosen)  # a failure fails any gate
     allow_extra_calls: bool = False
     may_decline: bool = False  # the request cannot be met, so saying so is a good reply
     calls_only: bool = False  # judge the calls of the first reply, and nothing else
@@ -148,15 +164,17 @@ class Case(Record):
     def _as_groups(cls, value: Any) -> Any:
         return [[str(text) for text in _as_list(group)] for group in _as_list(value)]
 
-    @field_validator("forbid_text", mode="before")
+    @field_validator("forbid_text", "forbid_tools", mode="before")
     @classmethod
     def _as_texts(cls, value: Any) -> Any:
         return [text for group in cls._as_groups(value) for text in group]
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        if not self.prompt and self.history and self.history[-1].role == "tool":
-            return self.history  # the model carries on from a result
+        if not self.prompt and self.history:
+            last = self.history[-1]
+            if last.role == "tool" or last.parts or last.sent:  # the model carries on from what no prompt can hold
+                return self.history
         return (*self.history, Message(role="user", content=self.prompt))
 
     @property
@@ -192,6 +210,9 @@ class Setup(Record):
 
     # The private server that runs the model. None is Ollama, or whichever server the model's name or a host says.
     engine: Literal["llamacpp"] | None = Field(default=None, exclude_if=lambda given: given is None)
+    # A client's own request, which is sent in place of the kit's.
+    request: RecordedRequest | None = Field(default=None, exclude_if=lambda given: given is None)
+    context: Any = Field(default=None, exclude_if=lambda given: given is None)  # for a user's own agent
 
     def __init__(self, model: Any, **factors: Any) -> None:
         """`model` is a name, or your own graph, chat model or function."""
@@ -230,6 +251,13 @@ class Setup(Record):
             return tools
         listed = tools if isinstance(tools, list | tuple) else [tools]
         return [str(getattr(tool, "name", tool)) for tool in listed]
+
+    @field_serializer("context")
+    def _context_hash(self, context: Any) -> str | None:
+        """A record holds only a hash, since a context may hold a key or a connection."""
+        if context is None or str(context).startswith(_CONTEXT_HASH):
+            return context
+        return _CONTEXT_HASH + digest(repr(context))[:6]
 
     @property
     def listed_tools(self) -> Sequence[Any]:
@@ -286,6 +314,7 @@ class Stack(Record):
     wording_digest: str = ""
     system_digest: str = Field(default="", exclude_if=lambda text: not text)
     guard_digest: str = Field(default="", exclude_if=lambda text: not text)
+    request_digest: str = Field(default="", exclude_if=lambda text: not text)  # of a recorded one, or of a context
     address: str = Field(default="", exclude_if=lambda text: not text)  # hashed; of a server that shows no weights
     # The rest describes the above and stays out of the hash.
     template: str = ""
@@ -306,7 +335,7 @@ class Stack(Record):
     def digest(self) -> str:
         """A hash of the parts that can change an answer."""
         deciding = {"weights", "server", "agent", "options", "max_steps", "template_digest", "wording_digest"}
-        return digest(self.as_json(include={*deciding, "system_digest", "guard_digest", "address"}))
+        return digest(self.as_json(include={*deciding, "system_digest", "guard_digest", "request_digest", "address"}))
 
 
 class Step(Record):
@@ -317,7 +346,9 @@ class Step(Record):
     raw: str | None = None  # the text before any parser; None where the server hides it
     content: str = ""  # what the parser left for the user
     thinking: str = ""
+    thinking_field: str = Field(default="", exclude_if=lambda name: not name)  # if not reasoning_content
     calls: tuple[Call, ...] = ()
+    call_ids: tuple[str, ...] = Field(default=(), exclude_if=lambda ids: not ids)  # as the server issued them
     malformed: str | None = None  # why a call that the model began could not be read
     results: tuple[ToolResult, ...] = ()
     # Why the conversation ended here with calls that were not run.
@@ -331,6 +362,9 @@ class Step(Record):
     logprobs: tuple[tuple[str, float], ...] = Field(default=(), exclude_if=lambda tokens: not tokens)
     seconds: float = 0
     server_seconds: float | None = None
+    fingerprint: str = Field(default="", exclude_if=lambda text: not text)  # what the server says of its software
+    # A user's own agent showed only its last reply, so it may have made calls that the kit did not see.
+    is_opaque: bool = Field(default=False, exclude_if=lambda is_so: not is_so)
     # How the server departed from its protocol.
     departures: tuple[Literal["arguments-as-object"], ...] = Field(default=(), exclude_if=lambda codes: not codes)
     guard: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)  # what it found and did
@@ -341,6 +375,13 @@ class Step(Record):
     def answer(self) -> str:
         """What the user is told, if the conversation ends here."""
         return "" if self.calls else self.content
+
+    @property
+    def reasoning(self) -> dict[str, str]:
+        """The reasoning, under the name of the field in which a client would send it back."""
+        if not self.thinking:
+            return {}
+        return {self.thinking_field or "reasoning_content": self.thinking}
 
 
 class Trial(Record):
@@ -371,6 +412,15 @@ class Trial(Record):
     def answer(self) -> str:
         """The reply that the user would see. A conversation cut off at the step limit has none."""
         return self.steps[-1].answer if self.steps else ""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for step in self.steps for call in step.calls]
+
+    @property
+    def is_verifiable(self) -> bool:
+        """Whether its key would change with the weights and the tools. A user's tool may read anything."""
+        return self.stack.shows_weights and not self.tools_digest
 
     @property
     def results(self) -> list[ToolResult]:

@@ -182,7 +182,7 @@ def test_a_function_with_no_langchain_in_it_is_read_from_what_it_returns(suite):
 
     trials = lab.run([plain, typed], suite, 1)
     assert list(trials.answer) == ["Hi", "It is 32.", "Hello", "foobar 30?"]
-    assert list(trials.passed) == [True, True, True, False]
+    assert trials.passed[:2].all() and trials.unjudged[2:].str.contains("cannot see its calls").all()
 
 
 def test_an_agent_that_raises_or_hangs_is_unscored_and_not_tried_again(suite, foobar, ran):

@@ -42,7 +42,7 @@ def test_ollama_host_may_be_a_port_alone(server, monkeypatch):
 
 
 def test_a_running_ollama_is_mentioned_before_its_model_is_downloaded_again(server, other, monkeypatch, capsys):
-    monkeypatch.setattr(api, "USUAL_HOST", other.url)
+    monkeypatch.setattr("toolcall_lab.backends.addresses.USUAL_HOST", other.url)
     other.models["llama3.2"] = server.registry["llama3.2"] = {"template": TOOL_TEMPLATE}
     obtaining.obtain(api.Server(server.url, private=True), "llama3.2")
     notice = capsys.readouterr().err.partition("Pulling")[0]

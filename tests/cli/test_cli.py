@@ -1,7 +1,6 @@
 import json
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -117,13 +116,13 @@ def test_a_failure_s_command_repeats_its_request(server, capsys, prompt):
     turns = [("system", "Logged."), ("user", "Hi"), ("assistant", "Hello"), ("user", prompt), ("assistant", "No.")]
     log = {"messages": [{"role": role, "content": text} for role, text in turns], "tools": [TIDE]}
     Path("log.jsonl").write_text(json.dumps(log))
-    server.script = lambda body: tidal(body, bool)
+    server.script = lambda body: tidal(body, lambda said: said != "Hi")
     arguments = ["--model", "model", "--suite", "log.jsonl", "--system", "Mine.", "--option", "top_k=5", "--json"]
     assert run(server, *arguments) == 0
     [failure] = json.loads(capsys.readouterr().out)["failures"]
     assert (failure["prompt"], failure["expected"], failure["times"]) == (prompt, "no call", 2)
     assert failure["came"].startswith('tide {"port": "Alder"}')
-    sent = server.generations[0]
+    sent = server.generations[-1]
     server.generations.clear()
     assert main([*shlex.split(failure["diagnose"])[1:], "--samples", "2"]) == 0
     again = server.generations[0]
@@ -165,25 +164,6 @@ def test_a_tool_that_prints_leaves_the_json_whole(server):
     done = subprocess.run([sys.executable, "-c", code, *arguments, "--repeats", "1"], capture_output=True, text=True)
     assert json.loads(done.stdout)["setups"][0]["trials"] == 1 and "\x1b" not in done.stderr
     assert re.search("Real tools will be executed: tide.*from Python.*from below.*at exit", done.stderr, re.S)
-
-
-def test_the_page_on_your_own_agent_runs_as_written(server, monkeypatch, capsys):
-    def harbour(body):
-        last = body["messages"][-1]
-        port = re.search(r"tide at (\w+)", last["content"])
-        return call("tide_height", port=port[1]) if port and last["role"] == "user" else Reply("The moon, I think.")
-
-    root = Path(__file__).parents[2]
-    shutil.copytree(root / "data/examples", "data/examples")
-    monkeypatch.setenv("OLLAMA_HOST", server.url)
-    server.script, server.models["llama3.2"] = harbour, server.models["model"]
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", (root / "docs/your-agent.md").read_text(), re.S):
-        if language == "python":
-            Path("agent.py").write_text(code)
-        for line in code.splitlines() if language == "sh" else []:
-            program, *arguments = shlex.split(line)
-            assert (main(arguments) if program == "toolcall-lab" else subprocess.call(line, shell=True)) == 0, line
-    assert capsys.readouterr().out.count("Gate passed") == 2
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_a_function_is_judged_from_outside_and_a_chat_model_in_a_file_from_insid
     )
     Path("mine.py").write_text(source)
     found = diagnose(*ASK, model="python:mine.py:mute", samples=2)
-    assert found.cause == "undetermined" and "Your agent hides" in text(found) and "ChatOllama" in found.advice
+    assert found.cause == "undetermined" and "cannot see its calls" in text(found) and "proxy" in found.advice
     server.script = failing_when(lambda body: body["options"]["repeat_penalty"] > 1)
     assert diagnose(*ASK, model=lab.Setup("python:mine.py:chat", system="Be brief.")).cause == "sampler"
     assert server.generations[0]["messages"][0]["content"] == "Be brief."

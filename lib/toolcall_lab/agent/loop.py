@@ -101,6 +101,7 @@ def _ask_model(state: State) -> Json:
         return task.are_expected([*before.steps, *new_steps])
 
     options = dict(task.options)
+    sends_thinking = options.pop("send_thinking", False)
     if "seed" in options:  # with one seed, every step would reuse the same random draws
         options["seed"] = (options["seed"] + len(before.steps)) % SEED_LIMIT
     limits = Limits(task.max_steps - len(before.steps), task.runs_tools, are_expected)
@@ -108,7 +109,10 @@ def _ask_model(state: State) -> Json:
 
     messages = before.messages
     for step in turn.steps:
-        reply = Message(role="assistant", content=step.content, calls=step.calls)
+        reasoning = step.reasoning if sends_thinking else {}
+        reply = Message(
+            role="assistant", content=step.content, calls=step.calls, call_ids=step.call_ids, reasoning=reasoning
+        )
         messages += (reply, *_as_messages(step.results))
     steps = [*before.steps, *turn.steps]
     if steps[-1].calls and not turn.is_over:

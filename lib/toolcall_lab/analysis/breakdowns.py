@@ -1,4 +1,4 @@
-"""Tables of where each setup goes wrong: for which reason, at which stage, and on which kind of case.
+"""Tables of where each setup goes wrong: for which reason, at which stage, on which kind of case and with which tool.
 
 A setup is one model with one choice of prompt, tools and options.
 """
@@ -10,6 +10,8 @@ from toolcall_lab.analysis.rates import mean_over_cases
 from toolcall_lab.analysis.selection import require, scorable, without_controls
 from toolcall_lab.cases.judge import Reason, Stage
 from toolcall_lab.records import Json
+
+NO_TOOL = "(no call)"
 
 
 @for_each_case_set
@@ -71,6 +73,20 @@ def by_kind(trials: pd.DataFrame) -> pd.DataFrame:
     scored = without_controls(trials).astype({"passed": float})
     rates = scored.pivot_table("passed", index=["needs_call", "kind"], columns="setup", sort=False)
     return rates.sort_index(ascending=[False, True]).reset_index()
+
+
+@for_each_case_set
+def by_tool(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each tool, with each setup's pass rate on the cases that expect it. "(no call)" comes last."""
+    require(trials, "passed", "run")
+    scored = scorable(trials).astype({"passed": float})
+    expected = [list({call.name for call in trial.case.expect_calls}) or [NO_TOOL] for trial in scored["trial"]]
+    each_tool = scored.assign(tool=expected).explode("tool")
+    by_case = each_tool.groupby(["tool", "setup", "case"])["passed"].mean()
+    rates = by_case.groupby(["tool", "setup"]).mean().unstack("setup").reindex(columns=scored["setup"].unique())
+    sizes = each_tool.groupby("tool")["case"].nunique().rename("cases")
+    table = pd.concat([sizes, rates], axis="columns").rename_axis("tool").reset_index()
+    return table.sort_values("tool", key=lambda tools: tools == NO_TOOL, kind="stable", ignore_index=True)
 
 
 def invented_arguments(trials: pd.DataFrame) -> pd.DataFrame:

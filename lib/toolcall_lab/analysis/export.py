@@ -21,6 +21,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     text = table.astype(object).map(_cell).rename(columns=_heading)
     if "p_value" in table:
         text["p_value"] = table["p_value"].map(_p_value)
+    for name in {"tokens", "reply_tokens"} & set(table.columns):
+        text[name] = table[name].map(lambda count: "" if pd.isna(count) else f"{count:.0f}")
     for name in table.columns:
         low, high = interval_columns(name)
         if low in table and high in table:
@@ -96,7 +98,7 @@ def save(
     """
     by_suffix: Mapping[str, output_files.Content]
     if isinstance(result, Figure):
-        by_suffix = _figure_formats(result, name)
+        by_suffix = figure_formats(result, name)
     elif isinstance(result, pd.DataFrame):
         by_suffix = _table_formats(result, name, shown)
     else:
@@ -107,7 +109,8 @@ def save(
     return paths
 
 
-def _figure_formats(figure: Figure, name: str) -> dict[str, bytes]:
+def figure_formats(figure: Figure, name: str) -> dict[str, bytes]:
+    """Return the figure as the content of a PNG file and of an SVG file."""
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=150)
     svg = io.BytesIO()

@@ -12,12 +12,14 @@ import pandas as pd
 
 from toolcall_lab.analysis.export import readable
 from toolcall_lab.analysis.groups import by_setup, for_each_case_set
-from toolcall_lab.analysis.selection import families, finished, require, scorable, without_controls
+from toolcall_lab.analysis.selection import families, finished, has_several_models, require, scorable, without_controls
 from toolcall_lab.cases import classic
+from toolcall_lab.cases.judge.gaps import CALLS_UNSEEN, USE_THE_PROXY
 from toolcall_lab.records import Json, Trial
 from toolcall_lab.trials.labels import short_model_name
 
 Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+COSTS = ("seconds", "tokens", "reply_tokens")
 _COUNTED = ("unjudged", "unfinished", "truncated", "invented_arguments")
 
 
@@ -87,35 +89,46 @@ def summary(trials: pd.DataFrame, *, per: str | None = None) -> pd.DataFrame:
     """Return a row of rates for each setup, on each suite and split, and for each value of the column or tag `per`.
 
     Errors and unjudged trials are counted and never scored. A rate with nothing behind it is NaN.
+    With several models, each row also has the median seconds and tokens of a conversation.
     """
     require(trials, "attempted", "run")
-    return Summary([labels | _summary_row(rows) for labels, rows in by_setup(trials, per)])
+    with_costs = has_several_models(trials)
+    return Summary([labels | _summary_row(rows, with_costs) for labels, rows in by_setup(trials, per)])
 
 
-def _summary_row(trials: pd.DataFrame) -> Json:
+def _summary_row(trials: pd.DataFrame, with_costs: bool) -> Json:
     done = finished(trials)
     row: Json = {}
     if "model" in trials:
         row["model"] = ", ".join(short_model_name(model) for model in trials["model"].unique())
     row["trials"] = len(done)
     row["errors"] = len(trials) - len(done)
-    row |= _pass_rates(scorable(trials))
-    row |= _wrong_decisions(without_controls(done))
+    score, pass_rates = _pass_rates(scorable(trials))
+    row |= score.columns("score")
+    if with_costs:
+        row |= _costs(without_controls(done))
+    row |= pass_rates
+    row |= _wrong_decisions(without_controls(done).dropna(subset="attempted"))
     for column in _COUNTED:
         if column in done:
             row[column] = sum(1 for value in done[column].dropna() if value)
     return row
 
 
-def _pass_rates(scored: pd.DataFrame) -> Json:
+def _costs(trials: pd.DataFrame) -> Json:
+    """Take medians, since a model's first conversation also pays for loading it."""
+    return {name: trials[name].median() for name in COSTS if name in trials}
+
+
+def _pass_rates(scored: pd.DataFrame) -> tuple[Rate, Json]:
+    """Return the score, and the columns of the pass rates behind it."""
     calls = scored[scored["needs_call"]]
     others = scored[~scored["needs_call"]]
     call_pass = mean_over_cases(calls, calls["passed"])
     no_call_pass = mean_over_cases(others, others["passed"])
     # The score's interval is built from the ends of the two others, which errs on the wide side.
     score = Rate(*map(harmonic_mean, call_pass, no_call_pass))
-    return {
-        **score.columns("score"),
+    return score, {
         **mean_over_cases(scored, scored["passed"]).columns("pass_rate"),
         **call_pass.columns("call_pass"),
         **no_call_pass.columns("no_call_pass"),
@@ -141,10 +154,11 @@ def unscored(trials: pd.DataFrame) -> list[str]:
 def unjudged(trials: pd.DataFrame) -> list[str]:
     """Return a sentence for each setup and each reason why its trials could not be judged."""
     counts = trials.dropna(subset="unjudged").value_counts(["setup", "unjudged"], sort=False)
-    return [
-        f"{setup}: {count} trials could not be judged, and count neither as passed nor as failed: {why}."
-        for (setup, why), count in counts.items()
-    ]
+    sentences = []
+    for (setup, why), count in counts.items():
+        sentence = f"{setup}: {count} trials could not be judged, and count neither as passed nor as failed: {why}."
+        sentences.append(f"{sentence} {USE_THE_PROXY}" if why == CALLS_UNSEEN else sentence)
+    return sentences
 
 
 def tool_errors(trials: Iterable[Trial]) -> list[str]:

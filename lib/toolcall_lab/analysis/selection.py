@@ -22,6 +22,11 @@ def require_setup(label: Any, labels: Iterable[Any]) -> None:
         raise LabError(f"No setup is labelled {label!r}. The labels are {', '.join(map(repr, known))}.")
 
 
+def has_several_models(trials: pd.DataFrame) -> bool:
+    """Say whether the trials are those of a choice between models."""
+    return "model" in trials and trials["model"].nunique() > 1
+
+
 def families(trials: pd.DataFrame) -> pd.Series:
     """Return each trial's family: the name that paraphrases of one request share. A case with none is its own."""
     cases = trials["case"].astype(str)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -21,8 +22,8 @@ Line = tuple[str, str]  # who or what speaks, and the text
 def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = False) -> View:
     """Show a trial, a row of trials or a conversation, turn by turn. `prompts` unfolds each exact prompt."""
     if isinstance(source, pd.Series):
-        source = trial_in(source)
-    if isinstance(source, Trial):
+        lines = trial_lines(trial_in(source), source)
+    elif isinstance(source, Trial):
         lines = trial_lines(source)
     elif isinstance(source, Conversation):
         lines = _conversation_lines(source)
@@ -33,16 +34,16 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
     return View(text, f"<table>{rows}</table>")
 
 
-def trial_lines(trial: Trial) -> list[Line]:
-    """Return the lines of a trial's transcript."""
+def trial_lines(trial: Trial, row: Any = None) -> list[Line]:
+    """Return the lines of a trial's transcript. Its `row` in a table may know more than the trial alone shows."""
     heading = ("trial", f"{trial.setup.label}, case {trial.case.id}, repeat {trial.repeat}")
     given = trial.setup.briefed(trial.case.messages)
-    return [heading, *_exchange_lines(given, trial), *_verdict_lines(trial)]
+    return [heading, *_exchange_lines(given, trial), *_verdict_lines(trial, row)]
 
 
 def what_came(trial: Trial) -> str:
     """Sum up what the model did in a trial: its calls, and then its last words."""
-    parts = [_call_text(call) for step in trial.steps for call in step.calls]
+    parts = [_call_text(call) for call in trial.calls]
     last = trial.steps[-1]
     if not last.calls:
         parts.append(last.content or last.raw or last.malformed or "(nothing)")
@@ -103,14 +104,17 @@ def _call_text(call: Call) -> str:
     return f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"
 
 
-def _verdict_lines(trial: Trial) -> list[Line]:
+def _verdict_lines(trial: Trial, row: Any) -> list[Line]:
     if trial.error:
         return [("error", f"{trial.error} (not scored)")]
     if trial.kind != "sample":
         return []
     verdict = judge(trial)
-    if verdict.unjudged:
-        return [("expected", expectation(trial.case)), ("verdict", f"not judged: {verdict.unjudged}")]
+    unjudged = getattr(row, "unjudged", verdict.unjudged)
+    if isinstance(unjudged, str) and unjudged:
+        return [("expected", expectation(trial.case)), ("verdict", f"not judged: {unjudged}")]
+    if getattr(row, "reason", None) == Reason.OWN_CHECK:
+        return [("verdict", f"failed your own check: {row.objection}")]
     if verdict.reason is None:
         return [("verdict", "passed")]
     lines = [("expected", expectation(trial.case))]

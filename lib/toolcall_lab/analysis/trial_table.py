@@ -8,7 +8,8 @@ import pandas as pd
 
 from toolcall_lab.analysis import groups, stored_names
 from toolcall_lab.cases.built_in import BUILT_IN, built_in
-from toolcall_lab.cases.judge import judge
+from toolcall_lab.cases.judge import Reason, judge
+from toolcall_lab.cases.judge.gaps import CALLS_UNSEEN
 from toolcall_lab.cases.matching import check_patterns
 from toolcall_lab.errors import LabError
 from toolcall_lab.parsing.reasoning import answer_of
@@ -16,6 +17,7 @@ from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.jobs import Job, Outcome
 
+UNVERIFIED = "unverified"  # in a table's `attrs`: the setups with reused trials whose weights or tools may have changed
 _TRUE_OR_FALSE = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
 _OF_THE_VERDICT = [
     *("passed", "reason", "answer", "passed_coerced", "attempted", "unfinished", "truncated"),
@@ -23,7 +25,7 @@ _OF_THE_VERDICT = [
 ]
 _OF_THE_CASE = ["needs_call", "control", "suite", "family", "kind", "split"]
 _OF_THE_SETUP = ["model", "template", "wording", "agent"]
-_OF_THE_RECORD = ["seconds", "trial", "machine", "case_set", "record", "experiment", "run"]
+_OF_THE_RECORD = ["seconds", "tokens", "reply_tokens", "trial", "machine", "case_set", "record", "experiment", "run"]
 
 
 def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
@@ -38,7 +40,24 @@ def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
     table["case_set"] = groups.case_set_name(cases, kind)
     if kind == "probe":
         return table
-    return table.astype(dict.fromkeys(_TRUE_OR_FALSE, "boolean"))
+    reused = [outcome.trial for outcome in outcomes if outcome.reused and outcome.trial]
+    if unverified := {trial.setup.label for trial in reused if not trial.is_verifiable}:
+        table.attrs[UNVERIFIED] = sorted(map(str, unverified))
+    return _without_blind_verdicts(table.astype(dict.fromkeys(_TRUE_OR_FALSE, "boolean")), outcomes)
+
+
+def _without_blind_verdicts(table: pd.DataFrame, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Take back what was said of the calls of a user's agent that never showed one, nor any request to a model."""
+    finished = [outcome.trial for outcome in outcomes if outcome.trial and not outcome.error]
+    visible = {trial.setup.label for trial in finished if not trial.steps[0].is_opaque}
+    is_blind = ~table["setup"].isin(visible) & table["error"].isna()
+    rests_on_calls = is_blind & (table["passed"].fillna(False) | (table["reason"] == Reason.MISSED_CALL))
+    if rests_on_calls.any():
+        table.loc[rests_on_calls, ["passed", "passed_coerced", "reason"]] = None
+        table["unjudged"] = table["unjudged"].astype(object).mask(rests_on_calls, CALLS_UNSEEN)
+    if is_blind.any():
+        table.loc[is_blind, "attempted"] = None
+    return table
 
 
 def of_trials(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -97,10 +116,20 @@ def _row(outcome: Outcome) -> Json:
     row["record"] = "conversation" if trial.kind == "sample" else trial.kind
     if outcome.error:
         return row
-    row["seconds"] = trial.seconds
+    row |= _costs(trial)
     if trial.kind == "probe":
         return row | probe.read(trial)._asdict()
     return row | _verdict_columns(trial)
+
+
+def _costs(trial: Trial) -> Json:
+    """Return the time of all of a trial's requests, and their tokens if the server counts those."""
+    requests = [request for step in trial.steps for request in (*step.earlier, step)]
+    if any(request.reply_tokens is None for request in requests):
+        return {"seconds": trial.seconds}
+    written = sum(request.reply_tokens or 0 for request in requests)
+    read = sum(request.prompt_tokens or 0 for request in requests)
+    return {"seconds": trial.seconds, "tokens": read + written, "reply_tokens": written}
 
 
 def _verdict_columns(trial: Trial) -> Json:

@@ -69,6 +69,8 @@ class Backend(ABC):
     prefix: ClassVar[str]  # opens the names of its models
     engine: ClassVar[str | None] = None  # set if a setup's `engine` chooses it, whatever the model's name
     title: ClassVar[str]  # names it in error messages
+    software: ClassVar[str] = ""  # chooses its advice in diagnose/advice.yaml
+    chat_path: ClassVar[str] = "/v1/chat/completions"  # which says the protocol that `send` speaks
     abilities: ClassVar[frozenset[Ability]] = frozenset({Ability.CHAT})
     option_types: dict[str, Any] = COMMON
 
@@ -106,6 +108,14 @@ class Backend(ABC):
     def refused_options(self, options: Json) -> set[str]:
         """Returns the options that the server knows, but that this model does not take beside these."""
         return set()
+
+    def send(self, body: Json, on_text: OnText) -> Step:
+        """Posts a chat request exactly as it is, and returns the record of it and its reply."""
+        self._cannot("take another client's request")
+
+    def send_and_inspect(self, body: Json, on_text: OnText) -> Step:
+        """Posts a chat request, with whatever the server needs in order to show the prompt and the raw text."""
+        return self.send(body, on_text)
 
     def chat_prompt(self, messages: Sequence[Message], tools: Sequence[Json], options: Json) -> str:
         """Returns the prompt that `chat` leads to, without whatever the server's LangChain client drops."""

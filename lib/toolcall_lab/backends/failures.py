@@ -13,7 +13,7 @@ from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.redaction import redacted
 
 # Servers give these failures no codes, so their words are read here and nowhere else.
-_TOO_LONG = re.compile(r"(exceeds|longer than) the (available )?context (length|size)")
+_TOO_LONG = re.compile(r"(exceeds|longer than) the (available )?context (length|size)|maximum context length")
 _CALL_REFUSED = re.compile(
     "error parsing tool call"
     "|invalid tool call arguments"
@@ -75,8 +75,14 @@ class KeptRepeating(Outage):
 _KINDS_BY_STATUS = {401: Unauthorized, 403: Forbidden, 404: NotFound}
 
 
-def failure(status: int, error: Any, is_ollama: bool = False) -> Exception:
+def failure(status: int, error: Any, is_ollama: bool = False) -> LabError | Outage:
     """Returns the exception for an HTTP status and a reply's `error`, which is a text or OpenAI's object."""
+    exception = _of_its_kind(status, error, is_ollama)
+    exception.status = status
+    return exception
+
+
+def _of_its_kind(status: int, error: Any, is_ollama: bool) -> LabError | Outage:
     codes = []
     if isinstance(error, dict):
         codes = [error.get("code"), error.get("type")]

@@ -3,8 +3,8 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import cache
 from itertools import chain
@@ -16,7 +16,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt
 from toolcall_lab.backends.addresses import public_address
 from toolcall_lab.backends.failures import ServerRejectedCall, failure, reading_reply
 from toolcall_lab.backends.strings import each_text, with_whole_characters
-from toolcall_lab.errors import Outage
+from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
 from toolcall_lab.redaction import hide_in_request_log, redacted
 
@@ -67,20 +67,22 @@ class JsonClient:
 
     def call(self, method: str, path: str, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Json:
         """Returns the reply to one request. `payload` is passed on to httpx."""
-        reply = b"".join(self._blocks(method, path, timeout, **payload))
-        return self._decode(reply or b"{}")
+        with _noting_in_errors(payload.get("json")):
+            reply = b"".join(self._blocks(method, path, timeout, **payload))
+            return self._decode(reply or b"{}")
 
     def stream(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
         """Posts a request, and yields the chunks of its reply, which is in JSON Lines or server-sent events."""
-        blocks = self._blocks("POST", path, timeout, json=body, **payload)
-        unfinished_line = b""
-        # httpx's iter_lines would also split at Unicode line separators inside a model's text.
-        for block in chain(blocks, [b"\n"]):
-            *lines, unfinished_line = (unfinished_line + block).split(b"\n")
-            for line in lines:
-                data = line.removeprefix(b"data:").strip()
-                if data and not data.startswith(_LINES_WITHOUT_JSON):
-                    yield self._decode(data)
+        with _noting_in_errors(body):
+            for data in chunks_as_text(self._blocks("POST", path, timeout, json=body, **payload)):
+                yield self._decode(data)
+
+    def chunks(self, path: str, body: Json, timeout: float = TIMEOUT_SECONDS, **payload: Any) -> Iterator[Json]:
+        """Yields the chunks of a reply if the request asks for a stream, and otherwise the whole reply as one."""
+        if body.get("stream"):
+            yield from self.stream(path, body, timeout, **payload)
+        else:
+            yield self.call("POST", path, timeout, json=body, **payload)
 
     def _blocks(self, method: str, path: str, timeout: float, **payload: Any) -> Iterator[bytes]:
         """Yields the bytes of a successful reply as they arrive, and raises for any other."""
@@ -124,6 +126,29 @@ class JsonClient:
                 status = 500
             raise failure(status, reply["error"], self.is_ollama)
         return reply
+
+
+def chunks_as_text(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yields the JSON of each chunk in a stream of JSON Lines or of server-sent events."""
+    unfinished_line = b""
+    # httpx's iter_lines would also split at Unicode line separators inside a model's text.
+    for block in chain(blocks, [b"\n"]):
+        *lines, unfinished_line = (unfinished_line + block).split(b"\n")
+        for line in lines:
+            data = line.removeprefix(b"data:").strip()
+            if data and not data.startswith(_LINES_WITHOUT_JSON):
+                yield data
+
+
+@contextmanager
+def _noting_in_errors(body: Json | None) -> Iterator[None]:
+    """Attaches a request's body to the error that its server reports, so that a diagnosis can vary that request."""
+    try:
+        yield
+    except (LabError, Outage) as error:
+        if error.status:
+            error.refused_body = body
+        raise
 
 
 def _error_in(body: bytes) -> Any:

@@ -30,6 +30,7 @@ class LlamaCppBackend(Backend):
 
     prefix = "llamacpp:"
     title = "llama-server"
+    software = "llama-server"
     abilities = frozenset(Ability) - {Ability.SET_TEMPLATE, Ability.SET_JINJA}
     option_types = COMMON | SAMPLER | {"tool_choice": str}
 
@@ -89,6 +90,9 @@ class LlamaCppBackend(Backend):
         logprobs = reply["choices"][0].get("logprobs") or {}
         fields["raw"] = self._detokenize([token["id"] for token in logprobs.get("content") or []])
         return Step.model_validate(dict(parsed) | fields)
+
+    def send(self, body: Json, on_text: OnText) -> Step:
+        return read_completion(body, self._server.chunks(self.chat_path, body, self.timeout), on_text)
 
     @reading_reply()
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:

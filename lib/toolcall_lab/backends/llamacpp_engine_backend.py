@@ -37,6 +37,7 @@ class LlamaCppEngine(Backend):
     prefix = ""
     engine = "llamacpp"
     title = "the llamacpp engine"
+    software = LlamaCppBackend.software
     abilities = LlamaCppBackend.abilities | {Ability.SET_JINJA}
     option_types = LlamaCppBackend.option_types | {"num_ctx": PositiveInt, "kv_cache": Literal["f16", "q8_0", "q4_0"]}
     _given_template: Template | None = None  # `with_template` sets it on the back end that it returns
@@ -92,6 +93,9 @@ class LlamaCppEngine(Backend):
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         return self._client(options, renders=True).chat(messages, tools, options, on_text)
+
+    def send(self, body: Json, on_text: OnText) -> Step:
+        return self._client({}, renders=True).send(body, on_text)
 
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
         return self._client(options).complete(prompt, options, on_text)

@@ -16,7 +16,7 @@ from toolcall_lab.backends.ollama.api import Server, connect, private_server
 from toolcall_lab.backends.ollama.importing import published_template, weights_file
 from toolcall_lab.backends.ollama.models import Model
 from toolcall_lab.backends.ollama.obtaining import check_model_name, obtain
-from toolcall_lab.backends.ollama.replies import generate
+from toolcall_lab.backends.ollama.replies import ask, generate
 from toolcall_lab.backends.options import (
     COMMON,
     SAMPLER,
@@ -24,6 +24,7 @@ from toolcall_lab.backends.options import (
     THINKING_TOKEN_CAP,
     checked_options,
 )
+from toolcall_lab.backends.protocols import OLLAMA
 from toolcall_lab.engines.ollama import PrivateOllama, confirm_kv_cache
 from toolcall_lab.engines.processor import cpu_name
 from toolcall_lab.errors import LabError
@@ -35,6 +36,8 @@ class OllamaBackend(Backend):
 
     prefix = ""
     title = "an Ollama model"
+    software = "ollama"
+    chat_path = "/api/chat"
     abilities = frozenset(Ability) - {Ability.SET_JINJA}
     option_types = {
         **COMMON,
@@ -46,6 +49,7 @@ class OllamaBackend(Backend):
         "num_ctx": PositiveInt,
         "num_batch": PositiveInt,
         "use_mmap": bool,
+        "stream": bool,
         "kv_cache": Literal["f16", "q8_0", "q4_0"],
     }
 
@@ -103,13 +107,19 @@ class OllamaBackend(Backend):
         return defaults | usable
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        body = self._chat_request(messages, tools, options)
+        step = self.send_and_inspect(self._chat_request(messages, tools, options), on_text)
+        return step.model_copy(update={"call_ids": ()})  # ChatOllama makes up ids of its own
+
+    def send(self, body: Json, on_text: OnText) -> Step:
+        return ask(self.served.server, self.chat_path, body, self.timeout, on_text)
+
+    def send_and_inspect(self, body: Json, on_text: OnText) -> Step:
         template = self.served.description.template
         # Under a Jinja template, Ollama refuses to stream log-probabilities together with tools.
-        if tools and template and template.language == "jinja":
-            if "top_logprobs" in options:
-                return self.complete(self.chat_prompt(messages, tools, options), options, on_text)
-            del body["logprobs"]
+        if not (body.get("tools") and template and template.language == "jinja"):
+            body = body | {"logprobs": True}  # these reveal the text that the server's parser consumed or deleted
+        elif body.get("top_logprobs"):
+            return self.complete(self._render("/api/chat", body) or "", OLLAMA.options_in(body), on_text)
         step = self._generate("/api/chat", body, on_text)
 
         # The repeats of a case differ only in their seed, which is not in the prompt, so they share one rendering.
@@ -120,6 +130,7 @@ class OllamaBackend(Backend):
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
         options = dict(options)
         options.pop("think", None)  # the prompt already says whether to think
+        options.pop("stream", None)  # no parser reads this reply, so that changes nothing
         top_logprobs = options.pop("top_logprobs", None)
         reply_format = options.pop("format", None)
 
@@ -219,7 +230,7 @@ class OllamaBackend(Backend):
             "tools": list(tools) or None,
             "reasoning": options.pop("think", None),
             "format": options.pop("format", None),
-            "logprobs": True,  # these reveal the text that the server's parser consumed or deleted
+            "stream": options.pop("stream", True),
             "top_logprobs": options.pop("top_logprobs", None),
         }
         return chat_ollama.request(arguments) | {"options": options}

@@ -19,6 +19,7 @@ from toolcall_lab.backends.openai import chat_openai
 from toolcall_lab.backends.openai.completions import read_completion
 from toolcall_lab.backends.openai.responses import read_response
 from toolcall_lab.backends.options import COMMON, TOKEN_CAP
+from toolcall_lab.backends.protocols import OPENAI
 from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.errors import LabError, ToolsUnsupported
 from toolcall_lab.records import Json, Message, Step
@@ -50,7 +51,7 @@ class OpenAIBackend(Backend):
 
     prefix = "openai:"
     title = "an OpenAI model"
-    option_types = COMMON | {"reasoning_effort": str, "tool_choice": str | Json}
+    option_types = COMMON | {"reasoning_effort": str, "tool_choice": str | Json, "stream": bool}
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -95,10 +96,32 @@ class OpenAIBackend(Backend):
         return {"num_predict": REASONING_TOKEN_CAP if self._reasons else TOKEN_CAP}
 
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        options = dict(options)
+        streams = options.pop("stream", True)
         request = self._request(messages, tools, options)
+        body = json.loads(request.content)
+        if not streams or (self._uses_responses and "-pro" in self.name):  # some of these models cannot stream
+            body = OPENAI.with_options(body, {"stream": False})
+        for sent, message in zip(body.get("messages", []), messages, strict=False):
+            sent.update(message.reasoning)  # which ChatOpenAI drops
+
+        # The SDK fills its headers from the environment, so only the server that those are meant for gets them.
+        headers = keys.key_header(self._key)
+        if keys.is_openai_server(self._url):
+            headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+        return self._post(str(request.url), body, headers, on_text)
+
+    def send(self, body: Json, on_text: OnText) -> Step:
+        return self._post("/chat/completions", body, keys.key_header(self._key), on_text)
+
+    def _post(self, path: str, body: Json, headers: dict[str, str], on_text: OnText) -> Step:
         began = time.monotonic()
+        chunks = self._client.chunks(path, body, self.timeout, headers=headers)
         try:
-            step = self._send(request, on_text)
+            if path.endswith("/responses"):
+                step = read_response(body, chunks, on_text)
+            else:
+                step = read_completion(body, chunks, on_text)
         except Unauthorized:  # the server's message quotes part of the key
             raise LabError(f"The server refused the request (HTTP 401). {self._advice_on_key()}") from None
         except Forbidden as error:
@@ -135,26 +158,6 @@ class OpenAIBackend(Backend):
             if tool_choice is not None:
                 arguments["tool_choice"] = tool_choice
         return chat_openai.request(settings, to_wire(messages), arguments)
-
-    def _send(self, request: httpx.Request, on_text: OnText) -> Step:
-        url = str(request.url)
-        body = json.loads(request.content)
-        # The SDK fills its headers from the environment, so only the server that those are meant for gets them.
-        headers = keys.key_header(self._key)
-        if keys.is_openai_server(self._url):
-            headers = {name: value for name, value in request.headers.items() if name != "content-length"}
-
-        if self._uses_responses and "-pro" in self.name:  # some of these models cannot stream
-            body["stream"] = False
-            response = self._client.call("POST", url, self.timeout, json=body, headers=headers)
-            step = read_response(body, [{"response": response}], on_text)
-            on_text(step.content)
-            return step
-
-        chunks = self._client.stream(url, body, self.timeout, headers=headers)
-        if self._uses_responses:
-            return read_response(body, chunks, on_text)
-        return read_completion(body, chunks, on_text)
 
     @cached_property
     def _client(self) -> JsonClient:

@@ -48,6 +48,7 @@ COMMON: dict[str, Any] = {
     "stop": Annotated[list[str], BeforeValidator(_as_list)],
     "presence_penalty": float,
     "frequency_penalty": float,
+    "send_thinking": bool,  # the agent's loop sends a call's reasoning back with it
 }
 # llama-server and Ollama also take these, since both use llama.cpp's sampler.
 SAMPLER: dict[str, Any] = {

@@ -57,6 +57,13 @@ def read_calls(calls: Iterable[tuple[object, list[object]]]) -> Json:
     return {"calls": checked}
 
 
+def issued_ids(ids: Iterable[object]) -> tuple[str, ...]:
+    """Returns the ids that a server gave to a reply's calls, or none unless each call has one."""
+    given = list(ids)
+    texts = tuple(each for each in given if each and isinstance(each, str))
+    return texts if len(texts) == len(given) else ()
+
+
 def _as_text(piece: object) -> str:
     if isinstance(piece, str):
         return piece

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from toolcall_lab.backends.protocols.exchange import is_record
 from toolcall_lab.cases import bfcl, bfcl_live
 from toolcall_lab.cases.built_in import NAMES, SMALL_TALK, built_in, small_talk
 from toolcall_lab.cases.suite import Suite
@@ -42,7 +43,7 @@ def suite(name: str | Path | Suite = _CLASSIC_BY_DEFAULT, tools: Any = (), *, en
         return _bfcl(category)
 
     path = Path(name).expanduser()
-    if not path.suffix:
+    if not path.suffix and not is_record(path):
         choices = ", ".join([*NAMES, SMALL_TALK])
         raise LabError(f"Unknown suite {str(name)!r}. Choose {choices}, bfcl:CATEGORY or a file.")
     return read_suite(path, as_tools(tools), encoding)

@@ -43,6 +43,7 @@ class Suite:
             }
             self.cases.append(_ended_where_results_end(case.model_copy(update=filled_in)))
         self._check_cases()
+        self._check_forbidden_tools()
 
     def __iter__(self) -> Iterator[Case]:
         return iter(self.cases)
@@ -78,10 +79,14 @@ class Suite:
         if isinstance(tools, int):
             schemas = [schema_of(tool) for tool in self.tools.values()]
             return self.having(with_tool_count(case, tools, schemas) for case in self)
-        cases = [case.model_copy(update={"tools": ()}) for case in self]
-        if isinstance(tools, str | Path):
-            return Suite(cases, tools, self.name)
-        offered = [self._tool_named(tool) if isinstance(tool, str) else tool for tool in tools]
+        if not isinstance(tools, str | Path):
+            tools = [self._tool_named(tool) if isinstance(tool, str) else tool for tool in tools]
+        offered = as_tools(tools)
+        names = {tool.name for tool in offered}
+        cases = []
+        for case in self:
+            still_forbidden = tuple(name for name in case.forbid_tools if name in names)
+            cases.append(case.model_copy(update={"tools": (), "forbid_tools": still_forbidden}))
         return Suite(cases, offered, self.name)
 
     def sample(self, size: int, seed: int = 0) -> "Suite":
@@ -148,6 +153,15 @@ class Suite:
         repeated = [case_id for case_id, count in id_counts.items() if count > 1]
         if repeated:
             raise LabError(f"Suite {self.name} uses these case ids more than once: {', '.join(repeated)}.")
+
+    def _check_forbidden_tools(self) -> None:
+        """Refuse a forbidden tool that is expected too, or whose name is misspelt and so would forbid nothing."""
+        for case in self:
+            for name in case.forbid_tools:
+                if name in _expected_tools(case):
+                    raise LabError(f"Case {case.id} both expects and forbids {name}.")
+                if name not in self.tools and name not in case.tool_names:
+                    raise LabError(f"Case {case.id} forbids {name!r}, and its tools are {', '.join(case.tool_names)}.")
 
 
 def up_to_missing_result(case: Case, tools_without_result: Collection[str]) -> Case:

@@ -24,6 +24,7 @@ class Account:
 
     trials: pd.DataFrame
     summary: pd.DataFrame
+    by_tool: pd.DataFrame | None  # pass rates, if several models were run
     classic: pd.DataFrame | None  # the blog's four questions, if a classic suite was run
     failures: list[Failure]
     checks: list[Check]
@@ -37,6 +38,7 @@ class Account:
                 setup["classic"] = scores
         return {
             "setups": setups,
+            "by_tool": None if self.by_tool is None else _records(self.by_tool),
             "reused": self.reused,
             "failures": [failure._asdict() for failure in self.failures],
             "gate": [check._asdict() for check in self.checks],
@@ -45,6 +47,8 @@ class Account:
     def __str__(self) -> str:
         paragraphs = [f"{heading}\n{readable(table).to_string(index=False)}" for heading, table in self._tables()]
         paragraphs.append("Brackets hold 95% intervals.")
+        if "seconds" in self.summary:
+            paragraphs[-1] += " Seconds and tokens are those of the median conversation."
         if self.failures:
             paragraphs += ["Commonest failures", *map(str, self.failures)]
         paragraphs += guard_changes(self.trials)
@@ -59,6 +63,8 @@ class Account:
         if self.classic is not None:
             yield "The blog's four questions", self.classic
         yield "Strict checks", _main_columns(self.summary)
+        if self.by_tool is not None and len(self.by_tool):
+            yield "Pass rate by the tool that a case expects", self.by_tool
         if self.trials["reason"].notna().any():
             yield "Why trials failed", breakdowns.failures(self.trials)
         invented = breakdowns.invented_arguments(self.trials)
@@ -77,7 +83,7 @@ def _records(table: pd.DataFrame) -> list[Json]:
 
 def _main_columns(summary: pd.DataFrame) -> pd.DataFrame:
     """Keep the score and its two rates, or the pass rate and the wrong decisions where the cases give no score."""
-    hidden = ["model", "invented_arguments"]
+    hidden = ["model", "reply_tokens", "invented_arguments"]
     if summary["score"].notna().any():
         hidden += ["missed", "unwanted", "pass_rate"]
     else:

@@ -15,7 +15,7 @@ _MODEL_HELP = (
     "Ollama name, hf:REPO:QUANT, GGUF file, llamacpp:NAME, openai:NAME or python:FILE:NAME (default: SmolLM2-1.7B)"
 )
 _TEMPLATE_HELP = "built-in name, Go or Jinja file, ollama:MODEL or hf:REPO"
-_WORDING_HELP = "always-call, call-or-refuse, relevant-only, smollm2-tuned, a file, or none for the model as it is"
+_WORDING_HELP = "a built-in name such as answer-or-ask or relevant-only, a file, or none for the model as it is"
 _HOST_HELP = "server to use (default: OLLAMA_HOST, else a private Ollama)"
 _AT_ONCE_HELP = "conversations at a time on one server (default: up to 16 on the llamacpp engine, else 1)"
 _ENCODING_HELP = "of the file of cases, such as cp1252 or utf-16"
@@ -31,6 +31,8 @@ def parser() -> ArgumentParser:
     commands = program.add_subparsers(required=True, metavar="COMMAND", dest="command")
     _run_flags(commands.add_parser("run", help="run a suite on every combination of the factors given"))
     _diagnose_flags(commands.add_parser("diagnose", help="find out why one request goes wrong"))
+    _proxy_flags(commands.add_parser("proxy", help="stand between any client and its server, and record the chats"))
+    _cases_flags(commands.add_parser("cases", help="write the cases of a record or a log as CSV, to be corrected"))
     _fix_flags(commands.add_parser("fix", help="try other wordings, a repaired template and the guard; write the best"))
     _guard_flags(commands.add_parser("guard", help="write the guard for your own agent, without testing it"))
     _report_flags(commands.add_parser("report", help="write stored trials as one HTML page"))
@@ -61,12 +63,16 @@ def _run_flags(run: ArgumentParser) -> None:
     run.add_argument("--fresh", action="store_true", help="reuse no stored trial")
     run.add_argument("--fail-under", type=float, metavar="SCORE", help="exit with 3 if a setup scores less, of 1")
     run.add_argument("--baseline", metavar="STORE", help="exit with 3 on a regression from it, 1 if undecided")
+    run.add_argument("--check", metavar="FILE:NAME", help="a function of your own that each trial must pass too")
+    run.add_argument("--junit", metavar="FILE", help="write a test case for each case there, as JUnit XML")
 
 
 def _diagnose_flags(diagnose: ArgumentParser) -> None:
     _shared_flags(diagnose)
-    diagnose.add_argument("--say", required=True, metavar="TEXT", help="the user's message")
-    diagnose.add_argument("--expect", required=True, metavar="no-call|TOOL", help="what should happen")
+    diagnose.add_argument("--request", metavar="FILE", help="the proxy's record or a request's body, sent as it is")
+    diagnose.add_argument("--line", type=int, metavar="N", help="of the record (default: the last that offers tools)")
+    diagnose.add_argument("--say", metavar="TEXT", help="the user's message")
+    diagnose.add_argument("--expect", metavar="no-call|TOOL", help="what should happen")
     diagnose.add_argument("--history", metavar="FILE", help="the messages before it, as JSON")
     diagnose.add_argument("--checks", metavar="FILE", help="expected arguments or text, as JSON fields of a case")
     diagnose.add_argument("--tool-choice", help="as your agent sets it")
@@ -76,6 +82,20 @@ def _diagnose_flags(diagnose: ArgumentParser) -> None:
     diagnose.add_argument("--samples", type=int, default=12, help="of each change (default: 12)")
     diagnose.add_argument("--reproduction", metavar="FILE", help="write a reproduction there, as Markdown")
     diagnose.add_argument("--host", help=_HOST_HELP)
+
+
+def _proxy_flags(proxy: ArgumentParser) -> None:
+    proxy.add_argument("--host", help="an Ollama, or an address that ends in /v1 (default: your own Ollama)")
+    proxy.add_argument("--port", type=int, default=11435, metavar="N", help="default: 11435; 0 takes a free one")
+    proxy.add_argument("--listen", default="127.0.0.1", metavar="ADDRESS", help="default: this machine alone")
+    proxy.add_argument("--record", metavar="FILE", help="append each exchange of a chat there, without keys")
+
+
+def _cases_flags(cases: ArgumentParser) -> None:
+    cases.add_argument("--suite", required=True, metavar="FILE", help="the proxy's record, a log, or other cases")
+    cases.add_argument("--tools", metavar="FILE", help="for a log that lists none")
+    cases.add_argument("--encoding", default="utf-8", help=_ENCODING_HELP)
+    cases.add_argument("--out", required=True, metavar="FILE", help="the CSV file; the tools are written beside it")
 
 
 def _fix_flags(fix: ArgumentParser) -> None:
@@ -133,10 +153,18 @@ def _shared_flags(command: ArgumentParser, **several: Any) -> None:
     system.add_argument("--system", **several, metavar="TEXT", help="your system prompt, sent as it is")
     system.add_argument("--system-file", **several, metavar="FILE", help="a file that holds it")
     command.add_argument("--option", **_SEVERAL, type=_option, metavar="NAME=VALUE", help="a sampling option")
-    command.add_argument("--tools", metavar="FILE", help="JSON schemas, or Python")
+    command.add_argument("--tools", metavar="FILE", help="schemas in JSON or YAML, a list of MCP servers, or Python")
+    command.add_argument("--context", type=_json, metavar="JSON", help="for your own agent")
     command.add_argument("--dry-tools", action="store_true", help="run no real tool, and judge the first calls")
     command.add_argument("--timeout", type=float, default=600, help="seconds for one request (default: 600)")
     command.add_argument("--store", default="data/runs", help="folder of trials (default: data/runs)")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f'write it as JSON, such as {{"user": "ada"}}: {error}') from None
 
 
 def _option(text: str) -> tuple[str, Any]:

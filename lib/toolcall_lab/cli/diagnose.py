@@ -15,19 +15,26 @@ from toolcall_lab.files import read_text
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Message
 
-_PASSED_ON = ("tool_choice", "counter_prompt", "against", "samples", "store", "host", "timeout", "dry_tools")
+_PASSED_ON = (
+    *("request", "line", "tool_choice", "counter_prompt", "against"),
+    *("samples", "store", "host", "timeout", "dry_tools"),
+)
 
 
 def diagnose(arguments: argparse.Namespace, out: TextIO) -> int:
     """Print the diagnosis, and write a minimal reproduction if it has one."""
+    if not arguments.request and (arguments.say is None or arguments.expect is None):
+        raise LabError("Give --say and --expect, or a recorded --request.")
     choices = {name: getattr(arguments, name) for name in _PASSED_ON}
     if arguments.checks:
         choices["checks"] = _read_part(arguments.checks, "checks")
     history = _read_history(arguments.history) if arguments.history else []
-    say = arguments.say
-    if not say and history and history[-1].role == "user":
+    say = arguments.say or ""
+    if not say and history and history[-1].role == "user" and not history[-1].parts:
         say = history.pop().content
     [setup] = setups_of(arguments)
+    if arguments.request and not arguments.model:
+        setup = setup.but(model="")  # the request names its own
     if arguments.reproduction:
         output_files.check_file(_reproduction_path(arguments))
 
@@ -53,7 +60,7 @@ def _read_history(file: str) -> list[Message]:
     if not isinstance(messages, list):
         raise LabError(f'{file} must hold a list of messages, or {{"messages": [...]}}.')
     try:
-        return list(read_messages(messages))
+        return list(read_messages(messages, keeps_details=True))
     except LabError as error:
         raise LabError(f"{file}, {error}") from None
 

@@ -15,7 +15,7 @@ from toolcall_lab.cases.judge import Stage, judge
 from toolcall_lab.cases.matching import unmatched
 from toolcall_lab.diagnose.request import CHECKS, NO_CALL
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Call, Case, Json, Setup, Trial, digest
+from toolcall_lab.records import Case, Json, Setup, Trial, digest
 from toolcall_lab.redaction import without_known
 from toolcall_lab.tools.making import schema_of
 from toolcall_lab.trials.store import DEFAULT_STORE
@@ -60,10 +60,12 @@ class DiagnoseCommand:
 
 
 def _run_flags(arguments: argparse.Namespace) -> list[str]:
-    """Return the run's flags that `diagnose` needs too. A host that may hold a key is left for the user to fill in."""
+    """Return the run's flags that `diagnose` needs too. Whatever may hold a key is left for the user to fill in."""
     flags = []
     if arguments.dry_tools:
         flags.append("--dry-tools")
+    if arguments.context is not None:
+        flags += ["--context", "JSON"]
     if arguments.store != DEFAULT_STORE:
         flags += ["--store", arguments.store]
     if arguments.host:
@@ -77,16 +79,12 @@ def _fits_on_command_line(prompt: str) -> bool:
     return prompt.isprintable() and 0 < len(prompt) <= LONGEST_SAY and not prompt.startswith("-")
 
 
-def _calls_made(trial: Trial) -> list[Call]:
-    return [call for step in trial.steps for call in step.calls]
-
-
 def _expected(trial: Trial) -> str:
     """Name the tool for `--expect`: that of a call which was not made, or else of any call which was wanted."""
     case = trial.case
     if not case.expect_calls:
         return NO_CALL
-    for call in [*unmatched(case, _calls_made(trial), coerce=True), *case.expect_calls]:
+    for call in [*unmatched(case, trial.calls, coerce=True), *case.expect_calls]:
         if call.name in case.tool_names:
             return call.name
     return case.tool_names[0]
@@ -108,7 +106,7 @@ def _tools_with_results(trial: Trial, stage: Stage) -> list[Json]:
     """Return the schema of each tool on offer, with the `result` that can stand in for running it."""
     results = dict(trial.case.canned_results)
     if stage is Stage.REPLY:  # the calls were right, and so were their results
-        for call in _calls_made(trial):
+        for call in trial.calls:
             if results.get(call.name) is None:
                 results[call.name] = "\n".join(result.content for result in trial.results if result.name == call.name)
     return [tool | {"result": results.get(tool["function"]["name"])} for tool in trial.case.tools]

@@ -12,6 +12,7 @@ import pandas as pd
 from toolcall_lab.analysis.escaping import one_line
 from toolcall_lab.analysis.selection import scorable
 from toolcall_lab.analysis.transcripts import what_came
+from toolcall_lab.cases.judge import Reason
 from toolcall_lab.cases.matching import expectation
 from toolcall_lab.records import Case, Trial
 
@@ -45,6 +46,7 @@ def commonest_failures(trials: pd.DataFrame, diagnose_command: Callable[[Trial],
     failures = []
     for row in _ranked(scored).head(FAILURES_SHOWN).itertuples():
         case = row.trial.case
+        is_own_check = row.reason == Reason.OWN_CHECK  # which a diagnosis does not know
         failure = Failure(
             setup=row.setup,
             case=row.case,
@@ -52,9 +54,9 @@ def commonest_failures(trials: pd.DataFrame, diagnose_command: Callable[[Trial],
             times=int(row.times),
             trials=int(trials_of_case[row.setup, row.case]),
             prompt=_last_user_message(case),
-            expected=expectation(case),
+            expected=f"your own check to pass: {row.objection}" if is_own_check else expectation(case),
             came=what_came(row.trial),
-            diagnose=diagnose_command(row.trial) if case.tools else None,
+            diagnose=diagnose_command(row.trial) if case.tools and not is_own_check else None,
         )
         failures.append(failure)
     return failures
@@ -62,7 +64,8 @@ def commonest_failures(trials: pd.DataFrame, diagnose_command: Callable[[Trial],
 
 def _ranked(scored: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each setup, case and reason for failure, with its number of `times` and its first `trial`."""
-    ways = scored.groupby(["setup", "case", "reason"], sort=False)["trial"].agg(times="size", trial="first")
+    each_way = scored.assign(objection=scored.get("objection")).groupby(["setup", "case", "reason"], sort=False)
+    ways = each_way.agg(times=("trial", "size"), trial=("trial", "first"), objection=("objection", "first"))
     ways = ways.reset_index().sort_values("times", ascending=False, kind="stable")
     ways["rank_in_reason"] = ways.groupby("reason").cumcount()
     ways["times_of_reason"] = ways.groupby("reason")["times"].transform("sum")

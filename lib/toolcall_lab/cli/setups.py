@@ -23,6 +23,7 @@ def setups_of(arguments: argparse.Namespace) -> dict[Setup, list[str]]:
     factors["model"] = factors["model"] or [DEFAULT_MODEL]
     factors["system"] = [*_system_texts(arguments), *system_files]
     factors["options"] = _combinations(_option_values(arguments))
+    factors["context"] = [] if arguments.context is None else [arguments.context]
     factors["max_steps"] = _given(arguments, "max_steps")
 
     setups = []

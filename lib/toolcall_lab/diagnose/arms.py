@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toolcall_lab.agent.styles import STYLES
-from toolcall_lab.backends import backend_for, can
+from toolcall_lab.backends import backend_for, can, kind_of
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.options import NO_PENALTIES
+from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.cases.user_files.messages import has_reasoning
+from toolcall_lab.diagnose.advice import name_of_token_cap
+from toolcall_lab.diagnose.clues import is_at_token_cap
 from toolcall_lab.diagnose.outcomes import CHAT_TOKENS
 from toolcall_lab.diagnose.subject import Subject
 from toolcall_lab.families.family import recognise
 from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.records import Case, Message, Setup, Template, Trial, Wording
+from toolcall_lab.records import Case, Message, RecordedRequest, Setup, Template, Trial, Wording
 
 _PLAIN_SYSTEM = Message(role="system", content="You are a helpful assistant.")
 
@@ -25,6 +29,7 @@ class Arm(NamedTuple):
     case: Case
     detail: str = ""  # for the advice, if this is the cure
     shows_in_probe: bool = True  # whether the change moves the probabilities of the first token
+    advice: str = ""  # if "Use ..." would not say what to do
 
 
 def arms_to_try(subject: Subject, trials: Sequence[Trial], rivals: Sequence[Setup]) -> Iterator[Arm]:
@@ -32,6 +37,7 @@ def arms_to_try(subject: Subject, trials: Sequence[Trial], rivals: Sequence[Setu
     setup, case = subject.setup, subject.case
     stack = trials[0].stack
     if subject.access.sends_requests:
+        yield from _reasoning_arms(subject, trials)
         yield from _sampler_arms(subject, trials)
 
     # A wording (what the model is told about when to call) can bring a template and options of its own.
@@ -57,6 +63,49 @@ def arms_to_try(subject: Subject, trials: Sequence[Trial], rivals: Sequence[Setu
         yield Arm("sampler", "temperature 0", setup.but(options={"temperature": 0}), case, shows_in_probe=False)
 
 
+def streaming_arm(subject: Subject, trial: Trial) -> Arm | None:
+    """Turn streaming off, or on. A server may have a parser for each way."""
+    request = trial.steps[0].request
+    if "stream" not in kind_of(subject.setup).option_types or "messages" not in request:
+        return None
+    was_streamed = BY_PATH[kind_of(subject.setup).chat_path].options_in(request)["stream"]
+    change = "streaming off" if was_streamed else "streaming on"
+    advice = f"Turn {change} for requests with tools, or upgrade the server: its parser fails only the other way."
+    switched = subject.setup.but(options={"stream": not was_streamed})
+    return Arm("parser", change, switched, subject.case, shows_in_probe=False, advice=advice)
+
+
+def _reasoning_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
+    """Send the reasoning behind each call back with it. Some models otherwise start again after the result."""
+    steps = [step for trial in trials for step in trial.steps]
+    if subject.setup.options.get("send_thinking") or not any(step.thinking and step.calls for step in steps):
+        return
+    history = tuple(_with_reasoning(subject, position) for position in range(len(subject.case.history)))
+    if history == subject.case.history and all(len(trial.steps) == 1 for trial in trials):
+        return
+    setup = subject.setup.but(options={"send_thinking": True})
+    case = subject.case.model_copy(update={"history": history})
+    advice = "Have your client send the reasoning back with each call, in the field in which it came."
+    yield Arm("client", "the reasoning sent back", setup, case, shows_in_probe=False, advice=advice)
+
+
+def _with_reasoning(subject: Subject, position: int) -> Message:
+    """Return one message of the history. A call since the user last spoke is drawn again, for its reasoning."""
+    messages = subject.case.messages
+    message = messages[position]
+    is_current = all(later.role != "user" for later in messages[position:])
+    if not (message.calls and is_current and position) or has_reasoning(message):
+        return message
+    *earlier, last = messages[:position]
+    if last.role == "user" and not (last.sent or last.parts):
+        before = Case(prompt=last.content, history=tuple(earlier))
+    else:
+        before = Case(prompt="", history=(*earlier, last))
+    before = before.model_copy(update={"id": "earlier", "suite": subject.case.suite, "max_steps": 1})
+    drawn = subject.source.trial(subject.setup, before).steps[0]
+    return message.model_copy(update={"reasoning": drawn.reasoning})
+
+
 def _sampler_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
     """Lift each penalty, a token cap that cut a reply off, and each constraint on the reply."""
     setup, case = subject.setup, subject.case
@@ -67,11 +116,11 @@ def _sampler_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
             change = f"{name} {neutral} instead of {in_force[name]}"
             yield Arm("sampler", change, setup.but(options={name: neutral}), case)
 
-    cap = in_force["num_predict"]
-    was_cut = any(trial.steps[0].stop_reason == "length" for trial in trials)
-    if was_cut and (case.needs_call or cap != CHAT_TOKENS):
+    cap = in_force.get("num_predict")
+    was_cut = any(is_at_token_cap(trial, trial.steps[0]) for trial in trials)
+    if cap and was_cut and (case.needs_call or cap != CHAT_TOKENS):
         higher = max(4 * cap, CHAT_TOKENS)
-        change = f"num_predict {higher} instead of {cap}"
+        change = f"{name_of_token_cap(setup)} {higher} instead of {cap}"
         yield Arm("sampler", change, setup.but(options={"num_predict": higher}), case, shows_in_probe=False)
 
     for name in ("format", "tool_choice"):
@@ -80,6 +129,16 @@ def _sampler_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
             del options[name]
             freed = setup.model_copy(update={"options": options})
             yield Arm("sampler", f"no {name} constraint", freed, case, shows_in_probe=False)
+    if setup.request:
+        yield from _unconstrained_requests(subject, setup.request)
+
+
+def _unconstrained_requests(subject: Subject, recorded: RecordedRequest) -> Iterator[Arm]:
+    for name in ("format", "response_format", "tool_choice", "stop"):
+        if recorded.fields.get(name) not in (None, "", [], "auto"):
+            fields = {field: value for field, value in recorded.fields.items() if field != name}
+            freed = subject.setup.but(request=recorded.model_copy(update={"fields": fields}))
+            yield Arm("sampler", f"no {name} constraint", freed, subject.case, shows_in_probe=False)
 
 
 def _prompt_arms(subject: Subject, pinned: Setup, wording: Wording | None, template: Template | None) -> Iterator[Arm]:

@@ -14,7 +14,7 @@ from toolcall_lab.backends import can
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.ollama import chat_ollama
 from toolcall_lab.diagnose.subject import OWN_AGENT, SERVER, Access
-from toolcall_lab.records import Json, Setup
+from toolcall_lab.records import Json, Message, Setup
 
 _CONNECTION = {"base_url", "validate_model_on_init", "client_kwargs", "sync_client_kwargs", "async_client_kwargs"}
 _RETIRED = {"mirostat", "mirostat_eta", "mirostat_tau", "tfs_z"}  # ChatOllama sends them, and Ollama ignores them
@@ -31,6 +31,8 @@ class Client:
     tools: Sequence[Any] = ()  # those bound to it
     key: str | None = field(default=None, repr=False)
     ignored: Sequence[str] = ()  # its settings that a Setup cannot hold
+    history: Sequence[Message] = ()  # of a recorded request
+    notes: Sequence[str] = ()  # for the evidence
 
 
 def read_client(model: Any, host: str | None) -> Client:
@@ -82,6 +84,8 @@ def _read_chat_openai(chat: Any, bound: Json, host: str | None) -> Client:
     given = {name: value for name, value in settings.items() if value is not None}
     ignored = sorted(given.keys() - {*_OPENAI_FIELDS, "num_predict", "tool_choice"})
     options = {name: value for name, value in given.items() if name not in ignored}
+    if chat.disable_streaming or ("streaming" in chat.model_fields_set and not chat.streaming):
+        options["stream"] = False
 
     setup = Setup(f"openai:{chat.model_name}", options=options)
     if host:  # the client's key goes to its own server only

@@ -19,6 +19,8 @@ _EXAMPLE_VALUES = {"integer": 3, "number": 3, "boolean": True}
 
 def check_counter_prompt(subject: Subject, arm: Arm) -> tuple[bool, str]:
     """Return whether the model still makes the opposite decision under a change, and a sentence of evidence."""
+    if not subject.case.tools:
+        return True, "Not checked: whether a needed call is still made, since the request offers no tool."
     if _would_act_on_made_up_request(subject):
         return True, (
             f"Not checked: whether {arm.change} silences your agent, which would really act on a request. "

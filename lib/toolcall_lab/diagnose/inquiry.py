@@ -1,22 +1,28 @@
 """Reach a verdict on one request: first from what is lost on its way, and then from what changes the outcome."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from toolcall_lab.analysis.rates import tool_errors
-from toolcall_lab.cases.judge import Reason
-from toolcall_lab.diagnose.arms import arms_to_try
+from toolcall_lab.backends import can
+from toolcall_lab.backends.base import Ability
+from toolcall_lab.cases.judge import Reason, judge
+from toolcall_lab.cases.judge.gaps import CALLS_UNSEEN, USE_THE_PROXY
+from toolcall_lab.diagnose.arms import arms_to_try, streaming_arm
 from toolcall_lab.diagnose.diagnosis import Diagnosis
+from toolcall_lab.diagnose.differences import differences
 from toolcall_lab.diagnose.interventions import Interventions
-from toolcall_lab.diagnose.layers import Layer, Loss, describe_layers, hidden_layers
+from toolcall_lab.diagnose.layers import Layer, Loss, describe_layers, hidden_layers, refused_layers
 from toolcall_lab.diagnose.losses import LossFinder
-from toolcall_lab.diagnose.outcomes import commonest_failure, failure, why_unjudged
+from toolcall_lab.diagnose.outcomes import commonest_failure, failure, passes, why_unjudged
+from toolcall_lab.diagnose.refusals import diagnose_refusal
 from toolcall_lab.diagnose.reply_losses import reply_losses
-from toolcall_lab.diagnose.reproduction import reproduce_refusal, reproduce_trial
+from toolcall_lab.diagnose.reproduction import reproduce_refusal, reproduce_trial, unstreamed
 from toolcall_lab.diagnose.request_losses import template_loss
 from toolcall_lab.diagnose.samples import REPLIES
 from toolcall_lab.diagnose.subject import Subject
 from toolcall_lab.diagnose.symptom import observe
-from toolcall_lab.errors import ToolsUnsupported
+from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.lint.faults import Fault, Rule
 from toolcall_lab.prompts import go_source
 from toolcall_lab.records import Setup, Trial
@@ -36,15 +42,26 @@ def inquire(subject: Subject, rivals: Sequence[Setup] = ()) -> Diagnosis:
     losses = LossFinder(subject)
     try:
         first = subject.source.trial(subject.setup, subject.case)
+        if sharper := _sharper_subject(subject, first):
+            return inquire(sharper, rivals)
+        losses.look_into_hidden_prompt(first)
+        symptom = observe(subject, first, losses.is_explained)
     except ToolsUnsupported:
         return _refused_tools(subject)
-    if window := _window_to_retry_with(subject, first):
-        return inquire(subject.but(options={"num_ctx": window}), rivals)
+    except (LabError, Outage) as error:
+        if refused := diagnose_refusal(subject, error):
+            return refused
+        raise
 
-    symptom = observe(subject, first, losses.is_explained)
     trials = symptom.conversations
+    is_blind = all(trial.steps[0].is_opaque for trial in trials)
+    if is_blind and commonest_failure(trials) in (None, Reason.MISSED_CALL):
+        advice = f"{USE_THE_PROXY} Then give that file as --request."
+        return Diagnosis("undetermined", [f"Nothing can be judged: {CALLS_UNSEEN}."], advice)
     causes, asides = losses.causes_and_asides(trials)
-    if causes:
+    if by_streaming := _blame_streaming(subject, trials, causes):
+        diagnosis = by_streaming
+    elif causes:
         diagnosis = _blame_loss(subject, causes[0], first)
     elif symptom.measure is REPLIES and commonest_failure(trials) is None:
         diagnosis = _without_a_failure(trials)
@@ -60,18 +77,47 @@ def inquire(subject: Subject, rivals: Sequence[Setup] = ()) -> Diagnosis:
     if diagnosis.cause != "none" and subject.access.sends_requests:
         # A template may go wrong only after a tool's result.
         step = example.steps[-1] if causes and causes[0].layer is Layer.PROMPT else example.steps[0]
-        diagnosis.reproduction = reproduce_trial(subject, example.stack, step.request, observed or symptom.evidence)
+        request = step.request if by_streaming or subject.setup.request else unstreamed(step.request)
+        diagnosis.reproduction = reproduce_trial(subject, example.stack, request, observed or symptom.evidence)
     return diagnosis
+
+
+def _sharper_subject(subject: Subject, first: Trial) -> Subject | None:
+    """Return a better way to ask the same question, if the first conversation shows that there is one."""
+    if not subject.is_expectation_given and not subject.case.needs_call and judge(first).attempted:
+        return subject.expecting_any_call()
+    recorded = subject.setup.request
+    if recorded and not recorded.is_inspected and can(subject.setup, Ability.RAW_TEXT):
+        return subject.but(request=recorded.model_copy(update={"is_inspected": True}))
+    if window := _window_to_retry_with(subject, first):
+        return subject.but(options={"num_ctx": window})
+    return None
 
 
 def _window_to_retry_with(subject: Subject, first: Trial) -> int | None:
     """Return the server's own context window if the prompt overran the kit's default, which is no fault of the user."""
     if subject.backend is None or not any(step.truncated for step in first.steps):
         return None
-    if "num_ctx" in subject.setup.options | subject.backend.describe().options:
+    if "num_ctx" in subject.stated_options | subject.backend.describe().options:
         return None
     window = subject.backend.window()
     return window if window > DEFAULT_WINDOW else None
+
+
+def _blame_streaming(subject: Subject, trials: list[Trial], causes: list[Loss]) -> Diagnosis | None:
+    """Blame the parser if a call that is spoilt on its way arrives once streaming is switched."""
+    reason = commonest_failure(trials)
+    is_spoilt = reason in (Reason.CALL_LOST, Reason.MALFORMED_CALL)
+    may_be_spoilt = reason not in (None, Reason.UNWANTED_CALL) and Layer.RAW in hidden_layers(trials[0])
+    has_other_cause = any(loss.layer not in (Layer.RAW, Layer.PARSED) or loss.cause == "sampler" for loss in causes)
+    arm = streaming_arm(subject, trials[0])
+    if arm is None or has_other_cause or not (is_spoilt or may_be_spoilt):
+        return None
+    with suppress(LabError):  # the server takes only the one way
+        if passes(subject.source.trial(arm.setup, arm.case)):
+            diagnosis = Interventions(subject, REPLIES, [arm]).run(sees_prompt=False)
+            return diagnosis if diagnosis.cause == "parser" else None
+    return None
 
 
 def _blame_loss(subject: Subject, loss: Loss, first: Trial) -> Diagnosis:
@@ -111,7 +157,9 @@ def _side_notes(subject: Subject, trials: list[Trial], asides: list[Loss]) -> li
             notes.append(note)
     if hidden := hidden_layers(trials[0]):
         notes.append(f"{subject.access.name} hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
-    return notes
+    if not subject.is_expectation_given:
+        notes.append("The model's first decision, to call or not, was taken to be right. --expect says otherwise.")
+    return notes + list(differences(subject, trials[0]))
 
 
 def _typical(trials: list[Trial]) -> Trial:
@@ -129,9 +177,9 @@ def _typical(trials: list[Trial]) -> Trial:
 def _refused_tools(subject: Subject) -> Diagnosis:
     """Diagnose a request that the server refuses because the model's template has no place for tools."""
     found = "It never mentions .Tools, so the server refuses a request that has them."
-    loss = template_loss(Fault(Rule.TOOLS_MISSING, found))
-    layers = {layer.value: "not reached" for layer in Layer}
-    layers[Layer.SCHEMA] = ", ".join(subject.case.tool_names)
-    layers[Layer.WIRE] = "refused"
-    layers[Layer.PROMPT] = "LOST: the tools"
-    return Diagnosis(loss.cause, [loss.found], loss.advice, layers, reproduce_refusal(subject, loss.found))
+    loss = template_loss(Fault(Rule.TOOLS_MISSING, found), subject.setup)
+    layers = refused_layers(subject.case) | {Layer.PROMPT.value: "LOST: the tools"}
+    question = {"role": "user", "content": subject.case.messages[-1].content}
+    request = unstreamed({"messages": [question], "tools": list(subject.case.tools[:1])})
+    reproduction = reproduce_refusal(subject, request, [loss.found])
+    return Diagnosis(loss.cause, [loss.found], loss.advice, layers, reproduction)

@@ -178,7 +178,7 @@ class Interventions:
                 f"The two differ in {' and '.join(best.factors) or 'nothing'}, so neither can be blamed. "
                 "Give both the same --template, --wording and options, and diagnose again."
             )
-        advice = f"Use {best.arm.change}.{best.arm.detail}"
+        advice = best.arm.advice or f"Use {best.arm.change}.{best.arm.detail}"
         if best.effect is Effect.HELPS:
             advice += " It removes only part of the failures."
         return best.factors[0], advice

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toolcall_lab.backends import can
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.cases.judge import Reason
-from toolcall_lab.records import Trial
+from toolcall_lab.records import Case, Trial
 
 ANY_OUTCOME = (*Reason, None)  # a loss that cannot explain these is only mentioned
 UNWANTED_CALLS = (Reason.UNWANTED_CALL,)
@@ -63,3 +63,11 @@ def describe_layers(trial: Trial, causes: list[Loss], asides: list[Loss]) -> dic
     for loss in reversed(causes):
         seen[loss.layer] = f"FAULT ({loss.cause}), see the evidence"
     return {layer.value: text for layer, text in seen.items()}
+
+
+def refused_layers(case: Case) -> dict[str, str]:
+    """Say what each layer held of a request that the server refused."""
+    layers = {layer.value: "not reached" for layer in Layer}
+    layers[Layer.SCHEMA] = ", ".join(case.tool_names)[:200]
+    layers[Layer.WIRE] = "refused"
+    return layers

@@ -1,10 +1,12 @@
 """Weigh the losses: which of the things that went missing on a request's way can explain its failures."""
 
+from toolcall_lab.cases.judge import Reason
 from toolcall_lab.diagnose.layers import Loss
 from toolcall_lab.diagnose.outcomes import commonest_failure, count_failures, failure
 from toolcall_lab.diagnose.reply_losses import first_garbled_call, reply_losses
 from toolcall_lab.diagnose.request_losses import request_losses, tokenizer_losses
 from toolcall_lab.diagnose.subject import Subject
+from toolcall_lab.diagnose.token_counts import hidden_prompt_loss
 from toolcall_lab.records import Trial
 
 
@@ -16,9 +18,16 @@ class LossFinder:
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self._in_tokenizer: list[Loss] = []
+        self._in_counts: list[Loss] = []  # those that show only in counts of tokens
         if subject.backend:
-            self._in_tokenizer += tokenizer_losses(subject.setup, subject.case, subject.backend)
+            self._in_counts += tokenizer_losses(subject.setup, subject.case, subject.backend)
+
+    def look_into_hidden_prompt(self, first: Trial) -> None:
+        """After a missed call, find out whether a server that hides its prompt shows the model the tools at all."""
+        can_ask = self.subject.access.sends_requests and not self.subject.source.runner.settings.offline
+        if can_ask and failure(first) is Reason.MISSED_CALL and not reply_losses(first):
+            loss = hidden_prompt_loss(first, self.subject.sender())
+            self._in_counts += [loss] if loss else []
 
     def causes_and_asides(self, trials: list[Trial]) -> tuple[list[Loss], list[Loss]]:
         """Return the losses that explain the commonest failure, in the order of the layers, and then the others."""
@@ -46,4 +55,4 @@ class LossFinder:
         by_remedy: dict[tuple[str, str], Loss] = {}
         for loss in request_losses(longest, self.subject.backend, self.subject.tool_choice):
             by_remedy.setdefault((loss.cause, loss.advice), loss)
-        return [*by_remedy.values(), *self._in_tokenizer]
+        return [*by_remedy.values(), *self._in_counts]

@@ -7,7 +7,7 @@ from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.cases.judge import Reason, judge
 from toolcall_lab.cases.matching import unmatched
 from toolcall_lab.parsing.reasoning import only_reasoned
-from toolcall_lab.records import Call, Trial
+from toolcall_lab.records import Trial
 from toolcall_lab.trials import probe
 
 CHAT_TOKENS = 64  # enough to see whether a reply chats, refuses or calls
@@ -22,14 +22,22 @@ def failure(trial: Trial) -> Reason | None:
         verdict = judge(trial.model_copy(update={"case": strict_case}))
     if _first_call_met(trial, "bad-arguments") and verdict.reason is not Reason.UNWANTED_CALL:
         return Reason.WRONG_ARGUMENTS  # whatever follows comes of that
+    if verdict.reason is None and _keeps_starting_again(trial):
+        return Reason.STEP_LIMIT
     if _is_excused(verdict.reason, trial):
         return None
     return verdict.reason
 
 
+def _keeps_starting_again(trial: Trial) -> bool:
+    """Say whether the model reasons its way to one and the same call at every step, whatever the tool gave."""
+    first = trial.steps[0]
+    return len(trial.steps) > 2 and all(step.thinking and step.calls == first.calls for step in trial.steps)
+
+
 def _is_excused(reason: Reason | None, trial: Trial) -> bool:
     """Say whether the reason comes of the diagnosis's own limits, or of a broken tool, and not of the model."""
-    calls = _all_calls(trial)
+    calls = trial.calls
     has_no_loop = len(set(calls)) == len(calls)
     match reason:
         case Reason.UNFINISHED_REPLY:
@@ -47,10 +55,6 @@ def _is_excused(reason: Reason | None, trial: Trial) -> bool:
 
 def _first_call_met(trial: Trial, error: str) -> bool:
     return any(result.error == error for result in trial.steps[0].results)
-
-
-def _all_calls(trial: Trial) -> list[Call]:
-    return [call for step in trial.steps for call in step.calls]
 
 
 def passes(trial: Trial) -> bool:
@@ -72,7 +76,7 @@ def decides_rightly(trial: Trial) -> bool:
 def why_unjudged(trial: Trial) -> str:
     """Say why a trial with no failure did not reach all that the user asked to have checked. Empty if it did."""
     case = trial.case
-    has_checks_left = case.expect_text or case.forbid_text or unmatched(case, _all_calls(trial), coerce=True)
+    has_checks_left = case.expect_text or case.forbid_text or unmatched(case, trial.calls, coerce=True)
     if has_checks_left and passes(trial):
         return judge(trial).unjudged
     return ""

@@ -1,23 +1,20 @@
 """Find what became of the calls that the model wrote: what the parser dropped, and what the client changed."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from toolcall_lab.agent.styles import STYLES
 from toolcall_lab.backends import kind_of
 from toolcall_lab.cases.judge import beyond_json, written
+from toolcall_lab.diagnose.advice import advice_on
+from toolcall_lab.diagnose.clues import clues, nearest
 from toolcall_lab.diagnose.layers import ANY_OUTCOME, UNWANTED_CALLS, Layer, Loss
 from toolcall_lab.records import Call, Step, Trial, parameters_by_tool
 from toolcall_lab.tools.arguments import checked_arguments
 from toolcall_lab.tools.schemas import load_jsonschema
 
-_REPLAY_AS_WRITTEN = (
-    "Make the template replay calls in the form that the model writes, since that sets Ollama's parser."
-)
-_NEEDS_OWN_PARSER = (
-    "This syntax needs a parser built for it, and no template can set one: in Ollama it is the Modelfile's PARSER, "
-    "in llama-server --jinja with the model's own template, in vLLM --tool-call-parser."
-)
+_PLAIN_NAME = re.compile(r"[\w-]*")
 
 
 def reply_losses(trial: Trial) -> list[Loss]:
@@ -27,7 +24,7 @@ def reply_losses(trial: Trial) -> list[Loss]:
         losses += _parsing_losses(trial, step)
         for call in step.calls:
             losses += _argument_losses(trial, call)
-    return losses
+    return losses + clues(trial)
 
 
 def _parsing_losses(trial: Trial, step: Step) -> Iterator[Loss]:
@@ -40,12 +37,7 @@ def _parsing_losses(trial: Trial, step: Step) -> Iterator[Loss]:
     excerpt = text[-200:] if step.thinking else text[:200]  # a call comes after the reasoning
 
     if invented:
-        yield Loss(
-            Layer.RAW,
-            "model",
-            f"The model called {invented[0]}, a tool that was never offered: {excerpt!r}.",
-            "Offer a tool for this or tell the model that there is none, and treat an empty reply as a failure.",
-        )
+        yield _unknown_tool(trial, step, invented[0], excerpt)
         if invented[0] not in delivered:
             yield Loss(
                 Layer.PARSED,
@@ -58,7 +50,7 @@ def _parsing_losses(trial: Trial, step: Step) -> Iterator[Loss]:
             Layer.PARSED,
             "parser",
             f"The model left its call inside its reasoning, where the parser does not look: {excerpt!r}.",
-            "Turn thinking off for this agent (think=false), or ask again when a reply holds only reasoning.",
+            advice_on("lost-in-reasoning", trial.setup, step),
             UNWANTED_CALLS,
         )
     elif len(names) > len(delivered):
@@ -68,8 +60,8 @@ def _parsing_losses(trial: Trial, step: Step) -> Iterator[Loss]:
         )
         if trial.stack.marker:
             found += f" The parser waits for {trial.stack.marker}"
-        remedy = _NEEDS_OWN_PARSER if beyond_json(step) else _REPLAY_AS_WRITTEN
-        advice = f"{remedy} Or parse the text yourself, with lab.parse_calls or the raw style."
+        remedy = advice_on("lost-call-in-other-syntax" if beyond_json(step) else "lost-call", trial.setup, step)
+        advice = f"{remedy} Or parse the text yourself, with lab.parse_calls."
         yield Loss(Layer.PARSED, "parser", found, advice, UNWANTED_CALLS)
     elif sorted(names) != sorted(delivered):
         yield Loss(
@@ -78,6 +70,22 @@ def _parsing_losses(trial: Trial, step: Step) -> Iterator[Loss]:
             f"The parser delivered a call to {delivered[-1]} that the text does not make: {excerpt!r}.",
             "Use a template with a call marker of its own, and tool names that do not contain each other.",
         )
+
+
+def _unknown_tool(trial: Trial, step: Step, name: str, excerpt: str) -> Loss:
+    """Explain a call to a tool that was not offered. Its name may be that of an offered one, spoilt."""
+    found = f"The model called {name}, a tool that was never offered: {excerpt!r}."
+    meant = nearest(name, trial.case.tool_names)
+    if meant is None:
+        advice = "Offer a tool for this or tell the model that there is none, and treat an empty reply as a failure."
+        return Loss(Layer.RAW, "model", found, advice)
+    found += f" That is nearly {meant}."
+    is_cut_out_wrongly = meant in name and not _PLAIN_NAME.fullmatch(name.replace(meant, "", 1))
+    if step.calls and (is_cut_out_wrongly or name == meant * 2):
+        found += " The rest is syntax or a repeat, which the server's parser left in the name."
+        return Loss(Layer.PARSED, "parser", found, advice_on("lost-call", trial.setup, step), UNWANTED_CALLS)
+    advice = f"Let your agent take {name} for {meant}, or rename the tool to what the model writes."
+    return Loss(Layer.RAW, "model", found, advice, UNWANTED_CALLS)
 
 
 def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
@@ -96,7 +104,7 @@ def _argument_losses(trial: Trial, call: Call) -> Iterator[Loss]:
             "Coerce arguments to the schema's types before running the tool, as pydantic does by default.",
             UNWANTED_CALLS,
         )
-    elif STYLES[trial.stack.agent].parsed_by_server:
+    elif STYLES[trial.stack.agent].parsed_by_server and not trial.setup.request:  # whose client is unknown
         try:
             received: Any = kind_of(trial.setup).as_received(call)
             changed_types = {type(value).__name__ for name, value in received.items() if value != call.arguments[name]}

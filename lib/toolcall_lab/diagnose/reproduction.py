@@ -24,7 +24,7 @@ server.post("/api/create", json={{"model": "reproduction", "from": REQUEST["mode
 REQUEST["model"] = "reproduction"
 """
 _SHOW_PROMPT = 'print("prompt:", server.post({path!r}, json={{**REQUEST, "_debug_render_only": True}}).json())\n'
-_SHOW_REPLY = 'print("reply:", server.post({path!r}, json=REQUEST).json())\n'
+_SHOW_REPLY = 'print("reply:", server.post({path!r}, json=REQUEST).{reading})\n'
 
 
 def reproduce_trial(subject: Subject, stack: Stack, request: Json, observed: list[str]) -> str:
@@ -40,23 +40,27 @@ def reproduce_trial(subject: Subject, stack: Stack, request: Json, observed: lis
     return _report(subject, observed, versions, _script(subject, request, source))
 
 
-def reproduce_refusal(subject: Subject, observed: str) -> str:
-    """Reproduce a request that the server refused for its tools, and of which there is therefore no record."""
-    request = {"messages": [{"role": "user", "content": subject.case.prompt}], "tools": [subject.case.tools[0]]}
+def reproduce_refusal(subject: Subject, request: Json, observed: list[str]) -> str:
+    """Reproduce a request that the server refused, and of which there is therefore no trial."""
     source = None
     if subject.setup.template:
         source = catalog.template(subject.setup.template, subject.source.runner.settings.host).source
     versions = [subject.setup.model]
     if subject.backend:
         versions.append(f"server {subject.backend.describe().server}")
-    return _report(subject, [observed], versions, _script(subject, request, source))
+    return _report(subject, observed, versions, _script(subject, request, source))
+
+
+def unstreamed(request: Json) -> Json:
+    """Return the request for a whole reply, which is easier to read in a report."""
+    return {name: value for name, value in request.items() if name != "stream_options"} | {"stream": False}
 
 
 def _script(subject: Subject, request: Json, template: str | None) -> str:
     """Write a script that needs only httpx. `template` is given when it is not the model's own."""
     model = subject.backend.describe().name if subject.backend else subject.setup.model
-    body = {name: value for name, value in request.items() if name not in ("stream_options", "truncate")}
-    body |= {"model": model.removeprefix(kind_of(subject.setup).prefix), "stream": False}
+    body = {name: value for name, value in request.items() if name != "truncate"}
+    body["model"] = model.removeprefix(kind_of(subject.setup).prefix)
 
     if can(subject.setup, Ability.SET_TEMPLATE):  # which takes Ollama's own API
         url = "http://localhost:11434"
@@ -70,7 +74,9 @@ def _script(subject: Subject, request: Json, template: str | None) -> str:
         path = _openai_path(body)
         script = _OPENING + _SHOW_REPLY
     request_literal = pformat(body, width=110, sort_dicts=False)
-    return script.format(request=request_literal, url=url, path=path, template=pformat(template, width=110))
+    reading = "json()" if body.get("stream") is False else "text"
+    template_literal = pformat(template, width=110)
+    return script.format(request=request_literal, url=url, path=path, template=template_literal, reading=reading)
 
 
 def _openai_path(body: Json) -> str:
@@ -84,7 +90,7 @@ def _openai_path(body: Json) -> str:
 def _report(subject: Subject, observed: list[str], versions: list[str], script: str) -> str:
     case = subject.case
     outcome = f"a call to {case.expect_calls[0].name}" if case.needs_call else "a plain reply"
-    points = [f"Expected: {case.prompt!r} gets {outcome}."]
+    points = [f"Expected: {case.messages[-1].content!r} gets {outcome}."]
     points += [f"Observed: {text}" for text in observed]
     points.append(f"With: {', '.join(versions)}")
     bullets = "".join(f"- {escape_markdown(point)}\n" for point in points)

@@ -7,8 +7,9 @@ from typing import Any
 from toolcall_lab.agent.own.finding import own_tool_schemas
 from toolcall_lab.agent.styles import STYLES, style_for
 from toolcall_lab.backends.base import Backend
-from toolcall_lab.cases.judge import Reason, Stage
+from toolcall_lab.cases.judge import Reason, Stage, judge
 from toolcall_lab.cases.matching import ANY_TOOL
+from toolcall_lab.diagnose.advice import advice_on
 from toolcall_lab.diagnose.layers import ANY_OUTCOME, UNWANTED_CALLS, Layer, Loss
 from toolcall_lab.errors import LabError
 from toolcall_lab.lint.faults import Fault, Rule, faults, shows
@@ -20,15 +21,13 @@ _KEYWORDS_OF_NO_USE_TO_A_MODEL = {"title", "strict", "$schema", "additionalPrope
 _LIMIT_ON_A_VALUE = re.compile(r"\. ( default | format | pattern | multipleOf | (min|max|exclusive)\w+ ) $", re.VERBOSE)
 _WRONG_DECISIONS = tuple(reason for reason in Reason if reason.stage is Stage.DECISION)
 _ALL_BUT_WRONG_ARGUMENTS = (*(reason for reason in Reason if reason.stage is not Stage.ARGUMENTS), None)
+_ALL_BUT_MISSED_CALLS = (*(reason for reason in Reason if reason is not Reason.MISSED_CALL), None)
 
 _PRINT_EVERY_TURN = "Use a template that prints every turn. `toolcall-lab lint` checks one."
 _TEMPLATE_ADVICE = {
     Rule.MESSAGE_MISSING: _PRINT_EVERY_TURN,
     Rule.RESULT_NOT_REPLAYED: _PRINT_EVERY_TURN,
     Rule.TOOLS_VANISH: "Print the tools whatever the last message is, as the built-in templates do (--template).",
-    Rule.TOOLS_MISSING: (
-        "Give the model a template that prints .Tools: try a built-in one with --template, or run `toolcall-lab fix`."
-    ),
     Rule.TOOLS_NOT_JSON: (
         "Print tools with `json`. `toolcall-lab lint ollama:MODEL --repair FILE` writes the corrected template."
     ),
@@ -38,7 +37,9 @@ _TEMPLATE_ADVICE = {
 def request_losses(trial: Trial, backend: Backend | None, tool_choice: Any) -> Iterator[Loss]:
     """Yield what is missing from a trial's requests and prompts. It is the same in every trial that gets as far."""
     first = trial.steps[0]
-    if STYLES[trial.stack.agent].parsed_by_server and "tools" in first.request:
+    if trial.setup.request:  # the tools as they were declared are unknown
+        yield from _ignored_tool_choice(trial)
+    elif STYLES[trial.stack.agent].parsed_by_server and "tools" in first.request:
         yield from _client_losses(trial, tool_choice)
     messages = list(trial.case.messages)
     for step in trial.steps:
@@ -47,7 +48,7 @@ def request_losses(trial: Trial, backend: Backend | None, tool_choice: Any) -> I
         elif step.prompt is not None:
             for fault in faults(step.prompt, messages, trial.case.tools):
                 # A later prompt cannot explain the decision that was made on the first.
-                yield template_loss(fault, cannot_explain=() if step is first else _WRONG_DECISIONS)
+                yield template_loss(fault, trial.setup, cannot_explain=() if step is first else _WRONG_DECISIONS)
         messages.append(Message(role="assistant", content=step.content, calls=step.calls))
         messages += [Message(role="tool", content=result.content) for result in step.results]
 
@@ -86,6 +87,18 @@ def _client_losses(trial: Trial, tool_choice: Any) -> Iterator[Loss]:
         )
 
 
+def _ignored_tool_choice(trial: Trial) -> Iterator[Loss]:
+    """Yield a loss if a recorded request forbids a call that is expected, or demands one and gets none."""
+    step = trial.steps[0]
+    choice = step.request.get("tool_choice")
+    if choice == "none" and trial.case.needs_call:
+        yield Loss(Layer.WIRE, "client", "The request has tool_choice 'none'.", "Have your client send 'auto'.")
+    elif choice not in (None, "auto", "none") and not judge(trial).attempted:
+        found = f"The request has tool_choice={choice!r}, and the server replies with no call."
+        advice = "This server cannot force a call. Ask for one in the wording, and check each reply in your agent."
+        yield Loss(Layer.WIRE, "server", found, advice, _ALL_BUT_MISSED_CALLS)
+
+
 def _sent_tools(trial: Trial) -> dict[str, Json]:
     """Return the tools of the first request, by name. OpenAI's Responses API does not nest them in "function"."""
     functions = [tool.get("function", tool) for tool in trial.steps[0].request.get("tools") or []]
@@ -114,12 +127,12 @@ def _lost_paths(declared: Any, sent: Any, path: str, keys_are_arguments: bool = 
         yield path
 
 
-def template_loss(fault: Fault, cannot_explain: tuple[Reason, ...] = ()) -> Loss:
+def template_loss(fault: Fault, setup: Setup, cannot_explain: tuple[Reason, ...] = ()) -> Loss:
     """Turn something that is missing from a prompt into a loss with advice."""
-    found = fault.found
     if fault.rule is Rule.TOOLS_MISSING:
-        found = f"The template renders the same prompt with and without the tool. {found}"
-    return Loss(Layer.PROMPT, "template", found, _TEMPLATE_ADVICE[fault.rule], cannot_explain)
+        found = f"The template renders the same prompt with and without the tool. {fault.found}"
+        return Loss(Layer.PROMPT, "template", found, advice_on("tools-missing", setup), cannot_explain)
+    return Loss(Layer.PROMPT, "template", fault.found, _TEMPLATE_ADVICE[fault.rule], cannot_explain)
 
 
 def _context_loss(trial: Trial, step: Step, messages: list[Message], backend: Backend | None) -> Loss:
@@ -150,7 +163,7 @@ def _context_loss(trial: Trial, step: Step, messages: list[Message], backend: Ba
         Layer.PROMPT,
         "context",
         f"About {tokens} tokens and the reply do not fit num_ctx {window}. {what}",
-        f"Raise num_ctx to {next_power_of_two}, or offer fewer tools.",
+        advice_on("context", trial.setup).format(to=f" to {next_power_of_two}"),
     )
 
 

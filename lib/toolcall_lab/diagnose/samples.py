@@ -132,7 +132,7 @@ class TrialSource:
 
     def probe(self, setup: Setup, case: Case) -> float:
         """Read the chance of a right decision from the first token's probabilities. It is NaN where that fails."""
-        if "format" in setup.options:
+        if "format" in setup.options or (setup.request and setup.request.fields.get("format")):
             return math.nan
         try:
             return probe.read(self.trial(setup, case, kind="probe")).p_right

@@ -4,10 +4,21 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from toolcall_lab.agent.styles import STYLES
+from toolcall_lab.backends import backend_for
 from toolcall_lab.backends.base import NATIVE, Backend
+from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.cases.matching import ANY_TOOL
 from toolcall_lab.diagnose.samples import TrialSource
 from toolcall_lab.prompts import catalog
-from toolcall_lab.records import Case, Setup, Stack, Template
+from toolcall_lab.records import Call, Case, Json, Setup, Stack, Template
+
+
+def expectations(tool: str | None) -> Json:
+    """Return the fields of a case that expects a call to this tool, or with None, no call."""
+    if tool is None:
+        return {"max_steps": 1}
+    # A later step shows what the template does with a result.
+    return {"expect_calls": (Call(name=tool),), "allow_extra_calls": True, "max_steps": 3}
 
 
 class Access(NamedTuple):
@@ -52,10 +63,28 @@ class Subject:
     samples: int  # the conversations in a full sample
     tool_choice: Any
     counter_prompt: str
+    is_expectation_given: bool = True  # if not, the model's own first decision is taken to be right
 
     def but(self, **changes: Any) -> "Subject":
         """Return the same request with some factors of its setup changed."""
         return replace(self, setup=self.setup.but(**changes))
+
+    def expecting_any_call(self) -> "Subject":
+        """Return the same request with a call as its right outcome."""
+        return replace(self, case=self.case.model_copy(update=expectations(ANY_TOOL)))
+
+    @property
+    def stated_options(self) -> Json:
+        """The options that the user or their client has set."""
+        recorded = self.setup.request
+        if recorded is None:
+            return self.setup.options
+        return BY_PATH[recorded.path].options_in(recorded.fields) | self.setup.options
+
+    def sender(self) -> Backend:
+        """Return the back end, for a request that is no trial."""
+        settings = self.source.runner.settings
+        return self.backend or backend_for(self.setup, settings.host, settings.timeout)
 
     def template(self, stack: Stack) -> Template | None:
         """Return the template that builds the prompt, if there is one that the kit can read and replace.

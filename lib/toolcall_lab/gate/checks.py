@@ -1,60 +1,36 @@
-"""Hold a run's trials to `--fail-under` and `--baseline`, and say what was found."""
+"""Hold a run's trials to `--fail-under`, `--baseline` and the cases' own rules, and say what was found."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from toolcall_lab.analysis.own_check import OwnCheck
 from toolcall_lab.analysis.rates import harmonic_mean
-from toolcall_lab.cases.suite import Suite
 from toolcall_lab.errors import LabError
 from toolcall_lab.gate.baseline import baseline_trials
 from toolcall_lab.gate.exact import ROUNDING, Pair
+from toolcall_lab.gate.outcome import Check, remedy
 from toolcall_lab.gate.pairing import pair_up
-from toolcall_lab.gate.regression import MAKE_JUDGEABLE, by_kind, decide, deciding_multiple, mean_rates
+from toolcall_lab.gate.regression import by_kind, decide, deciding_multiple, mean_rates
+from toolcall_lab.gate.required import required_checks, sets_rules
 from toolcall_lab.records import Case, Json, Setup, Trial
-
-FAILED_STATUS = 3
-UNDECIDED_STATUS = 1  # as for errors: the run settled nothing
-
-
-class Check(NamedTuple):
-    """A check is the outcome of one rule for one setup: one model with one choice of prompt, tools and options."""
-
-    setup: str
-    rule: str  # "fail-under" or "baseline"
-    passed: bool | None  # None for undecided
-    found: str
-    flipped: Sequence[Json] = ()  # each case with its pass rate `before` and `now`
-
-    def __str__(self) -> str:
-        outcome = {True: "passed", False: "FAILED", None: "undecided"}[self.passed]
-        lines = [f"Gate {outcome} for {self.setup}: {self.found}"]
-        for flip in self.flipped:
-            change = "now fails" if flip["now"] < flip["before"] else "now passes"
-            rates = f"{flip['before']:.2f} to {flip['now']:.2f}"
-            start_of_prompt = repr(flip["prompt"])[:80]
-            lines.append(f"  {change}: {flip['case']} ({rates}) {start_of_prompt}")
-        return "\n".join(lines)
-
-
-def exit_status(checks: Sequence[Check]) -> int:
-    """Return 3 if any check failed, or else 1 if any is undecided, or else 0."""
-    outcomes = {check.passed for check in checks}
-    if False in outcomes:
-        return FAILED_STATUS
-    if None in outcomes:
-        return UNDECIDED_STATUS
-    return 0
 
 
 class Gate:
     """A gate is made before the run, which may add to the baseline's store and should not be spent on a mistake."""
 
-    def __init__(self, setups: Sequence[Setup], suite: Suite, least: float | None, baseline: str | None) -> None:
+    def __init__(
+        self,
+        setups: Sequence[Setup],
+        suite: Iterable[Case],
+        least: float | None,
+        baseline: str | None,
+        own_check: OwnCheck | None = None,
+    ) -> None:
         if least is not None and not 0 <= least <= 1:
             raise LabError(f"--fail-under takes a score from 0 to 1, not {least:g}.")
         self.least = least
+        self.own_check = own_check
         self.cases = [case for case in suite if not case.control]
         if least is not None and not self.cases:
             raise LabError("--fail-under needs a case to score, and every case here is a control.")
@@ -62,10 +38,21 @@ class Gate:
         if baseline is not None:
             self.before = baseline_trials(baseline, setups, self.cases)
 
+    @property
+    def has_rules(self) -> bool:
+        return self.least is not None or bool(self.before) or sets_rules(self.cases)
+
+    def refuse_own_trials(self, trials: Iterable[Trial]) -> None:
+        """Raise if the baseline holds the very trials that are to be compared with it."""
+        runs_before = {trial.run for own in self.before.values() for trial in own}
+        if any(trial.run in runs_before for trial in trials):
+            raise LabError("These trials are in the baseline itself. Keep it in a folder apart from the run's store.")
+
     def check(self, trials: pd.DataFrame) -> list[Check]:
         """Hold each setup to each rule that was given. Control cases, which test the bare model, do not count."""
-        checks = []
+        checks: list[Check] = []
         for label, rows in trials[~trials["control"]].groupby("setup", sort=False):
+            checks += required_checks(label, rows, self.cases)
             if self.least is not None:
                 checks.append(_check_least_score(label, rows, self.least))
             if self.before:
@@ -73,7 +60,7 @@ class Gate:
         return checks
 
     def _check_baseline(self, label: str, rows: pd.DataFrame) -> Check:
-        by_case = pair_up(self.cases, self.before[label], rows)
+        by_case = pair_up(self.cases, self.before.get(label, []), rows, self.own_check)
         pairs = list(by_case.values())
         decision = decide(pairs, setups=len(self.before))
         headline = {True: "no regression was found.", False: "a regression.", None: "too little evidence."}
@@ -109,7 +96,7 @@ def _check_least_score(label: str, rows: pd.DataFrame, least: float) -> Check:
     _, highest = _measure_of_rows(rows, unscored_pass=True)
     unscored = rows["passed"].isna()
     if unscored.all():
-        return Check(label, "fail-under", None, f"no trial has a verdict, so it has no {name}. {_remedy(rows)}")
+        return Check(label, "fail-under", None, f"no trial has a verdict, so it has no {name}. {remedy(rows)}")
 
     score = f"its {name} of {lowest:.3f}"
     if unscored.any():
@@ -119,13 +106,7 @@ def _check_least_score(label: str, rows: pd.DataFrame, least: float) -> Check:
         return Check(label, "fail-under", True, f"{score} is not under {least:g}.")
     if highest < least - ROUNDING:
         return Check(label, "fail-under", False, f"{score} is under {least:g}.")
-    return Check(label, "fail-under", None, f"{score} may be under {least:g}. {_remedy(rows)}")
-
-
-def _remedy(rows: pd.DataFrame) -> str:
-    if rows["error"].notna().any():
-        return "Run again to retry the errors."
-    return MAKE_JUDGEABLE
+    return Check(label, "fail-under", None, f"{score} may be under {least:g}. {remedy(rows)}")
 
 
 def _describe_change(pairs: Sequence[Pair]) -> str:

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 import pandas as pd
 
 from toolcall_lab.analysis import trial_table
+from toolcall_lab.analysis.own_check import OwnCheck, with_check
 from toolcall_lab.gate.exact import Pair, Tally
 from toolcall_lab.records import Case, Trial
 
 Verdicts = dict[str, dict[int, bool | None]]  # by case id and repeat; None where a trial could not be judged
 
 
-def pair_up(cases: Sequence[Case], before: Sequence[Trial], rows: pd.DataFrame) -> dict[Case, Pair]:
+def pair_up(
+    cases: Sequence[Case], before: Sequence[Trial], rows: pd.DataFrame, own_check: OwnCheck | None = None
+) -> dict[Case, Pair]:
     """Return each distinct case's outcomes, given the baseline's trials and one setup's rows of the trial table."""
     has_error = rows["error"].notna()
     errors = rows.loc[has_error, "case"].value_counts()
     now = list(rows.loc[~has_error, "trial"])
     # Where either side ran with --dry-tools, both are judged by their first calls.
     dry = {trial.case.id for trial in [*before, *now] if trial.case.calls_only}
-    verdicts_before = _verdicts(before, dry)
-    verdicts_now = _verdicts(now, dry)
+    verdicts_before = _verdicts(before, dry, own_check)
+    verdicts_now = _verdicts(now, dry, own_check)
 
     pairs = {}
     for copies in _group_copies(cases):
@@ -37,12 +40,12 @@ def _group_copies(cases: Sequence[Case]) -> list[list[Case]]:
     return list(groups.values())
 
 
-def _verdicts(trials: Sequence[Trial], dry: set[str]) -> Verdicts:
+def _verdicts(trials: Sequence[Trial], dry: set[str], own_check: OwnCheck | None) -> Verdicts:
     """Judge the trials. Those of the cases in `dry` are judged by their first calls alone."""
     if not trials:
         return {}
     trials = [_first_calls_only(trial) if trial.case.id in dry else trial for trial in trials]
-    table = trial_table.of_trials(trials)
+    table = with_check(trial_table.of_trials(trials), own_check)
     verdicts: Verdicts = {}
     for trial, passed in zip(trials, table["passed"], strict=True):
         verdicts.setdefault(trial.case.id, {})[trial.repeat] = None if pd.isna(passed) else bool(passed)

@@ -1,7 +1,7 @@
 """Find a chat template's defects by rendering made-up conversations, and reading what the model would read.
 
-The conversations are in specimens.py. The checks are in question_rules.py, for the prompt before any call, and in
-replay_rules.py, for the prompts after one.
+The conversations are in specimens.py. The checks are in question_rules.py, for the prompt before any call; in
+replay_rules.py, for the prompts after one; and in message_rules.py, for messages that clients send in other shapes.
 """
 
 from functools import cache, partial
@@ -10,6 +10,7 @@ from pathlib import Path
 from toolcall_lab.backends import SMALL_MODEL, backend_for
 from toolcall_lab.errors import LabError
 from toolcall_lab.lint.findings import Finding, crash, error, warning
+from toolcall_lab.lint.message_rules import check_messages
 from toolcall_lab.lint.question_rules import check_tools, check_turns_close
 from toolcall_lab.lint.replay_rules import check_replay
 from toolcall_lab.lint.specimens import ASKED, QUESTION, Form, Render, try_render
@@ -53,4 +54,5 @@ def _check(template: Template, render: Render) -> list[Finding]:
         render(QUESTION)
     except LabError as failure:
         return [crash(failure)]
-    return [*check_tools(template, render), *check_turns_close(template, render), *check_replay(template, render)]
+    checks = (check_tools, check_turns_close, check_replay, check_messages)
+    return [finding for check in checks for finding in check(template, render)]

@@ -33,6 +33,7 @@ def _tool(name: str, description: str, more_properties: Json) -> Json:
 
 TOOLS = [_tool("tide_height", DESCRIPTION, {})]
 SYSTEM = [Message(role="system", content="Be brief.")]
+LATER_SYSTEM = [Message(role="system", content="It is now noon.")]
 ASKED = [Message(role="user", content="How high is the water?")]
 ANSWERED = [Message(role="assistant", content="Quite high."), Message(role="user", content="And tomorrow?")]
 
@@ -44,6 +45,8 @@ class Form(Record):
     spared: str = ""  # the Jinja engines that never meet a crash on this form, which makes a crash a mere warning
     turns: int = 3  # how many of these it has: the question, the call, its result, and a further exchange
     system: bool = False  # whether a system message comes first
+    later_system: bool = False  # whether another stands before the last question
+    in_parts: str = ""  # the role whose content is a list of parts
     content: str | None = ""  # the text beside the call
     calls: int = 1
     results: int = 1
@@ -64,6 +67,8 @@ class Form(Record):
         messages = list(SYSTEM) if self.system else []
         for turn in [ASKED, calling, results, ANSWERED][: self.turns]:
             messages += turn
+        if self.later_system:
+            messages[-1:-1] = LATER_SYSTEM
         return messages
 
     def tools(self) -> list[Json]:
@@ -79,7 +84,7 @@ class Form(Record):
         for message in messages:
             if "tool_calls" in message:
                 self._reshape(message)
-            if in_parts:
+            if in_parts or message["role"] == self.in_parts:
                 message["content"] = [{"type": "text", "text": message.get("content") or ""}]
         tools = self.tools() or None
         return jinja.render(

@@ -19,6 +19,7 @@ Pattern = re.Pattern[str]
 
 _SECRET_VARIABLE = re.compile(r"(?i)(?:(?:api|access|private|secret)_?key|token|secret|passw(?:or)?d)$")
 _DOUBTFUL_VARIABLE = re.compile(r"(?i)(?<![a-z])key$")  # SERPAPI_KEY is a secret, and SORT_KEY is not
+_KEY_FIELD = re.compile(r"(?i)(?:authorization|(?:^|[-_]|api)key|(?:^|[-_])token|secret|password)$")  # of a request
 
 # An error message is searched more widely than other text, with these three patterns.
 _URL_IN_ERROR = re.compile(
@@ -80,6 +81,14 @@ def hide_variables(variables: Mapping[str, str | None]) -> None:
             hide((variables[name] or "").strip())
         elif _DOUBTFUL_VARIABLE.search(name):
             suspect((variables[name] or "").strip(), after=f"{name}=")
+
+
+def hide_keys_in(fields: Mapping[str, Any]) -> list[str]:
+    """Treats as secrets the keys among a request's headers, query or body, and returns the names of those fields."""
+    names = [name for name, value in fields.items() if isinstance(value, str) and _KEY_FIELD.search(name)]
+    for name in names:
+        hide(fields[name].rpartition(" ")[2])  # after any word such as "Bearer"
+    return names
 
 
 def known_secrets(messages: str = "") -> list[Pattern]:

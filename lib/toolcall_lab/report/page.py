@@ -4,20 +4,23 @@ A setup is one model with one choice of prompt, tools and options. The page's la
 """
 
 import warnings
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
+from matplotlib.figure import Figure
 
 from toolcall_lab import output_files
-from toolcall_lab.analysis.breakdowns import failures, invented_arguments
+from toolcall_lab.analysis.breakdowns import by_tool, failures, invented_arguments
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.escaping import printable
-from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.export import figure_formats, readable
+from toolcall_lab.analysis.figures.scores import plot_speed
 from toolcall_lab.analysis.groups import case_sets
 from toolcall_lab.analysis.rates import summary, unjudged
-from toolcall_lab.analysis.selection import require, require_setup, scorable
+from toolcall_lab.analysis.selection import has_several_models, require, require_setup, scorable
 from toolcall_lab.analysis.transcripts import Line, trial_lines, what_came
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json, Trial
@@ -72,10 +75,17 @@ def _tables(name: str, trials: pd.DataFrame, baseline: str | None) -> Json:
         "name": name,
         "scores": scores,
         "unjudged": unjudged(trials),
+        "by_tool": by_tool(trials) if has_several_models(trials) else [],
+        "speed": _as_image(plot_speed(scores)) if has_several_models(trials) else "",
         "effects": _effects(trials, baseline),
         "failures": failures(trials) if trials["failed"].any() else [],
         "invented": invented_arguments(trials),
     }
+
+
+def _as_image(figure: Figure) -> str:
+    """Return an address that holds the figure itself."""
+    return "data:image/svg+xml;base64," + b64encode(figure_formats(figure, "report")["svg"]).decode()
 
 
 def _effects(trials: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
@@ -110,4 +120,4 @@ def _cases(trials: pd.DataFrame) -> list[Json]:
 def _transcript_lines(row: Any) -> list[Line]:
     if not isinstance(row.trial, Trial):  # the setup could not be made ready
         return [("error", row.error)]
-    return trial_lines(row.trial)
+    return trial_lines(row.trial, row)

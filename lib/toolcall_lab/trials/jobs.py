@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
     trial: Trial | None
     error: str | None
     reused: bool = False  # taken from the store, not made by this run
+    cause: Exception | None = None  # of the error
 
 
 def as_asked(stored: Trial, job: Job, kind: Kind) -> Trial:

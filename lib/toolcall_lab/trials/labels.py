@@ -122,6 +122,7 @@ def factor_names(setup: Setup, system_names: Mapping[str, str] = {}) -> dict[str
         "system": _system_name(setup.system, system_names),
         "tools": _tools_name(setup.tools),
         "guard": _guard_name(setup.guard),
+        "context": setup.as_json(include={"context"}).get("context", ""),
         "agent": setup.agent,
         "max_steps": f"max_steps={setup.max_steps}",
         **{name: f"{name}={value}" for name, value in setup.options.items()},

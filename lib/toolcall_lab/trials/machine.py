@@ -41,8 +41,9 @@ class Machine:
         """Find out what the setup means on this server. This may download a model, but does not load one."""
         if setup.factors_digest not in self._styles:
             style = style_for(setup, self._obtained(setup))
-            if Ability.CHAT not in style.backend.abilities:
-                # A user's own agent may have changed unseen since any other run, so the run is in its keys.
+            is_own_agent = Ability.CHAT not in style.backend.abilities
+            if is_own_agent or (setup.request and not style.stack.shows_weights):
+                # What is under test may have changed unseen since any other run, so the run is in its keys.
                 style.stack = style.stack.model_copy(update={"weights": f"{setup.model} #{self.run}"})
             self._styles[setup.factors_digest] = style
         style = self._styles[setup.factors_digest]

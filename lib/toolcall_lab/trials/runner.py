@@ -65,7 +65,7 @@ class Runner:
         outcomes = self.run(kind, setups, suite, repeats, quiet=quiet)
         for outcome in outcomes:
             if outcome.error:
-                raise Outage(f"A request failed: {outcome.error}. The same command resumes.")
+                raise Outage(f"A request failed: {outcome.error}. The same command resumes.") from outcome.cause
         return [outcome.trial for outcome in outcomes if outcome.trial]
 
     def conversations_at_once(self, kind: Kind, setup: Setup, suite: Suite) -> int:

@@ -38,6 +38,7 @@ class Sweep:
         self._stacks: dict[str | None, Stack] = {}  # by label
         self._trials: dict[tuple[str | None, str, int], Trial] = {}  # by the job's name
         self._made: dict[str, dict[str | None, Trial]] = {}  # by key, and then by label
+        self._causes: dict[tuple[str | None, str, int], Exception | None] = {}  # of errors, by the job's name
         self._lock = threading.RLock()
         self._refreshed = 0.0
         self._is_stopped = False
@@ -69,7 +70,7 @@ class Sweep:
         if trial is None:
             return Outcome(job, None, str(self.policy.causes[job.setup.label]))
         is_reused = not trial.error and trial.key not in self._made
-        return Outcome(job, trial, trial.error, is_reused)
+        return Outcome(job, trial, trial.error, is_reused, self._causes.get(job.name))
 
     # Planning
 
@@ -197,6 +198,7 @@ class Sweep:
                     return False
                 if step is Next.RECORD and attempt.trial:
                     self._record(job, attempt.trial, machine_name)
+                    self._causes[job.name] = attempt.error
         bar.update()
         return True
 

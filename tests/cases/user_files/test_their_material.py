@@ -82,10 +82,11 @@ def read(*lines, tools=()):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_last_assistant_turn_is_the_expectation_and_histories_take_the_same_forms(form):
+def test_an_assistant_turn_is_the_expectation_and_histories_take_the_same_forms(form):
     turns = list(map(form, TALK))
     lines = [{"messages": turns}, {"messages": turns[:6]}, {"prompt": "And Cedar?", "history": turns[:6]}]
-    calling, answering, written = read(*lines, tools=[TIDE])
+    by_id = {case.id: case for case in read(*lines, tools=[TIDE])}
+    calling, answering, written = by_id["case-1"], by_id["case-2"], by_id["case-3"]
     assert (calling.history, calling.prompt, calling.calls_only) == (HISTORY, "And Cedar?", True)
     assert calling.expect_calls == (lab.Call(name="tide", arguments={"port": "Cedar"}),)
     assert (answering.messages, answering.expect_calls, answering.expect_text) == (HISTORY[:5], (), ())
@@ -120,23 +121,30 @@ def calling(name="tide", arguments="{}"):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ({"messages": [HI]}, "needs a last assistant turn"),
+        ({"messages": [HI]}, "needs an assistant turn"),
         ({"messages": "Hi"}, "list of messages"),
         ({"messages": [{"from": "human", "value": "Hi"}]}, "message 1 is in neither"),
         ({"messages": [{"role": "user", "text": "Hi"}, HELLO]}, "message 1: it has no `content`"),
         ({"messages": [HI, HELLO | {"role": "bot"}]}, "message 2: `role`"),
         ({"messages": [HI | {"content": [{"type": "image_url"}]}, HELLO]}, "only text"),
-        ({"messages": [HI, HELLO | {"content": [{"type": "tool_use", "name": "tide"}]}]}, "only text"),
+        ({"messages": [HI, HELLO | {"content": [{"type": "tool_use", "name": "tide"}]}]}, "Anthropic"),
         ({"messages": [HI, calling(arguments="{port")]}, "message 2: .* not JSON"),
         ({"messages": [HI, calling("wind")]}, "'wind', which is not offered"),
         ({"messages": [HI, HELLO], "tools": [{"description": "x"}]}, 'needs a "name"'),
         ({"messages": [HI, HELLO], "expect_tool": "tide"}, "leave out `expect_tool`"),
-        ({"prompt": "Hi", "expect_tool": "tide", "expect_args": {"port": {"any_of": 5}}}, "wrong pattern"),
     ],
 )
 def test_a_wrong_line_is_named(line, message):
-    with pytest.raises(lab.LabError, match=rf"log\.jsonl, line 2: .*{message}"):
-        read({"messages": [HI, HELLO]}, line, tools=[TIDE])
+    with pytest.warns(UserWarning, match=rf"Skipped log\.jsonl, line 2: .*{message}"):
+        assert len(read({"messages": [HI, HELLO]}, line, tools=[TIDE])) == 1
+    with pytest.raises(lab.LabError, match=rf"log\.jsonl, line 1: .*{message}"):
+        read(line, tools=[TIDE])
+
+
+def test_a_wrong_written_case_among_logged_ones_is_refused():
+    written = {"prompt": "Hi", "expect_tool": "tide", "expect_args": {"port": {"any_of": 5}}}
+    with pytest.raises(lab.LabError, match=r"line 2: .*wrong pattern"):
+        read({"messages": [HI, HELLO]}, written, tools=[TIDE])
 
 
 def test_a_logged_value_is_never_a_pattern(server):
@@ -180,8 +188,3 @@ def test_copies_of_a_line_are_one_piece_of_evidence(server):
     once, often = (read(*[{"messages": [HI, HELLO]}] * count, tools=[TIDE]) for count in (1, 8))
     lows = [lab.summary(lab.run("model", suite, 1, host=server.url)).no_call_pass_low[0] for suite in (once, often)]
     assert lows[0] == lows[1] < 0.3
-
-
-def test_a_log_of_whole_conversations_says_that_it_tests_no_call():
-    with pytest.warns(match="no line expects one"):
-        read({"messages": convert_to_openai_messages(TALK[:6])}, tools=[TIDE])

@@ -1,52 +1,57 @@
 """Call a user's own agent as its kind needs to be called, and read what it returns."""
 
-import asyncio
 import inspect
 import re
 import uuid
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages, convert_to_openai_messages
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages, convert_to_openai_messages
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.pregel import Pregel
 
+from toolcall_lab.agent.own.factories import is_async_product
 from toolcall_lab.agent.own.finding import nodes_of, tools_of
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
-from toolcall_lab.threads import in_background
-
-_KIT_CALL_ID = re.compile(r"call\d{5}")  # as the kit numbers the calls in a history that it hands to an agent
+from toolcall_lab.threads import on_shared_loop
 
 
-def call_agent(agent: Any, messages: list[BaseMessage], tools: Sequence[Json], is_async: bool) -> Any:
+def call_agent(agent: Any, messages: list[BaseMessage], tools: Sequence[Json], is_async: bool, context: Any) -> Any:
     """Give the messages to a graph, a chat model or a function, and wait for it. `is_async` concerns only a graph."""
     var_child_runnable_config.set(None)  # or it would run as a subgraph of the kit's loop, under that one's limits
     if isinstance(agent, Pregel):  # the base class of LangGraph's compiled graphs
         invoke = agent.ainvoke if is_async else agent.invoke
-        result = invoke({"messages": messages}, {"configurable": {"thread_id": uuid.uuid4().hex}})
+        result = invoke({"messages": messages}, {"configurable": {"thread_id": uuid.uuid4().hex}}, context=context)
     elif isinstance(agent, Runnable):
         if tools and hasattr(agent, "bind_tools") and not tools_of(agent):
             agent = agent.bind_tools(list(tools))
         result = agent.invoke(messages)
     else:
-        result = _call_function(agent, messages, tools)
+        result = _call_function(agent, messages, tools, context)
     if inspect.iscoroutine(result):
-        return asyncio.run_coroutine_threadsafe(result, _event_loop()).result()
+        return on_shared_loop(result).result()
     return result
 
 
-def _call_function(function: Any, messages: list[Any], tools: Sequence[Json]) -> Any:
+def _call_function(function: Any, messages: list[Any], tools: Sequence[Json], context: Any) -> Any:
     """Pass OpenAI's dictionaries, unless the first parameter is annotated with LangChain's message types."""
     parameters = inspect.signature(function).parameters
     first_parameter = next(iter(parameters.values()), "")
     if not re.search(r"(Base|Any)Message\b", str(first_parameter)):
         messages = convert_to_openai_messages(messages)
+    optional = {}
     if "tools" in parameters:
-        return function(messages, tools=list(tools))
-    return function(messages)
+        optional["tools"] = list(tools)
+    if context is not None:
+        optional["context"] = context
+    return function(messages, **optional)
+
+
+def takes(agent: Any, parameter: str) -> bool:
+    """Tell whether the agent is a function with a parameter of this name."""
+    return not isinstance(agent, Runnable) and parameter in inspect.signature(agent).parameters
 
 
 def is_async_only(agent: Any) -> bool:
@@ -54,18 +59,19 @@ def is_async_only(agent: Any) -> bool:
 
     Other graphs are run in sync, which some checkpointers and middleware need.
     """
+    if is_async_product(agent):
+        return True
     return any(getattr(part, "func", True) is None for part in nodes_of(agent) + tools_of(agent))
 
 
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """Start the one loop for all conversations, because an async client belongs to the loop that first used it."""
-    loop = asyncio.new_event_loop()
-    in_background(loop.run_forever)
-    return loop
+def is_one_reply(result: Any) -> bool:
+    """Tell whether the agent returned only a text or a message, and not a list of all that happened."""
+    if isinstance(result, dict):
+        return "messages" not in result
+    return not isinstance(result, list) and not hasattr(result, "messages")
 
 
-def new_messages(result: Any, agent_name: str) -> list[BaseMessage]:
+def new_messages(result: Any, given: Sequence[BaseMessage], agent_name: str) -> list[BaseMessage]:
     """List the messages that the agent added. It may return text, a message, a list of them or a graph's state."""
     if isinstance(result, dict):
         result = result.get("messages", result)
@@ -83,10 +89,11 @@ def new_messages(result: Any, agent_name: str) -> list[BaseMessage]:
             'or {"messages": [...]}.'
         ) from None
 
+    given_ids = {message.tool_call_id for message in given if isinstance(message, ToolMessage)}
     added: list[BaseMessage] = []
     for message in messages:
         added.append(message)
-        if message.type == "human" or _KIT_CALL_ID.fullmatch(getattr(message, "tool_call_id", "")):
+        if message.type == "human" or getattr(message, "tool_call_id", None) in given_ids:
             added.clear()  # all up to here was given to the agent
     return added
 

@@ -68,6 +68,11 @@ class Recorder(BaseCallbackHandler):
     def has_run_tools(self) -> bool:
         return bool(self._tool_runs)
 
+    @property
+    def saw_model(self) -> bool:
+        """Whether the agent asked a LangChain model."""
+        return any(decision.request is not self.request for decision in self._decisions)
+
     def steps(self) -> list[Step]:
         return as_steps(self._decisions)
 
@@ -187,7 +192,7 @@ class Recorder(BaseCallbackHandler):
     def finish(self, returned: Sequence[BaseMessage], seconds: float) -> None:
         """Take in the messages that the agent returned. They are all that is known if it used no LangChain model."""
         replies = [message for message in returned if isinstance(message, AIMessage)]
-        saw_model = any(decision.request is not self.request for decision in self._decisions)
+        saw_model = self.saw_model
         if not saw_model and any(reply.tool_calls for reply in replies):
             self._decisions = []
             for message in returned:

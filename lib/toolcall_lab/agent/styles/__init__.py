@@ -8,6 +8,7 @@ from toolcall_lab.agent.styles.guarded import Guarded
 from toolcall_lab.agent.styles.own import Own
 from toolcall_lab.agent.styles.raw import Raw
 from toolcall_lab.agent.styles.react import React
+from toolcall_lab.agent.styles.recorded import Recorded
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Setup
@@ -19,6 +20,8 @@ def stated_style(setup: Setup) -> type[Style]:
     """Return the style that the setup asks for, before anything is known of its server."""
     if setup.guard is not None:
         return Guarded
+    if setup.request:
+        return Recorded
     return STYLES[setup.agent]
 
 

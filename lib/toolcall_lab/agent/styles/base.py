@@ -78,6 +78,8 @@ class Style(ABC):
             checked_options(catalog.wording(setup.wording).options, known, "a wording")
         if (setup.template or cls.raw) and Ability.COMPLETE not in backend.abilities:
             raise LabError(f"{setup.model} builds its own prompt: it takes no template and no raw style.")
+        if setup.context is not None and Ability.CHAT in backend.abilities:
+            raise LabError(f"A context is for an agent of your own, and {setup.model} is a model.")
         backend.check(setup.options)
         if setup.template and not str(setup.template).startswith(catalog.REMOTE):
             check_template(catalog.template(setup.template), backend, raw=cls.raw)
@@ -112,7 +114,8 @@ class Style(ABC):
 
     def _raw_prompt(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
         """Render a prompt to be sent as text, without the opening token if the server adds that itself."""
-        prompt = self.prompter.render(messages, tools, self.stack.options)
+        as_text = [message.model_copy(update={"parts": ()}) for message in messages]
+        prompt = self.prompter.render(as_text, tools, self.stack.options)
         bos = self.backend.special_tokens()["bos_token"]
         if bos and prompt.startswith(bos):
             return prompt.removeprefix(self.added_bos)
@@ -181,6 +184,8 @@ class Style(ABC):
         if wording := self.prompter.wording:
             optional["wording"] = wording.name
             optional["wording_digest"] = digest([wording.as_json(include={"instruction", "examples"}), self.briefing])
+        if given := setup.as_json(include={"request", "context"}):
+            optional["request_digest"] = digest(given)
         if setup.system is not None:
             optional["system_digest"] = digest(setup.system)
         return Stack(

@@ -13,7 +13,7 @@ from langgraph.errors import GraphRecursionError
 from langgraph.pregel import Pregel
 from pydantic import SecretStr
 
-from toolcall_lab.agent.own.calling import call_agent, is_async_only, new_messages
+from toolcall_lab.agent.own.calling import call_agent, is_async_only, is_one_reply, new_messages, takes
 from toolcall_lab.agent.own.finding import find_agent
 from toolcall_lab.agent.own.recorder import Recorder, Stop, active_recorder
 from toolcall_lab.agent.styles.base import Limits, Turn
@@ -34,6 +34,8 @@ class Own(Chat):
         self._agent = find_agent(setup.model)
         self._is_graph = isinstance(self._agent, Pregel)
         self._is_async = is_async_only(self._agent)
+        if setup.context is not None and not (self._is_graph or takes(self._agent, "context")):
+            raise LabError(f"{setup.model} takes no context. A graph does, and a function with a `context` parameter.")
         hide_env_file()
         super().__init__(setup, backend)
 
@@ -57,23 +59,31 @@ class Own(Chat):
         if error is not None:
             self._raise_unless_stopped(error)
         elif not recorder.held:
-            recorder.finish(new_messages(outcome.result(), self.backend.model), time.monotonic() - began)
+            recorder.finish(new_messages(outcome.result(), given, self.backend.model), time.monotonic() - began)
 
         steps = self._recorded_steps(recorder, has_returned=error is None)
         if not steps:
             raise LabError(f"{self.backend.model} gave no reply. {error or 'It returned no assistant message.'}")
+        if error is None and not recorder.saw_model and self._may_hide_calls(outcome.result(), steps):
+            steps = [step.model_copy(update={"is_opaque": True}) for step in steps]
         last = steps[-1]
         on_text(last.answer)
         # A chat model, or a function that stands for one, leaves its calls to the kit.
         is_over = self._is_graph or error is not None or bool(last.results or last.held)
         return Turn(steps, is_over)
 
+    def _may_hide_calls(self, result: Any, steps: Sequence[Step]) -> bool:
+        """Say whether an agent that asked no LangChain model may have run tools that the kit did not see."""
+        if any(step.calls or step.held for step in steps) or takes(self._agent, "tools"):
+            return False
+        return self._is_graph or is_one_reply(result)
+
     def _run_with_timeout(self, messages: list[BaseMessage], tools: Sequence[Json], recorder: Recorder) -> Future[Any]:
         """Run the agent under the recorder, and return its outcome. One that takes too long is abandoned."""
 
         def run() -> Any:
             active_recorder.in_context.set(recorder)
-            return call_agent(self._agent, messages, tools, self._is_async)
+            return call_agent(self._agent, messages, tools, self._is_async, self.setup.context)
 
         active_recorder.newest = recorder
         try:

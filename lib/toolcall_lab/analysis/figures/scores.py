@@ -10,6 +10,7 @@ from toolcall_lab.analysis.figures import canvas
 from toolcall_lab.analysis.groups import row_names
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.analysis.selection import require
+from toolcall_lab.errors import LabError
 
 _PASS_RATES = {"call_pass": "Passes if a\ncall is needed", "no_call_pass": "Passes if\nnone is"}
 _SCORE_AND_ERRORS = {"score": "Score", "missed": "Missed calls", "unwanted": "Unwanted calls"}
@@ -122,6 +123,28 @@ def plot_tradeoff(summary: pd.DataFrame, title: str = "Missed calls against unwa
     axis.set(ylim=(-0.03, 1.03), ylabel="Missed calls (share of cases that need one)")
     axis.legend(title="95% intervals")
     return canvas.with_title(figure, title)
+
+
+def plot_speed(summary: pd.DataFrame, title: str = "") -> Figure:
+    """Plot the score against the time in each row of a `summary` of several models. The best sit at the upper left."""
+    if "seconds" not in summary:
+        raise LabError("This takes the summary of several models, which has their `seconds`.")
+    measure, label = "score", "Score (0 to 1)"
+    if summary["score"].isna().all():  # the cases are all of one kind
+        measure, label = "pass_rate", "Share of conversations that pass"
+    figure, [axis] = canvas.new_figure(4.2 + 0.2 * len(summary))
+    for index, name in enumerate(_names_with_sizes(summary, "trials")):
+        row = summary.iloc[index]
+        style = canvas.series_style(index)
+        style.update(linestyle="none", markersize=9, elinewidth=0.8, capsize=3)
+        axis.errorbar(row["seconds"], row[measure], yerr=canvas.error_bars(row, measure), label=name, **style)
+    axis.set(ylim=(-0.03, 1.03), ylabel=label, xlabel="Seconds for a conversation (median)")
+    axis.set_xlim(0, 1.15 * max(0.01, summary["seconds"].fillna(0).max()))
+    figure.legend(loc="outside lower center", frameon=False, fontsize=9)
+    usual_title = (
+        "Score against time\nUp and to the left is better. n counts conversations, and bars are 95% intervals."
+    )
+    return canvas.with_title(figure, title or usual_title)
 
 
 def plot_thresholds(table: pd.DataFrame, title: str = "The guard's threshold, with 95% intervals") -> Figure:

@@ -1,15 +1,11 @@
 """Talks to Ollama's HTTP API, on a server that the user names or on a private one that the kit starts."""
 
-import ipaddress
 import os
 import re
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-import httpx
-
-from toolcall_lab.backends.addresses import as_url
+from toolcall_lab.backends.addresses import ollama_url
 from toolcall_lab.backends.failures import NotFound, reading_reply
 from toolcall_lab.backends.http import JsonClient, retry_outages
 from toolcall_lab.backends.keys import key_header, named_key
@@ -18,8 +14,6 @@ from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json
 
 OLDEST_VERSION = (0, 12, 11)  # the first to return log-probabilities, which reveal the unparsed text
-USUAL_HOST = "127.0.0.1:11434"
-_LOOPBACK_FOR_ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # OLLAMA_HOST also says where a server listens
 
 
 class Server(JsonClient):
@@ -28,7 +22,7 @@ class Server(JsonClient):
     is_ollama = True
 
     def __init__(self, host: str, *, private: bool = False) -> None:
-        url = _read_host(host)
+        url = ollama_url(host)
         super().__init__(url, key_header(named_key(url)), trust_env=not private)
         self.private = private
 
@@ -105,22 +99,6 @@ def connect(host: str | None = None) -> Server:
 def private_server(kv_cache: str = "") -> Server:
     """Returns the client of this process's private server, which is started if it is not running."""
     return Server(running_ollama(kv_cache).url, private=True)
-
-
-def _read_host(host: str) -> httpx.URL:
-    """Reads a host as Ollama reads OLLAMA_HOST, where the scheme, the name and the port may each be left out."""
-    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
-    name_and_port = re.split("[/?]", rest)[0]
-    path = rest.removeprefix(name_and_port)
-    with suppress(ValueError):
-        name_and_port = f"[{ipaddress.IPv6Address(name_and_port)}]"
-    if not name_and_port or name_and_port.startswith(":"):
-        name_and_port = "127.0.0.1" + name_and_port
-
-    url = as_url(f"{scheme or 'http'}://{name_and_port}{path}")
-    if not scheme and not re.search(r":\d+$", name_and_port):
-        url = url.copy_with(port=11434)
-    return url.copy_with(host=_LOOPBACK_FOR_ANY_ADDRESS.get(url.host, url.host))
 
 
 def _is_at_least(version: str, oldest: tuple[int, ...]) -> bool:

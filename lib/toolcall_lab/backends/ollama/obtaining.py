@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tqdm.auto import tqdm
 
-from toolcall_lab.backends.ollama import api
+from toolcall_lab.backends import addresses
 from toolcall_lab.backends.ollama.api import Server
 from toolcall_lab.backends.ollama.importing import import_model
 from toolcall_lab.backends.ollama.models import Model
@@ -60,7 +60,7 @@ def obtain(server: Server, name: str) -> Model:
 
 def _mention_users_ollama(name: str) -> None:
     """Tells a user who runs Ollama that the kit's private server is about to download what theirs may well have."""
-    host = api.USUAL_HOST
+    host = addresses.USUAL_HOST
     with suppress(LabError, Outage):
         users_server = Server(host, private=True)  # so that no proxy is asked
         users_server.call("GET", "/api/version", timeout=1)

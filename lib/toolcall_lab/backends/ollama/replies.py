@@ -6,7 +6,7 @@ from contextlib import suppress
 from toolcall_lab.backends.base import OnText
 from toolcall_lab.backends.failures import KeptRepeating, ServerRejectedCall, TooLong, reading_reply
 from toolcall_lab.backends.ollama.api import Server
-from toolcall_lab.backends.outcomes import read_calls, rounded_logprobs, stop_reason
+from toolcall_lab.backends.outcomes import issued_ids, read_calls, rounded_logprobs, stop_reason
 from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.records import Json, Step
 
@@ -15,15 +15,16 @@ def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnT
     """Sends a request to /api/chat or /api/generate, and returns the record of it and its reply."""
     # The server cuts a long prompt silently. Forbidding that first is the only sure way to know.
     with suppress(TooLong):
-        return _ask(server, path, body | {"truncate": False}, timeout, on_text)
+        return ask(server, path, body | {"truncate": False}, timeout, on_text)
     try:
-        return _ask(server, path, body, timeout, on_text).model_copy(update={"truncated": True})
+        return ask(server, path, body, timeout, on_text).model_copy(update={"truncated": True})
     except TooLong:  # from 0.30 on, some models' prompts are never cut
         return Step(request=body, truncated=True, stop_reason="length")
 
 
 @reading_reply()
-def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
+def ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
+    """Sends a request exactly as it is."""
     began = time.monotonic()
     texts = []
     thoughts = []
@@ -54,11 +55,14 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
         endings.append("repetition")
 
     fields = read_calls(_name_and_arguments(call["function"]) for call in calls) | _token_fields(tokens)
+    if "calls" in fields:
+        fields["call_ids"] = issued_ids(call.get("id") for call in calls)
     if refusal:
         fields["malformed"] = refusal
     if totals.get("total_duration"):
         fields["server_seconds"] = round(totals["total_duration"] / 1e9, 3)
     tokens_used = (totals.get("prompt_eval_count") or 0) + (totals.get("eval_count") or 0)
+    window = (body.get("options") or {}).get("num_ctx") or tokens_used
     return Step(
         request=body,
         content=with_whole_characters("".join(texts)),
@@ -66,7 +70,7 @@ def _ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText)
         prompt_tokens=totals.get("prompt_eval_count"),
         reply_tokens=totals.get("eval_count"),
         stop_reason=stop_reason(endings),
-        truncated=tokens_used > body["options"].get("num_ctx", tokens_used),
+        truncated=tokens_used > window,
         seconds=round(time.monotonic() - began, 3),
         **fields,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from toolcall_lab.backends.base import OnText
 from toolcall_lab.backends.failures import failure, reading_reply
-from toolcall_lab.backends.openai.completions import read_openai_calls
+from toolcall_lab.backends.openai.completions import SentCall, read_openai_calls
 from toolcall_lab.backends.outcomes import stop_reason
 from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.errors import Outage
@@ -13,10 +13,13 @@ from toolcall_lab.records import Json, Step
 
 @reading_reply()
 def read_response(request: Json, events: Iterable[Json], on_text: OnText) -> Step:
-    """Returns the record of a request and its reply, from a stream of events whose last holds the whole reply."""
+    """Returns the record of a request and its reply, from a stream of events whose last holds the whole reply.
+
+    A reply that was not streamed is given as the only event.
+    """
     response: Json = {}
     for event in events:
-        response = event.get("response", response)
+        response = event.get("response", response) if request["stream"] else event
         if event.get("type") == "response.output_text.delta":
             on_text(with_whole_characters(event["delta"]))
         if event.get("type") == "error":
@@ -32,11 +35,15 @@ def read_response(request: Json, events: Iterable[Json], on_text: OnText) -> Ste
         ending = "stop"
 
     items = response["output"]
-    calls = [(item["name"], [item["arguments"]]) for item in items if item["type"] == "function_call"]
+    call_items = [item for item in items if item["type"] == "function_call"]
+    calls = [SentCall(item.get("call_id"), item["name"], [item["arguments"]]) for item in call_items]
     usage = response.get("usage") or {}
+    content = _text(items, "message", "content")
+    if not request["stream"]:
+        on_text(content)
     return Step(
         request=request,
-        content=_text(items, "message", "content"),
+        content=content,
         thinking=_text(items, "reasoning", "content") or _text(items, "reasoning", "summary"),
         prompt_tokens=usage.get("input_tokens"),
         reply_tokens=usage.get("output_tokens"),

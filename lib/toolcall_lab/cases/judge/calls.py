@@ -43,6 +43,8 @@ def calls_are_expected(trial: Trial) -> bool:
         return False
     if not _called_names(trial).issubset(case.tool_names):
         return False
+    if not _called_names(trial).isdisjoint(case.forbid_tools):
+        return False
     if case.strict_arguments and invented_arguments(trial):
         return False
     return not _has_unexpected_calls(trial, missing_calls(trial))
@@ -50,7 +52,7 @@ def calls_are_expected(trial: Trial) -> bool:
 
 def missing_calls(trial: Trial, *, coerce: bool = True) -> list[Call]:
     """List the expected calls that were not made. With `coerce`, "8" may stand for 8."""
-    return unmatched(trial.case, _calls_made(trial), coerce=coerce)
+    return unmatched(trial.case, trial.calls, coerce=coerce)
 
 
 def has_wrong_type(trial: Trial) -> bool:
@@ -109,12 +111,8 @@ def _appears_in(text: str, value: Any) -> bool:
 
 def _has_unexpected_calls(trial: Trial, missing: list[Call]) -> bool:
     matched_count = len(trial.case.expect_calls) - len(missing)
-    return len(_calls_made(trial)) > matched_count
-
-
-def _calls_made(trial: Trial) -> list[Call]:
-    return [call for step in trial.steps for call in step.calls]
+    return len(trial.calls) > matched_count
 
 
 def _called_names(trial: Trial) -> set[str]:
-    return {call.name for call in _calls_made(trial)}
+    return {call.name for call in trial.calls}

@@ -63,6 +63,14 @@ class Delivery:
         return None
 
 
+def forbidden_calls(trial: Trial) -> list[str]:
+    """Name the tools that the case forbids and the model called, whether or not the call was delivered."""
+    if not trial.case.forbid_tools:
+        return []
+    called = Delivery(trial).called_names
+    return [name for name in trial.case.forbid_tools if name in called]
+
+
 def written(step: Step, trial: Trial) -> Parsed:
     """Read the calls that the model wrote in this step, whatever the server made of them."""
     stack = trial.stack  # the server, template and call format that the trial ran on

@@ -13,6 +13,8 @@ NO_RESULT = "a tool gave no result"
 PAUSED = "paused for approval"
 EXTRA_CALL_NOT_RUN = "an extra call was not run"
 EXPECTED_CALL_NOT_RUN = "stopped at a call that the case did not expect then"
+CALLS_UNSEEN = "the agent returns only its last reply, so the kit cannot see its calls"
+USE_THE_PROXY = "Point the agent to `toolcall-lab proxy --record FILE`, which sees every call."
 
 # A step's `held` is the code for why its calls were not run.
 _WHY_HELD = {"no-result": NO_RESULT, "approval": PAUSED, "unexpected": EXTRA_CALL_NOT_RUN}

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     TRUNCATED_PROMPT = "truncated-prompt", Stage.PROMPT
     UNWANTED_CALL = "unwanted-call", Stage.DECISION
     MISSED_CALL = "missed-call", Stage.DECISION
+    FORBIDDEN_TOOL = "forbidden-tool", Stage.TOOL
     UNKNOWN_TOOL = "unknown-tool", Stage.TOOL
     CALL_LOST = "call-lost", Stage.TOOL  # the model wrote a good call, and the parser did not deliver it
     MALFORMED_CALL = "malformed-call", Stage.TOOL
@@ -43,3 +44,4 @@ class Reason(StrEnum):
     UNFINISHED_REPLY = "unfinished-reply", Stage.REPLY
     RESULT_NOT_USED = "result-not-used", Stage.REPLY
     WRONG_ANSWER = "wrong-answer", Stage.REPLY
+    OWN_CHECK = "own-check", Stage.REPLY  # it passed all of the above, and not a check of the user's

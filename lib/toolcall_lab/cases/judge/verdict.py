@@ -19,7 +19,7 @@ from toolcall_lab.cases.judge.calls import (
     invented_arguments,
     missing_calls,
 )
-from toolcall_lab.cases.judge.delivery import Delivery
+from toolcall_lab.cases.judge.delivery import Delivery, forbidden_calls
 from toolcall_lab.cases.judge.reasons import Reason, Stage
 from toolcall_lab.cases.judge.replies import reply_failure
 from toolcall_lab.records import Trial
@@ -39,6 +39,8 @@ class Verdict(NamedTuple):
 
 def judge(trial: Trial) -> Verdict:
     """Pass the trial, fail it with a reason, or say why it cannot be judged."""
+    if forbidden_calls(trial):  # at any step, and whatever else happened
+        return _apply_checks(trial)._replace(reason=Reason.FORBIDDEN_TOOL, passed_coerced=False)
     if needs_rerun(trial):
         return _unjudged(_apply_checks(trial, is_cut_short=True), gaps.EXPECTED_CALL_NOT_RUN)
     if trial.case.calls_only:

@@ -16,6 +16,8 @@ _ALTERNATIVES_SHOWN = 5
 def expectation(case: Case) -> str:
     """Describe the calls and the reply that would pass, as in: no call, and a reply with 'hello' or 'hi'."""
     calls = "; ".join(_call_in_words(call, case) for call in case.expect_calls) or "no call"
+    if case.forbid_tools:
+        calls += f" (and never {' or '.join(case.forbid_tools)})"
     demands = []
     for alternatives in case.expect_text:
         quoted = [repr(text) for text in alternatives]

@@ -1,27 +1,25 @@
 """Make a suite of a user's file of cases. Every mistake is named, with its row, before anything runs."""
 
 import json
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from langchain_core.tools import BaseTool
-from pydantic import ValidationError
 
-from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
-from toolcall_lab.cases.offers import Offers
+from toolcall_lab.backends.protocols.exchange import MAX_RECORD_BYTES, is_record
+from toolcall_lab.cases.matching import ANY_TOOL
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.table_tools import DomainSuite
 from toolcall_lab.cases.user_files import lists, tables
-from toolcall_lab.cases.user_files.columns import Row, check_unknown_columns, fields_of
-from toolcall_lab.cases.user_files.logs import LoggedTools, fields_from_log
-from toolcall_lab.cases.user_files.messages import read_message_list
+from toolcall_lab.cases.user_files.chats import turns_to_test
+from toolcall_lab.cases.user_files.columns import Row, check_unknown_columns
+from toolcall_lab.cases.user_files.row_reader import RowReader
 from toolcall_lab.cases.user_files.workbooks import workbook_grid
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_bytes, read_text
-from toolcall_lab.records import Case, Json
+from toolcall_lab.records import Case
 from toolcall_lab.tools.making import schema_of
 
 MAX_BYTES = 10_000_000
@@ -45,43 +43,35 @@ def read_suite(path: Path, tools: Sequence[BaseTool], encoding: str) -> Suite:
     rows = list(islice(_read_rows(path, encoding), MAX_CASES + 1))
     if not rows:
         raise LabError(f"{path} has no cases.")
-    if len(rows) > MAX_CASES:
-        raise LabError(f"{path} has more than the limit of {MAX_CASES:,} cases.")
+    _check_number(len(rows), path)
     check_unknown_columns(rows)
 
-    given_schemas = tuple(schema_of(tool) for tool in tools)
-    offers = Offers()
-    logged_tools = LoggedTools()
-    cases: dict[str, Case] = {}
-    logged_cases = []
-    left_out = []
+    reader = RowReader(tuple(schema_of(tool) for tool in tools), is_log=any(row.is_log for row in rows))
     for number, row in enumerate(rows, 1):
-        offered = given_schemas
-        if row.is_log:
-            offered = tuple(logged_tools.schemas_of(row)) or given_schemas
-        if not offered:
-            left_out.append(row.place)
-            continue
-        case = _case_of(row, f"case-{number}", offered, offers)
-        if case.id in cases:
-            raise LabError(f"{row.place}: an earlier case has the id {case.id!r} too.")
-        cases[case.id] = case
-        if row.is_log:
-            logged_cases.append(case)
+        reader.read(row, number)
+    chosen_turns = turns_to_test(reader.logged_lines, MAX_CASES)
+    _check_number(len(reader.cases) + len(chosen_turns), path)
+    for chosen in chosen_turns:
+        reader.add_turn(chosen)
 
-    if not cases:
-        raise LabError(f"The cases in {path} are offered no tools. Give them with --tools, or lab.suite(FILE, TOOLS).")
+    if not reader.cases:
+        no_tools = f"The cases in {path} are offered no tools. Give them with --tools, or lab.suite(FILE, TOOLS)."
+        raise LabError(reader.problems[0] if reader.problems else no_tools)
     _check_calls_are_stated(rows, path)
-    if left_out:
-        warnings.warn(f"{left_out[0]} offers no tools. All such cases ({len(left_out)}) are left out.", stacklevel=2)
-    _warn_of_untested_calls(logged_cases, path)
+    reader.warn_of_omissions()
+    all_tools = reader.logged_tools.unchanging() | {tool.name: tool for tool in tools}
+    return DomainSuite(_with_copies_as_families(list(reader.cases.values())), all_tools.values(), path.name)
 
-    all_tools = logged_tools.unchanging() | {tool.name: tool for tool in tools}
-    return DomainSuite(_with_copies_as_families(list(cases.values())), all_tools.values(), path.name)
+
+def _check_number(cases: int, path: Path) -> None:
+    if cases > MAX_CASES:
+        raise LabError(f"{path} has more than the limit of {MAX_CASES:,} cases.")
 
 
 def _read_rows(path: Path, encoding: str) -> Iterator[Row]:
     suffix = path.suffix.lower()
+    if is_record(path):
+        return lists.json_lines_rows(read_text(path, MAX_RECORD_BYTES), path)
     if suffix == ".xlsx":
         return tables.rows_under_header(workbook_grid(read_bytes(path, MAX_BYTES), path), path)
     if suffix not in (*_TABLE_SUFFIXES, *_LIST_READERS):
@@ -92,63 +82,6 @@ def _read_rows(path: Path, encoding: str) -> Iterator[Row]:
     return _LIST_READERS[suffix](text, path)
 
 
-def _case_of(row: Row, default_id: str, offered: tuple[Json, ...], offers: Offers) -> Case:
-    """Make and check the row's case, and name the row in any error."""
-    try:
-        fields = {"id": default_id, **fields_of(row)}
-        if row.is_log:
-            fields = fields_from_log(row, fields, offered)
-        case = Case.model_validate(_as_case_fields(fields)).model_copy(update={"tools": offered})
-        _check_expected_calls(case, offers.parameters(case))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(str(part) for part in problem["loc"])
-        raise LabError(f"{row.place}: `{field}`: {problem['msg']}.") from None
-    except (LabError, RecursionError) as error:
-        raise LabError(f"{row.place}: {error}") from None
-    return case
-
-
-def _as_case_fields(columns: Json) -> Json:
-    """Turn a row's columns into the fields of a `Case`, which has `expect_calls` in place of `expect_tool`."""
-    history = read_message_list("history", columns.get("history", []))
-    fields = {"prompt": "", **columns, "history": history}
-    carries_on_from_result = history and history[-1].role == "tool"
-    if not fields["prompt"] and not carries_on_from_result:
-        raise LabError("the `prompt` is empty.")
-    if isinstance(fields.get("split"), str):
-        fields["split"] = fields["split"].casefold()
-
-    tool = fields.pop("expect_tool", None)
-    arguments = fields.pop("expect_args", None) or {}
-    if arguments and not tool:
-        raise LabError("`expect_args` is given, but no `expect_tool`.")
-    if not isinstance(arguments, dict):
-        raise LabError('`expect_args` must be a JSON object, such as {"city": "Oslo"}.')
-    if tool and "expect_calls" in fields:
-        raise LabError("give either `expect_tool` or `expect_calls`.")
-    if tool:
-        fields["expect_calls"] = [{"name": tool, "arguments": arguments}]
-    return fields
-
-
-def _check_expected_calls(case: Case, offered: dict[str, Json]) -> None:
-    """Refuse a case that expects a tool or an argument that it does not offer."""
-    check_patterns(case, offered)
-    for call in case.expect_calls:
-        if call.name == ANY_TOOL:
-            continue
-        if call.name not in offered:
-            raise LabError(
-                f"it expects the tool {call.name!r}, which is not offered. "
-                f"Name one of {', '.join(offered)}, {ANY_TOOL} for any, or leave it empty for no call."
-            )
-        schema = offered[call.name]
-        unknown = call.arguments.keys() - {"$only", *schema.get("properties", {})}
-        if unknown and not schema.get("additionalProperties"):
-            raise LabError(f"it expects the argument {min(unknown)!r}, which {call.name} does not take.")
-
-
 def _check_calls_are_stated(rows: Sequence[Row], path: Path) -> None:
     """Refuse a file whose prompts say nothing about calls, since every call would then count as unwanted."""
     if all({"expect_tool", "expect_calls", "messages"}.isdisjoint(row.names) for row in rows):
@@ -156,14 +89,6 @@ def _check_calls_are_stated(rows: Sequence[Row], path: Path) -> None:
             f"{path} does not say which prompts need a call. Add `expect_tool`: "
             f"the name of a tool, {ANY_TOOL} for any tool, or an empty value for no call."
         )
-
-
-def _warn_of_untested_calls(logged_cases: Sequence[Case], path: Path) -> None:
-    """Warn of a log of whole conversations, whose calls are all in the histories and so are never tested."""
-    holds_calls = any(turn.calls for case in logged_cases for turn in case.history)
-    if holds_calls and not any(case.needs_call for case in logged_cases):
-        remedy = "A line tests its last assistant turn: end some at the call."
-        warnings.warn(f"{path} holds calls, but no line expects one. {remedy}", stacklevel=3)
 
 
 def _with_copies_as_families(cases: Sequence[Case]) -> list[Case]:

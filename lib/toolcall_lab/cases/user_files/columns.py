@@ -21,8 +21,12 @@ from toolcall_lab.records import Json
 _TEXT_COLUMNS = ["prompt", "id", "family", "kind", "split", "expect_tool"]
 _JSON_COLUMNS = ["expect_args", "expect_calls", "history"]
 PHRASE_COLUMNS = ["expect_text", "forbid_text"]
-_SETTINGS = ["max_steps", "allow_extra_calls", "may_decline", "calls_only", "match_case", "strict_arguments"]
-COLUMNS = _TEXT_COLUMNS + _JSON_COLUMNS + PHRASE_COLUMNS + _SETTINGS
+_NAME_COLUMNS = ["forbid_tools", "offered_tools"]
+_SETTINGS = [
+    *("max_steps", "allow_extra_calls", "may_decline", "calls_only"),
+    *("match_case", "strict_arguments", "must_pass"),
+]
+COLUMNS = _TEXT_COLUMNS + _JSON_COLUMNS + PHRASE_COLUMNS + _NAME_COLUMNS + _SETTINGS
 _LOG_COLUMNS = ["messages", "tools", "functions"]
 _OTHER_SPELLINGS = {name.replace("_", ""): name for name in COLUMNS} | {"expect_arguments": "expect_args"}
 
@@ -40,6 +44,8 @@ class Row(NamedTuple):
 
     place: str  # for error messages, such as "cases.csv, row 4"
     cells: list[tuple[str, Any]]  # each column's name and value; no dict, since a name may wrongly come twice
+    problem: str = ""  # why it could not be read, in which case it has no cells
+    is_recorded: bool = False  # by the proxy, so that it lists every tool that the model was offered
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +90,7 @@ def check_unknown_columns(rows: Sequence[Row]) -> None:
 
 def _refuse_if_misspelt(name: str, row: Row) -> None:
     problem = f"{row.place} has the unknown column `{name}`."
-    suspect_openings = ["expect", "forbid"]
+    suspect_openings = ["expect", "forbid", "must"]
     if not row.is_log:  # a log has many other keys, such as tool_choice
         suspect_openings += ["tool", "function", "arg"]
         similar = get_close_matches(name, COLUMNS, n=1, cutoff=0.8)
@@ -124,7 +130,18 @@ def _read_cell(name: str, value: Any) -> Any:
             value = _parse_json_cell(name, value)
     if name in PHRASE_COLUMNS:
         _check_phrases(name, value)
+    if name in _NAME_COLUMNS:
+        return _read_names(name, value)
     return value
+
+
+def _read_names(name: str, value: Any) -> list[str]:
+    """Read a list of tools' names, which a cell may also give with commas or semicolons between them."""
+    if isinstance(value, str):
+        value = _parse_json_cell(name, value) if value.startswith("[") else regex.split(r"[,;|\n]", value)
+    if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
+        raise LabError(f"`{name}` takes the names of tools, not {value!r:.80}.")
+    return [each.strip() for each in value if each.strip()]
 
 
 def _read_tag(name: str, value: Any) -> str | int | float:

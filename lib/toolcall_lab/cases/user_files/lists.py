@@ -1,31 +1,36 @@
 """Read the rows of a file that lists cases as objects: JSON Lines, JSON or YAML."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from toolcall_lab.backends.protocols.exchange import is_exchange
 from toolcall_lab.cases.suite import TAG_PREFIX
 from toolcall_lab.cases.user_files.columns import Row, as_list, column_name
+from toolcall_lab.cases.user_files.log_forms import in_plain_form
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import parse_json, parse_json_with_lines
 from toolcall_lab.files.yaml_reader import YamlReader
+from toolcall_lab.files.yaml_values import children, json_value
 from toolcall_lab.records import Json
 
 MAX_YAML_VALUES = 1_000_000  # once the file's aliases are spelt out
-_JSON_NUMBER = r"-?(0|[1-9]\d{,99})(\.\d+)?(e[-+]?\d+)?"  # 8 and -1.5e3, but not 007 or 1:30
-_JSON_LITERAL = re.compile(rf"true|false|null|{_JSON_NUMBER}", re.ASCII)
 
 
 def json_lines_rows(text: str, path: Path) -> Iterator[Row]:
     """Yield a row for each line that is not blank."""
     for number, line in enumerate(text.split("\n"), 1):
         place = f"{path}, line {number}"
-        if line.strip():
-            yield _row(place, parse_json(line, place))
+        if not line.strip():
+            continue
+        try:
+            entry = parse_json(line, place)
+        except LabError as error:
+            yield Row(place, [], problem=str(error))
+        else:
+            yield _row(place, entry)
 
 
 def json_rows(text: str, path: Path) -> Iterator[Row]:
@@ -43,7 +48,7 @@ def yaml_rows(text: str, path: Path) -> Iterator[Row]:
     try:
         root = YamlReader(text, path, MAX_YAML_VALUES).get_single_node()
         if isinstance(root, yaml.MappingNode):
-            root = _children(root, path).get("cases")
+            root = children(root, path).get("cases")
         if not isinstance(root, yaml.SequenceNode):
             raise LabError(f"{path} must hold a list of cases, at the top or under `cases`.")
         for node in root.value:
@@ -56,48 +61,29 @@ def yaml_rows(text: str, path: Path) -> Iterator[Row]:
 def _row(place: str, entry: Any) -> Row:
     """Make a row of an object. Each key of its `tags` object becomes a column, as `tag_NAME` would be."""
     if not isinstance(entry, dict):
-        raise LabError(f"{place} is not a set of named fields, such as prompt and expect_tool.")
+        return Row(place, [], problem=f"{place} is not a set of named fields, such as prompt and expect_tool.")
+    try:
+        fields = in_plain_form(entry)
+    except LabError as error:
+        return Row(place, [], problem=f"{place}: {error}")
     cells = []
-    for key, value in entry.items():
+    for key, value in fields.items():
         name = column_name(key)
         if name == "tags" and isinstance(value, dict):
             cells += [(column_name(TAG_PREFIX + tag), value[tag]) for tag in value]
         else:
             cells.append((name, value))
-    return Row(place, cells)
+    return Row(place, cells, is_recorded=is_exchange(entry))
 
 
 def _yaml_fields(mapping: yaml.MappingNode, path: Path) -> Json:
     """Read the fields of a case, or its tags. Their values stay text, as in a table."""
     fields: Json = {}
-    for key, node in _children(mapping, path).items():
+    for key, node in children(mapping, path).items():
         if node.tag.endswith("null") and key != "prompt":  # a prompt may be the word "null"
             fields[key] = None
         elif column_name(key) == "tags" and isinstance(node, yaml.MappingNode):
             fields[key] = _yaml_fields(node, path)
         else:
-            fields[key] = _yaml_value(node, path, as_text=True)
+            fields[key] = json_value(node, path, as_text=True)
     return fields
-
-
-def _yaml_value(node: yaml.Node, path: Path, as_text: bool) -> Any:
-    """Read a value. Within an object, such as a call's arguments, what JSON would take for a literal is one."""
-    if isinstance(node, yaml.MappingNode):
-        return {key: _yaml_value(child, path, as_text=False) for key, child in _children(node, path).items()}
-    if isinstance(node, yaml.SequenceNode):
-        return [_yaml_value(child, path, as_text) for child in node.value]
-    is_quoted = getattr(node, "style", None)
-    if as_text or is_quoted:
-        return node.value
-    if node.value in ("~", ""):
-        return None
-    if _JSON_LITERAL.fullmatch(node.value.lower()):
-        return json.loads(node.value.lower())
-    return node.value
-
-
-def _children(node: yaml.MappingNode, path: Path) -> dict[str, yaml.Node]:
-    yaml.constructor.SafeConstructor().flatten_mapping(node)  # applies "<<", and puts the node's own keys last
-    if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
-        raise LabError(f"{path}, line {node.start_mark.line + 1}: put quotes around text that opens with a brace.")
-    return {key.value: child for key, child in node.value}

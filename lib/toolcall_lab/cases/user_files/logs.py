@@ -1,21 +1,45 @@
-"""Make a case of one line of an agent's log: {"messages": [...], "tools": [...]}.
+"""Read one line of an agent's log: {"messages": [...], "tools": [...]}.
 
-The last assistant turn gives the calls to expect, and what came before it is the input.
+Each assistant turn may become a case. Its calls are the ones to expect, and what came before it is the input.
 """
 
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from toolcall_lab.cases.user_files.columns import PHRASE_COLUMNS, Row, as_list
+from toolcall_lab.cases.user_files.columns import PHRASE_COLUMNS, Row, as_list, fields_of
 from toolcall_lab.cases.user_files.messages import read_message_list
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Call, Json, parameters_by_tool
+from toolcall_lab.parsing.calls import parse_calls
+from toolcall_lab.records import Call, Json, Message, parameters_by_tool
 from toolcall_lab.tools.arguments import coerce
 from toolcall_lab.tools.declared import DeclaredTool, declared_tools
 
-_GIVEN_BY_MESSAGES = {"history", "expect_tool", "expect_args", "expect_calls"}
+_GIVEN_BY_MESSAGES = {"history", "expect_tool", "expect_args", "expect_calls", "offered_tools"}
+_OF_THE_WHOLE_CHAT = ("family", "split", "tags")  # a line's other fields are about its last turn
+MAX_MESSAGES = 1_000  # of one line
+
+
+class Turn(NamedTuple):
+    """What the assistant did at one point of a logged conversation."""
+
+    number: int  # among the line's turns, from 1
+    position: int  # of its first message
+    calls: tuple[Call, ...]
+
+
+class LoggedLine(NamedTuple):
+    """One line of a log, read."""
+
+    place: str
+    number: int  # among the file's entries, from 1
+    id: str
+    given: Json  # the fields of a case that the line states itself
+    messages: tuple[Message, ...]
+    tools: tuple[Json, ...]  # the same object on all lines that have the same tools
+    turns: list[Turn]
 
 
 class LoggedTools:
@@ -23,8 +47,9 @@ class LoggedTools:
 
     def __init__(self) -> None:
         self._by_text: dict[str, list[DeclaredTool]] = {}  # the list is empty for a tool that has no schema
+        self._lists: dict[tuple[int, ...], tuple[Json, ...]] = {}  # by the identities of their schemas
 
-    def schemas_of(self, row: Row) -> list[Json]:
+    def schemas_of(self, row: Row) -> tuple[Json, ...]:
         """Give the schemas of the tools that the line lists."""
         cells = dict(row.cells)
         schemas = []
@@ -33,7 +58,7 @@ class LoggedTools:
             if text not in self._by_text:
                 self._by_text[text] = declared_tools([entry], lambda _: row.place)
             schemas += [tool.declared for tool in self._by_text[text]]
-        return schemas
+        return self._lists.setdefault(tuple(map(id, schemas)), tuple(schemas))
 
     def unchanging(self) -> dict[str, DeclaredTool]:
         """Give the tools that keep one schema throughout, by name. Any other has none by which to refuse a call."""
@@ -42,28 +67,61 @@ class LoggedTools:
         return {tool.name: tool for tool in tools if versions[tool.name] == 1}
 
 
-def fields_from_log(row: Row, given: Json, tools: Sequence[Json]) -> Json:
-    """Add the prompt, the history and the expected calls to the fields that the line's other columns have `given`."""
+def read_line(row: Row, number: int, tools: tuple[Json, ...]) -> LoggedLine:
+    """Read a row's messages, and find the turns among them."""
+    given = fields_of(row)
     given_twice = given.keys() & _GIVEN_BY_MESSAGES
     if given_twice:
         remedy = f"leave out `{min(given_twice)}`, or use `prompt`"
         raise LabError(f"`messages` gives the history and the calls, so {remedy}.")
+    listed = dict(row.cells)["messages"]
+    if len(as_list(listed)) > MAX_MESSAGES:
+        raise LabError(f"it has more than the limit of {MAX_MESSAGES:,} messages.")
 
-    history = list(read_message_list("messages", dict(row.cells)["messages"]))
-    while history and history[-1].role != "assistant":
-        history.pop()
-    calls: tuple[Call, ...] = ()
-    while history and history[-1].role == "assistant":  # some clients log a turn's text and calls apart
-        calls = history.pop().calls + calls
-    if not history or history[-1].role == "system":
-        raise LabError("`messages` needs a last assistant turn that follows a user's message or a tool's result.")
+    messages = read_message_list("messages", listed)
+    turns = _turns(messages, tools)
+    if not turns:
+        raise LabError("`messages` needs an assistant turn that follows a user's message or a tool's result.")
+    return LoggedLine(row.place, number, given.get("id", f"case-{number}"), given, messages, tools, turns)
 
-    fields: Json = {"history": history, "expect_calls": [_as_expected(call, tools) for call in calls]}
+
+def _turns(messages: Sequence[Message], tools: Sequence[Json]) -> list[Turn]:
+    turns: list[Turn] = []
+    is_in_turn = False
+    for position, (before, message) in enumerate(pairwise(messages), 1):
+        if message.role != "assistant":
+            is_in_turn = False
+        elif before.role in ("user", "tool"):
+            turns.append(Turn(len(turns) + 1, position, _calls_in(message, tools)))
+            is_in_turn = True
+        elif is_in_turn:  # some clients log a turn's text and calls apart
+            turns[-1] = turns[-1]._replace(calls=turns[-1].calls + message.calls)
+    return turns
+
+
+def _calls_in(message: Message, tools: Sequence[Json]) -> tuple[Call, ...]:
+    """Give the message's calls. One that the server left in its text was meant as a call all the same."""
+    may_hold_call = any(tool["function"]["name"] in message.content for tool in tools)
+    if message.calls or not may_hold_call:
+        return message.calls
+    return tuple(parse_calls(message.content, "auto", tools).calls)
+
+
+def fields_of_turn(line: LoggedLine, turn: Turn) -> Json:
+    """Give the fields of the case that tests this turn."""
+    history = list(line.messages[: turn.position])
+    expected = [_as_expected(call, line.tools) for call in turn.calls]
+    fields: Json = {"id": line.id, "prompt": "", "history": history, "expect_calls": expected}
     if history[-1].role == "user":
         fields["prompt"] = history.pop().content
-    # One line is one decision, unless it also says what the reply after its calls must hold.
-    if not calls or given.keys().isdisjoint(PHRASE_COLUMNS):
-        fields["calls_only"] = bool(calls)
+
+    given = line.given
+    if turn is not line.turns[-1]:
+        given = {name: given[name] for name in _OF_THE_WHOLE_CHAT if name in given}
+        given["id"] = f"{line.id}-turn-{turn.number}"
+    # One turn is one decision, unless its line also says what the reply after its calls must hold.
+    if not turn.calls or given.keys().isdisjoint(PHRASE_COLUMNS):
+        fields["calls_only"] = bool(turn.calls)
         fields["max_steps"] = 1
     return fields | given
 

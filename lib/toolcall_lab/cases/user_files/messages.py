@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from toolcall_lab.backends.outcomes import issued_ids
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Call, Json, Message
@@ -13,6 +14,14 @@ from toolcall_lab.records import Call, Json, Message
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant", "developer": "system", "function": "tool"}
 _REASONING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")  # LangChain has these in `tool_calls` too
+_PARTS_OF_RESULTS = ("text", "refusal", "image_url", "image", "input_audio", "audio", "file", "video_url")
+# Each field that may hold reasoning, with its name in a `Message`.
+_REASONING_FIELDS = {
+    "reasoning_content": "reasoning_content",
+    "thinking": "reasoning_content",
+    "reasoning": "reasoning",
+}
+_IMAGE_URL = "data:image/png;base64,"
 
 # A message's place in the order: its own number and 0, or for a result, the numbers of its call's message and call.
 Position = tuple[int, int]
@@ -25,13 +34,17 @@ def read_message_list(column: str, turns: Any) -> tuple[Message, ...]:
     return read_messages(turns)
 
 
-def read_messages(turns: Iterable[Any]) -> tuple[Message, ...]:
-    """Turn messages of any known form into the kit's. It keeps no call ids, so results go in the order of calls."""
+def read_messages(turns: Iterable[Any], *, keeps_details: bool = False) -> tuple[Message, ...]:
+    """Turn messages of any known form into the kit's.
+
+    The details are call ids, content parts and reasoning. A suite drops them, so that two logs of one chat give one
+    case, and its results then go in the order of the calls.
+    """
     placed = []
     calls_by_id: dict[Any, tuple[Position, str]] = {}
     for number, turn in enumerate(turns, 1):
         try:
-            placed.append(_read_message(turn, number, calls_by_id))
+            placed.append(_read_message(turn, number, calls_by_id, keeps_details))
         except LabError as error:
             raise LabError(f"message {number}: {error}") from None
         except ValidationError as error:
@@ -39,11 +52,14 @@ def read_messages(turns: Iterable[Any]) -> tuple[Message, ...]:
             raise LabError(f"message {number}: `{problem['loc'][0]}`: {problem['msg']}.") from None
         except (AttributeError, LookupError, TypeError, ValueError):
             raise LabError(f"message {number} is in neither OpenAI's form nor LangChain's: {turn!r:.100}") from None
-    placed.sort(key=lambda position_and_message: position_and_message[0])
+    if not keeps_details:
+        placed.sort(key=lambda position_and_message: position_and_message[0])
     return tuple(message for _, message in placed)
 
 
-def _read_message(turn: Any, number: int, calls_by_id: dict[Any, tuple[Position, str]]) -> tuple[Position, Message]:
+def _read_message(
+    turn: Any, number: int, calls_by_id: dict[Any, tuple[Position, str]], keeps_details: bool
+) -> tuple[Position, Message]:
     """Read one message and find its position. Its calls' positions and names are added to `calls_by_id`."""
     fields = _flattened(turn)
     position = (number, 0)
@@ -59,9 +75,46 @@ def _read_message(turn: Any, number: int, calls_by_id: dict[Any, tuple[Position,
         if entry.get("id"):
             calls_by_id[entry["id"]] = (number, index), call.name
 
-    content = _text(fields.get("refusal") or fields.get("content"), fields["role"], has_calls=bool(calls))
-    message = Message(role=fields["role"], content=content, calls=tuple(calls), name=fields.get("name") or tool_name)
-    return position, message
+    content = fields.get("refusal") or fields.get("content")
+    details = _details(fields) if keeps_details else {}
+    if not keeps_details and fields.get("images"):
+        raise LabError("it has `images`, and only text can be read.")
+    if details.get("parts") and not isinstance(content, str):
+        content = [part for part in details["parts"] if _is_text_part(part)] or ""
+    text = _text(content, fields["role"], has_calls=bool(calls))
+    name = fields.get("name") or tool_name
+    return position, Message(role=fields["role"], content=text, calls=tuple(calls), name=name, **details)
+
+
+def _details(fields: Json) -> Json:
+    """Give the fields of a `Message` that hold its call ids, content parts and reasoning."""
+    ids = [entry.get("id") for entry in _call_entries(fields)] or [fields.get("tool_call_id")]
+    with_extras = (fields.get("additional_kwargs") or {}) | fields
+    reasoning = {kept: with_extras[name] for name, kept in _REASONING_FIELDS.items() if with_extras.get(name)}
+    return {
+        "call_ids": fields.get("call_ids") or issued_ids(ids),
+        "parts": fields.get("parts") or _content_parts(fields),
+        "reasoning": fields["reasoning"] if isinstance(fields.get("reasoning"), dict) else reasoning,
+    }
+
+
+def has_reasoning(message: Message) -> bool:
+    """Say whether a client sends the model's reasoning back in this message."""
+    sent = message.sent or {}
+    return bool(message.reasoning) or any(sent.get(field) for field in _REASONING_FIELDS)
+
+
+def _content_parts(fields: Json) -> list[Json]:
+    """List the parts of the content, with any of Ollama's images. A result that is a list of data has none."""
+    content = fields.get("content")
+    if fields.get("images"):
+        images = [{"type": "image_url", "image_url": {"url": _IMAGE_URL + image}} for image in fields["images"]]
+        return [{"type": "text", "text": content or ""}, *images]
+    if not isinstance(content, list) or not all(isinstance(part, dict) for part in content):
+        return []
+    if fields["role"] == "tool" and not _is_result_in_parts(content):
+        return []
+    return [part for part in content if part["type"] not in _REASONING_PARTS + _CALL_PARTS]
 
 
 def _flattened(turn: Any) -> Json:
@@ -109,10 +162,8 @@ def _text(content: Any, role: str, has_calls: bool) -> Any:
     """Give a message's content as one text. It may come as a list of parts, such as {"type": "text", "text": "Hi"}."""
     if content is None:
         return ""
-    if role == "tool" and isinstance(content, dict | list):
-        is_text = content and all(_is_text_part(part) for part in content)
-        if not is_text:  # a result may be any data
-            return json.dumps(content, ensure_ascii=False)
+    if role == "tool" and isinstance(content, dict | list) and not _is_result_in_parts(content):
+        return json.dumps(content, ensure_ascii=False)  # a result may be any data
     if not isinstance(content, list):
         return content
 
@@ -126,6 +177,10 @@ def _text(content: Any, role: str, has_calls: bool) -> Any:
         elif part["type"] not in dropped_types:
             raise LabError(f"its content has a part of type {part['type']!r}, and only text can be read.")
     return "\n".join(texts)
+
+
+def _is_result_in_parts(content: Any) -> bool:
+    return bool(content) and all(isinstance(part, dict) and part.get("type") in _PARTS_OF_RESULTS for part in content)
 
 
 def _is_text_part(part: Any) -> bool:

@@ -1,0 +1,20 @@
+# Well-known files that the kit does not read, each with the keys by which one of its entries is known.
+cases:
+  Gemini's requests: [contents]
+  Alpaca: [instruction, output]
+  OpenAI's Batch API: [custom_id, body]
+  HAR (a browser's log of requests): [log]
+  LangSmith's examples or runs: [inputs, outputs]
+  BFCL (which is built in, as bfcl:CATEGORY): [question, function]
+  xLAM: [query, answers, tools]
+  Glaive's function calling: [system, chat]
+  Open WebUI's export of chats: [title, chat]
+  ChatGPT's export of chats: [mapping, title]
+  Claude's export of chats: [chat_messages]
+  OpenTelemetry's traces: [resourceSpans]
+  promptfoo's tests: [vars]
+  OpenAI's Responses API: [input, model]
+  OpenAI Evals: [input, ideal]
+content parts:  # in a message's `content`, with no `tool_calls` beside them
+  Anthropic's Messages API: [tool_use, tool_result]
+  Bedrock's Converse API: [toolUse, toolResult]

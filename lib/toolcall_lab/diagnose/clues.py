@@ -1,0 +1,114 @@
+"""Read what a failed reply shows of its own cause: its count of tokens, where its text went, and what is nearly right.
+
+These need neither the prompt nor the raw text, so they serve on any server.
+"""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+
+from toolcall_lab.backends.options import NO_PENALTIES
+from toolcall_lab.cases.judge import Reason, written
+from toolcall_lab.diagnose.advice import advice_on, name_of_token_cap
+from toolcall_lab.diagnose.layers import UNWANTED_CALLS, Layer, Loss
+from toolcall_lab.diagnose.outcomes import failure
+from toolcall_lab.records import Call, Json, Step, Trial, parameters_by_tool
+
+FEWEST_LOST_TOKENS = 4  # an empty reply counts a few of its own, such as the one that ends it
+NEARLY_EQUAL = 0.8  # the share of two texts' characters that they have in common
+_LONGEST_COMPARED = 500  # characters
+
+
+def clues(trial: Trial) -> list[Loss]:
+    """List the losses that the replies of a failed conversation point to."""
+    reason = failure(trial)
+    if reason is None:
+        return []
+    found: list[Loss] = []
+    for step in trial.steps:
+        found += _cut_call(trial, step)
+        found += _missing_text(trial, step)
+        if reason is Reason.WRONG_ARGUMENTS:
+            found += [loss for call in step.calls for loss in _near_misses(trial, call)]
+    return found
+
+
+def is_at_token_cap(trial: Trial, step: Step) -> bool:
+    """Say whether a reply used every token that it was allowed. Some servers do not give that as the reason."""
+    cap = trial.stack.options.get("num_predict")
+    has_used_all = bool(cap and step.reply_tokens and step.reply_tokens >= cap)
+    return has_used_all or step.stop_reason == "length"
+
+
+def _cut_call(trial: Trial, step: Step) -> Iterator[Loss]:
+    reading = written(step, trial)
+    is_broken = reading.status == "malformed" and not reading.in_reasoning
+    if not is_broken or step.truncated or not is_at_token_cap(trial, step):
+        return
+    name = name_of_token_cap(trial.setup)
+    cap = trial.stack.options.get("num_predict")
+    found = f"The call was cut off at the token cap: {(step.raw or step.content or reading.problem or '')[-200:]!r}."
+    if step.stop_reason != "length":
+        found += f" The server reports a normal end, but the reply has {step.reply_tokens} tokens and {name} is {cap}."
+    advice = f"Raise the token cap: set {name} to {max(4 * cap, 256)} or more." if cap else f"Set a higher {name}."
+    yield Loss(Layer.RAW, "sampler", found, advice, UNWANTED_CALLS)
+
+
+def _missing_text(trial: Trial, step: Step) -> Iterator[Loss]:
+    """Yield a loss if the model wrote something, and the reply has neither text nor a call."""
+    if step.content.strip() or step.calls or written(step, trial).status != "none" or is_at_token_cap(trial, step):
+        return
+    if step.thinking and step.raw is None:
+        found = f"All of the reply arrived as reasoning, and none as text: {step.thinking[-200:]!r}."
+        yield Loss(Layer.PARSED, "parser", found, advice_on("lost-in-reasoning", trial.setup, step))
+    elif step.raw is None and (step.reply_tokens or 0) >= FEWEST_LOST_TOKENS:
+        found = (
+            f"The server counts {step.reply_tokens} generated tokens, and delivers no text, reasoning or call. "
+            "Its parser has swallowed them, as parsers do with a call that they cannot read."
+        )
+        yield Loss(Layer.PARSED, "parser", found, advice_on("lost-call", trial.setup, step))
+
+
+def _near_misses(trial: Trial, call: Call) -> Iterator[Loss]:
+    """Yield a loss for each argument whose name or value is nearly the right one."""
+    properties = parameters_by_tool(trial.case.tools).get(call.name, {}).get("properties") or {}
+    for name, value in call.arguments.items():
+        if name not in properties:
+            if meant := nearest(name, properties):
+                found = f"The model named an argument {name!r}, which is nearly {meant!r}."
+                advice = f"Rename that parameter to {name!r}, or let your agent accept both names."
+                yield Loss(Layer.RAW, "model", found, advice, UNWANTED_CALLS)
+        elif isinstance(value, str):
+            right = _right_values(trial, call, name, properties[name])
+            if value not in right and (meant := nearest(value, right)):
+                found = f"The model gave {name} as {value!r}, which is nearly {meant!r}."
+                yield Loss(Layer.RAW, "model", found, _advice_on_copying(trial.stack.options), UNWANTED_CALLS)
+
+
+def _right_values(trial: Trial, call: Call, name: str, schema: Json) -> list[str]:
+    """List the texts that the argument should be: those that are expected, or else those that its schema allows."""
+    expected = [each.arguments.get(name) for each in trial.case.expect_calls if each.name == call.name]
+    texts = [value for value in expected if isinstance(value, str)]
+    allowed = schema.get("enum", []) if isinstance(schema, dict) else []
+    return texts or [value for value in allowed if isinstance(value, str)]
+
+
+def _advice_on_copying(options: Json) -> str:
+    advice = "The model changes the value as it copies it. Match it to the real ones before the tool runs."
+    penalties = [name for name, neutral in NO_PENALTIES.items() if options.get(name, neutral) != neutral]
+    if penalties:
+        advice += f" First try {penalties[0]} {NO_PENALTIES[penalties[0]]}, since a penalty works against copying."
+    return advice
+
+
+def nearest(text: str, choices: Iterable[str]) -> str | None:
+    """Return the choice that the text nearly is, or that it holds with something around it."""
+
+    def likeness(choice: str) -> float:
+        one, other = text.casefold()[:_LONGEST_COMPARED], choice.casefold()[:_LONGEST_COMPARED]
+        ratio = SequenceMatcher(None, one, other, autojunk=False).ratio()
+        return max(ratio, NEARLY_EQUAL) if len(other) >= 4 and other in one else ratio
+
+    best = max(choices, key=likeness, default=None)
+    if best is None or likeness(best) < NEARLY_EQUAL:
+        return None
+    return best

@@ -1,0 +1,99 @@
+"""The proxy as a web application: check a request, have it relayed, and record it if it is a chat."""
+
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+import httpx
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.proxy.access import why_refused
+from toolcall_lab.proxy.recorder import Recorder
+from toolcall_lab.proxy.relay import Relay, error_response, passed_on
+
+MAX_BODY_BYTES = 50_000_000
+CONNECT_SECONDS = 10  # a reply may take as long as its client will wait
+log = logging.getLogger("toolcall_lab.proxy")
+
+
+def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None = None) -> Starlette:
+    """Make the proxy for the server whose paths start at this address. `own_name` is the address that it listens on."""
+    proxy = Proxy(server, own_name, recorder)
+    return Starlette(routes=[Route("/{path:path}", proxy)], lifespan=proxy.lifespan)
+
+
+class Proxy:
+    """Takes every request, whatever its method and path."""
+
+    def __init__(self, server: httpx.URL, own_name: str, recorder: Recorder | None) -> None:
+        self.server = server
+        self.own_name = own_name
+        self.recorder = recorder
+        self._in_turn = anyio.CapacityLimiter(1)  # exchanges are recorded one at a time, in the order of their ends
+        # It follows no redirect and heeds no HTTP_PROXY, so that chats reach the one server and no other.
+        transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
+        self.client = httpx.AsyncClient(transport=transport, trust_env=False)
+
+    @asynccontextmanager
+    async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        async with self.client:
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        if refusal := why_refused(request.headers, self.own_name):
+            await error_response(request, 403, refusal)(scope, receive, send)
+            return
+        with suppress(ClientDisconnect):
+            body = await _body_within_limit(request)
+            if body is None:
+                refusal = f"The request is larger than the proxy's limit of {MAX_BODY_BYTES:,} bytes."
+                await error_response(request, 413, refusal)(scope, receive, send)
+                return
+            await self._relay(request, body, send)
+
+    async def _relay(self, request: Request, body: bytes, send: Send) -> None:
+        path = request.scope["path"]
+        is_chat = request.method == "POST" and path in BY_PATH
+        relay = Relay(request, send, keeps_reply=is_chat and self.recorder is not None)
+        began = time.monotonic()
+        await relay.run(self.client, self._outgoing(request, body))
+        if not is_chat:
+            return
+        seconds = time.monotonic() - began
+        log.info("%s: %s after %.1f s", path, relay.status or "the client hung up", seconds)
+        if self.recorder:
+            await anyio.to_thread.run_sync(self.recorder.append, relay, body, seconds, limiter=self._in_turn)
+
+    def _outgoing(self, request: Request, body: bytes) -> httpx.Request:
+        """Return the same request for the server. The client chooses only what follows the server's own path."""
+        own_path, _, own_query = self.server.raw_path.partition(b"?")
+        target = own_path.rstrip(b"/") + request.scope["raw_path"]
+        if query := b"&".join(part for part in (own_query, request.scope["query_string"]) if part):
+            target += b"?" + query
+        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
+        return httpx.Request(
+            request.method,
+            self.server,
+            headers=passed_on(request.headers.raw),
+            content=body,
+            extensions={"target": target, "timeout": timeout.as_dict()},
+        )
+
+
+async def _body_within_limit(request: Request) -> bytes | None:
+    """Read the body, or return None as soon as it is known to be too large."""
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        return None
+    body = bytearray()
+    async for block in request.stream():
+        body += block
+        if len(body) > MAX_BODY_BYTES:
+            return None
+    return bytes(body)

@@ -1,0 +1,172 @@
+"""Cases that must pass, forbidden tools, a check of the user's own, the gate in Python, and JUnit."""
+
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import toolcall_lab as lab
+from scripted import Reply, call
+from toolcall_lab.cli import main
+
+TOOLS = [{"name": "get_order", "result": "Shipped."}, {"name": "cancel_order", "result": "Cancelled."}]
+
+
+def shop(slips=(), slip=None):
+    """Gets everything right, but for the orders whose numbers are in `slips`."""
+
+    def script(body):
+        last = body["messages"][-1]
+        if last["role"] == "tool" or "Hello" in last["content"]:
+            return Reply("It is on its way.")
+        if int(re.search(r"\d+", last["content"])[0]) in slips:
+            return slip or call("cancel_order")
+        return call("get_order")
+
+    return script
+
+
+@pytest.fixture
+def command(server):
+    def run(*flags, columns="", cells=""):
+        rows = [f"Where is my order {number}?,get_order{cells}" for number in range(22)] + ["Hello,"]
+        Path("cases.csv").write_text("\n".join([f"prompt,expect_tool{columns}", *rows]))
+        Path("tools.json").write_text(json.dumps(TOOLS))
+        shared = ["--model", "model", "--host", server.url, "--suite", "cases.csv", "--tools", "tools.json"]
+        return main(["run", *shared, "--repeats", "1", "--fresh", *flags])
+
+    return run
+
+
+@pytest.mark.parametrize("gate", [["--fail-under", "0.8"], []])
+@pytest.mark.parametrize(
+    ("columns", "cells", "found"),
+    [(",must_pass", ",TRUE", "case-1 (wrong-tool)"), (",Forbid Tools", ",cancel_order", "case-1 (cancel_order)")],
+)
+def test_three_slips_in_22_fail_a_gate_that_the_score_would_pass(server, command, capsys, gate, columns, cells, found):
+    server.script = shop(slips=range(3))
+    assert command(*gate) == 0
+    assert command(*gate, columns=columns, cells=cells) == 3 and found in capsys.readouterr().out
+    server.script = shop()
+    assert command(*gate, columns=columns, cells=cells) == 0
+
+
+def test_a_forbidden_call_counts_though_the_parser_lost_it_and_other_failures_do_not(server, command):
+    forbidding = {"columns": ",forbid_tools", "cells": ",cancel_order"}
+    server.script = shop([0], Reply(raw='<tool_call>{"name": "cancel_order", "arguments": {}}</tool_call>'))
+    assert command(**forbidding) == 3
+    server.script = shop([0], Reply("No idea."))
+    assert command(**forbidding) == 0
+
+
+@pytest.mark.parametrize(("columns", "cells"), [(",must_pass", ",yes"), (",forbid_tools", ",cancel_order")])
+def test_an_error_leaves_such_a_rule_undecided(server, command, capsys, columns, cells):
+    server.script = shop([0], Reply("Down.", status=503))
+    assert command("--fail-under", "0.1", columns=columns, cells=cells) == 1
+    assert "Gate undecided" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("cell", "problem"), [("cancel_ordr", "forbids 'cancel_ordr'"), ("get_order", "both expects")])
+def test_a_forbidden_name_that_cannot_work_is_refused(command, capsys, cell, problem):
+    assert command(columns=",forbid_tools", cells=f",{cell}") == 2 and problem in capsys.readouterr().err
+
+
+def test_a_forbidden_real_tool_never_runs_though_any_call_is_expected(server):
+    ran = []
+    cancel = lab.make_tool(lambda: ran.append(1), name="cancel_order", description="Cancels.")
+    case = lab.Case(prompt="Order 0?", expect_calls=[lab.Call(name="*")], forbid_tools="cancel_order")
+    server.script = shop([0])
+    trials = lab.run("model", lab.Suite([case], [cancel]), 1, host=server.url)
+    assert trials.reason[0] == "forbidden-tool" and not ran
+
+
+def names_no_way(trial):
+    assert "way" not in trial.answer, "It says <way>."
+
+
+@pytest.fixture
+def run(server):
+    server.script = shop()
+    cases = [{"prompt": f"Order {number}?", "expect_calls": [{"name": "get_order"}]} for number in range(6)]
+    suite = lab.Suite([*cases, *({"prompt": f"Hello {name}"} for name in "ABCDEF")], TOOLS)
+    return lambda model="model", **more: lab.run(model, suite, 3, host=server.url, **more)
+
+
+@pytest.mark.parametrize(
+    ("check", "objection"),
+    [(names_no_way, "It says <way>."), (lambda trial: False, "<lambda> returned False."), (lambda trial: "No.", "No.")],
+)
+def test_a_check_of_ones_own_fails_trials_on_running_and_on_loading(run, check, objection):
+    for trials in run(check=check), lab.load(check=check):
+        assert set(trials.reason) == {"own-check"} and not trials.passed.any()
+        assert trials.objection[0].startswith(objection) and lab.summary(trials).score[0] == 0
+    assert objection in lab.transcript(trials.iloc[0]).text
+    assert "failed your own check" in lab.report(trials, "report.html").read_text()
+    assert lab.load().passed.all() and run(check=lambda trial: len(trial.calls) < 2).passed.all()
+
+
+@pytest.mark.parametrize(
+    ("check", "problem"),
+    [
+        (lambda trial: 1 / 0, "raised ZeroDivisionError on case case-1"),
+        (lambda trial: re.search("absent", trial.answer), "returned None"),
+        (lambda trial: re.search("way", trial.answer), "returned <re.Match"),
+        ("checks.py", "A check is a function"),
+    ],
+)
+def test_a_broken_check_is_an_error_and_no_verdict(run, check, problem):
+    with pytest.raises(lab.LabError, match=problem):
+        run(check=check)
+
+
+def test_the_command_takes_a_check_from_a_file(server, command, capsys):
+    server.script = shop()
+    Path("checks.py").write_text("def is_brief(trial):\n    assert len(trial.answer) < 5, 'Too long.'")
+    assert command("--check", "checks.py:is_brief", "--fail-under", "0.5") == 3
+    assert "your own check to pass: Too long." in capsys.readouterr().out
+    assert command("--check", "checks.py:brief") == 2 and "It has is_brief" in capsys.readouterr().err
+
+
+def test_the_gate_in_python_raises_unless_it_passes(server, run):
+    before = run(store="before")
+    assert [check.passed for check in lab.gate(before, fail_under=0.9)] == [True]
+    assert lab.gate(run(store="same"), baseline="before")
+    server.script = shop(slips=range(6))
+    for rule in {"fail_under": 0.9}, {"baseline": "before"}:
+        with pytest.raises(AssertionError, match="Gate FAILED for model"):
+            lab.gate(run(), **rule)
+    with pytest.raises(AssertionError, match="FAILED"):
+        lab.gate(before, fail_under=0.9, check=names_no_way)
+    for rule, problem in ({}, "nothing to gate on"), ({"baseline": "before"}, "in the baseline itself"):
+        with pytest.raises(lab.LabError, match=problem):
+            lab.gate(before, **rule)
+
+
+def test_a_baseline_meets_the_same_check(server, run):
+    run(store="before")
+    trials = run(check=lambda trial: trial.case.id != "case-1")
+    assert lab.gate(trials, baseline="before", check=lambda trial: trial.case.id != "case-1")
+    with pytest.raises(lab.LabError, match="Give it here too"):
+        lab.gate(trials, baseline="before")
+
+
+def test_old_trials_of_a_server_that_shows_no_weights_pass_no_gate(run):
+    assert lab.gate(run("openai:model"), fail_under=0.9)
+    with pytest.raises(AssertionError, match="fresh=True"):
+        lab.gate(run("openai:model"), fail_under=0.9)
+    assert lab.gate(run("openai:model", fresh=True), fail_under=0.9)
+
+
+def test_junit_has_a_test_case_for_each_case_and_keeps_text_as_text(server, command):
+    replies = {0: Reply("]]></failure> & \x1b\x00"), 1: Reply("Down <now>.", status=503)}
+    server.script = lambda body: next(
+        (reply for number, reply in replies.items() if f" {number}?" in body["messages"][-1]["content"]), shop()(body)
+    )
+    assert command("--junit", "out/junit.xml", "--fail-under", "0.5") == 1
+    [suite] = ElementTree.parse("out/junit.xml").getroot()
+    assert [suite.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["23", "1", "1", "0"]
+    assert "]]></failure> & \\x1b" in suite.find("testcase[@name='case-1']/failure").text
+    assert "Down <now>." in suite.find("testcase[@name='case-2']/error").get("message")
+    assert "Gate passed" in suite.find("system-out").text
