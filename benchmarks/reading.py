@@ -7,7 +7,6 @@ Each reading runs in a fresh process. Imports are not timed, but they count towa
 
 import argparse
 import csv
-import gzip
 import json
 import os
 import random
@@ -47,9 +46,11 @@ def write_store(folder: Path, size: int) -> None:
 
 def _published_conversations() -> list[bytes]:
     """List the lines of the published trials that are whole conversations, one for each setup and case."""
+    from toolcall_lab.trials.store import open_trials  # not at the top, where another checkout's library is imported
+
     lines = {}
     for path in sorted((ROOT / "data/published").rglob("*.jsonl*")):
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with open_trials(path) as file:
             for line in file:
                 trial = json.loads(line)
                 is_whole = trial["kind"] == "sample" and not trial["error"] and trial["setup"]["max_steps"] > 1
