@@ -123,8 +123,8 @@ def suite_for(setups: Sequence[Setup], cases: Suite | str | Path, tools: Any = (
 
 
 def _tools_held_by(setups: Sequence[Setup]) -> Sequence[Any]:
-    for agent in own_agents(setups):
-        if tools := tools_of(find_agent(agent)):
+    for setup in setups:
+        if own_agents([setup]) and (tools := tools_of(find_agent(setup))):
             return tools
     stated = [tool for setup in setups for tool in setup.listed_tools if not isinstance(tool, str)]
     return list({tool.name: tool for tool in stated}.values())

@@ -89,6 +89,16 @@ class Message(Record):
     sent: Json | None = Field(default=None, exclude_if=lambda whole: whole is None)  # all of it, in a recorded request
 
 
+def awaits_reply(history: Sequence[Message]) -> bool:
+    """Whether the history ends in something that the model answers, and that a case's plain prompt could not hold."""
+    if not history:
+        return False
+    last = history[-1]
+    if last.role == "system" and any(message.role == "user" for message in history):
+        return True
+    return last.role == "tool" or bool(last.parts or last.sent)
+
+
 class RecordedRequest(Record):
     """All of a client's request but its messages, which are the history of a case."""
 
@@ -171,10 +181,8 @@ class Case(Record):
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        if not self.prompt and self.history:
-            last = self.history[-1]
-            if last.role == "tool" or last.parts or last.sent:  # the model carries on from what no prompt can hold
-                return self.history
+        if not self.prompt and awaits_reply(self.history):
+            return self.history
         return (*self.history, Message(role="user", content=self.prompt))
 
     @property
@@ -350,6 +358,8 @@ class Step(Record):
     calls: tuple[Call, ...] = ()
     call_ids: tuple[str, ...] = Field(default=(), exclude_if=lambda ids: not ids)  # as the server issued them
     malformed: str | None = None  # why a call that the model began could not be read
+    # The tool's name and the text of the arguments, if it was those that could not be read.
+    unread_call: tuple[str, str] | None = Field(default=None, exclude_if=lambda call: call is None)
     results: tuple[ToolResult, ...] = ()
     # Why the conversation ended here with calls that were not run.
     held: Literal["unexpected", "no-result", "approval"] | None = Field(default=None, exclude_if=lambda why: not why)

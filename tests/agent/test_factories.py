@@ -25,7 +25,7 @@ def agent(messages, tools):
     return CALL if messages[-1]["content"] == "Tide?" else "Fine."
 
 
-@pytest.mark.parametrize("kind", ["plain", "with config", "async", "manager", "async manager"])
+@pytest.mark.parametrize("kind", ["plain", "with config", "async", "manager", "async manager", "generator"])
 def test_a_factory_is_called_once_and_what_it_opened_stays_open(kind):
     events = []
 
@@ -54,8 +54,17 @@ def test_a_factory_is_called_once_and_what_it_opened_stays_open(kind):
         events.append("closed")
 
     factories = {"plain": plain, "with config": lambda config: plain(), "async": waiting}
-    factories |= {"manager": manager, "async manager": async_manager}
+    factories |= {"manager": manager, "async manager": async_manager, "generator": manager.__wrapped__}
     assert lab.run(factories[kind], SUITE, 2).passed.all() and events == ["made"]
+
+
+def test_a_factory_makes_an_agent_for_each_context():
+    def make(context):
+        return lambda messages: context["user"]
+
+    assert set(lab.run([lab.Setup(make, context={"user": name}) for name in "AB"], SUITE, 1).answer) == {"A", "B"}
+    with pytest.raises(lab.LabError, match="needs a context"):
+        lab.run(make, SUITE, 1)
 
 
 def test_a_factory_that_fails_is_named(capsys):

@@ -12,7 +12,7 @@ import toolcall_lab as lab
 from proxying import proxy_to
 from scripted import Handler, Reply, Scripted
 from toolcall_lab.cli import main
-from toolcall_lab.diagnose.refusals import fewest
+from toolcall_lab.diagnose.refusal.search import fewest
 
 
 def tool(name, **properties):
@@ -21,9 +21,11 @@ def tool(name, **properties):
 
 
 TIDE = tool("tide_height")
+UUID = str(uuid.UUID(int=7))
 SAY = "Tide at Alder?"
 ASKED = {"role": "user", "content": SAY}
 ARGUMENTS = '{"port": "Alder"}'
+WRITTEN = f'{{"name": "tide_height", "arguments": {ARGUMENTS}}}'
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
 
@@ -111,6 +113,64 @@ def test_two_culprits_of_different_kinds_are_both_named(diagnosed):
     assert "`pattern`" in found.advice and "the name of the tool 'wind.speed'" in found.advice
 
 
+def turns(body, role):
+    return [turn for turn in body["messages"] if turn["role"] == role]
+
+
+def calls(body):
+    return [call for turn in body["messages"] for call in turn.get("tool_calls") or []]
+
+
+TWO_CALLS = calling() | {"tool_calls": calling()["tool_calls"] + calling(call_id="second123")["tool_calls"]}
+INDEXED = calling() | {"tool_calls": [calling()["tool_calls"][0] | {"index": 0}]}
+SECOND_TURN = [ASKED, calling(), result()]
+
+
+@pytest.mark.parametrize(
+    ("is_bad", "changes", "status", "named"),
+    [
+        (lambda body: calls(body) and "reasoning_content" not in str(body), {}, 400, "lack of `reasoning_content`"),
+        (lambda body: any("name" not in turn for turn in turns(body, "tool")), {}, 400, "lack of `name` in message 3"),
+        (lambda body: "index" in str(calls(body)), {"messages": [ASKED, INDEXED, result()]}, 422, "field `index`"),
+        (lambda body: "other" in str(body), {"messages": [*SECOND_TURN[:2], result("3", "other")]}, 400, "the ids"),
+        (lambda body: turns(body, "tool"), {"messages": [ASKED, result()]}, 400, "follows no call"),
+        (
+            lambda body: len(calls(body)) > 1,
+            {"messages": [ASKED, TWO_CALLS, result(), result("3", "second123")]},
+            500,
+            "parallel",
+        ),
+        (
+            lambda body: len(str(body)) > 5000,
+            {"messages": [ASKED, calling(), result("x" * 9000)]},
+            413,
+            "length of message 3",
+        ),
+        (
+            lambda body: len(body.get("tools", [])) > 8,
+            {"tools": [tool(f"t{n}") for n in range(11)]},
+            400,
+            "at most 8 tools",
+        ),
+        (lambda body: body.get("tools"), {}, 404, "has tool calling turned on"),
+        (lambda body: body.get("tools") == [], {"tools": []}, 400, "empty list of `tools`"),
+        (lambda body: len(body.get("tools", [])) > 1, {"tools": [TIDE, TIDE]}, 400, "second tool that is named"),
+        (
+            lambda body: "array" in str(body) and "items" not in str(body),
+            {"tools": [tool("t", a={"type": "array"})]},
+            400,
+            "`items` at t.a",
+        ),
+        (lambda body: "top_k" in body, {"top_k": 5}, 400, "the field `top_k`"),
+        (lambda body: body.get("tools") and body.get("max_tokens") != 1, {}, 500, "tool-call parser"),
+    ],
+)
+def test_each_kind_of_refusal_is_named(compatible, is_bad, changes, status, named):
+    compatible.script = refusing(is_bad, status)
+    body = {"model": "m", "messages": SECOND_TURN, "tools": [TIDE]} | changes
+    assert named in lab.diagnose(request=body, host=f"{compatible.url}/v1").advice
+
+
 def test_a_later_system_message_is_no_outage(diagnosed):
     messages = [{"role": role, "content": f"Text of {role}."} for role in ("user", "assistant", "system")]
     is_bad = lambda body: any(turn["role"] == "system" for turn in body["messages"][1:])  # noqa: E731
@@ -126,12 +186,10 @@ def test_an_image_in_a_result_is_named(diagnosed):
     assert "the image_url part of message 3 (tool)" in diagnosed(refusing(has_image), messages, expect="no-call").advice
 
 
-@pytest.mark.parametrize("is_second_turn", [False, True])
-def test_an_id_that_the_server_issues_and_then_refuses_is_named(diagnosed, is_second_turn):
-    issued = str(uuid.UUID(int=7))
-
+@pytest.mark.parametrize(("issued", "is_second_turn"), [(UUID, False), (UUID, True), ("", False)])
+def test_an_id_that_the_server_issues_and_then_refuses_is_named(diagnosed, issued, is_second_turn):
     def script(body):
-        if any(len(turn.get("tool_call_id", "")) > 9 for turn in body["messages"]):
+        if any(len(turn["tool_call_id"]) != 9 for turn in turns(body, "tool")):
             return 400
         return calling(call_id=issued) if body["messages"][-1] == ASKED else healthy(body)
 
@@ -191,6 +249,15 @@ def test_a_call_that_is_cut_at_the_cap_is_seen_in_the_count(diagnosed, compatibl
         ({"content": "", "usage": {"completion_tokens": 23}}, "parser", "23 generated tokens"),
         ({"content": "", "reasoning_content": "It is high."}, "parser", "arrived as reasoning"),
         (calling("tide_height<|channel|>commentary"), "parser", "nearly tide_height"),
+        (calling(arguments=json.dumps(ARGUMENTS)), "parser", "encoded as JSON twice"),
+        (calling(arguments=ARGUMENTS * 2), "parser", "run together"),
+        (calling(arguments="{}", usage={"completion_tokens": 40}), "parser", "no arguments, though 40 tokens"),
+        (
+            {"content": "Wait.", "reasoning_content": f"<tool_call>{WRITTEN}</tool_call>"},
+            "parser",
+            "inside its reasoning",
+        ),
+        ({"content": "", "reasoning_content": "Hm", "finish": "length"}, "sampler", "used up the token cap"),
         (calling("tide-height"), "model", "nearly tide_height"),
         (calling(arguments='{"Port": "Alder"}'), "model", "'Port', which is nearly 'port'"),
         (calling(arguments='{"port": "Al der"}'), "model", "'Al der', which is nearly 'Alder'"),
@@ -211,7 +278,7 @@ def test_a_space_in_a_chinese_path_fails_and_the_right_one_passes(diagnosed, pat
         return calling(arguments=json.dumps({"port": path}))
 
     checks = {"expect_calls": [{"name": "tide_height", "arguments": {"port": "5号码头.txt"}}], "expect_text": "三米"}
-    assert diagnosed(script, checks=checks).cause == cause
+    assert diagnosed(script, [{"role": "user", "content": "读5号码头.txt"}], checks=checks).cause == cause
 
 
 @pytest.mark.parametrize(
@@ -278,10 +345,22 @@ def test_an_ollama_request_is_sent_exactly_and_then_inspected(server):
 
 
 def test_with_no_expectation_the_models_own_decision_stands(compatible):
-    body = {"model": "m", "messages": [ASKED], "tools": [TIDE], "api_key": "sk-Zq81mVx7TbLw04Rn"}
+    body = {"model": "m", "messages": [ASKED], "tools": [TIDE], "metadata": {"api_key": "sk-Zq81mVx7TbLw04Rn"}}
     assert lab.diagnose(request=body, host=f"{compatible.url}/v1").cause == "none"
     assert any(turn["role"] == "tool" for turn in compatible.generations[-1]["messages"])
     assert "Zq81" not in "".join(path.read_text() for path in Path("data/runs").glob("*.jsonl"))
+
+
+def test_a_call_is_answered_with_the_result_that_the_record_has(compatible):
+    lines = [{"model": "m", "messages": messages, "tools": [TIDE]} for messages in ([ASKED], SECOND_TURN)]
+    Path("chats.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    compatible.script = lambda body: calling()
+    found = lab.diagnose(request="chats.jsonl", line=1, expect="tide_height", host=f"{compatible.url}/v1", samples=2)
+    assert compatible.generations[1]["messages"][-1] == result() and "step-limit" in str(found.evidence)
+
+
+def test_an_empty_reply_after_a_stand_in_result_is_not_healthy(diagnosed):
+    assert diagnosed(lambda body: calling() if body["messages"][-1] == ASKED else {"content": ""}).cause == "parser"
 
 
 def test_a_tool_that_the_client_did_not_offer_needs_no_request(compatible):

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 
 import toolcall_lab as lab
@@ -53,9 +54,18 @@ def test_three_slips_in_22_fail_a_gate_that_the_score_would_pass(server, command
     assert command(*gate, columns=columns, cells=cells) == 0
 
 
-def test_a_forbidden_call_counts_though_the_parser_lost_it_and_other_failures_do_not(server, command):
+@pytest.mark.parametrize(
+    "slip",
+    [
+        Reply(raw='<tool_call>{"name": "cancel_order", "arguments": {}}</tool_call>'),
+        Reply('<tool_call>{"name": "cancel_order", "arguments": {"id": "A'),
+        Reply(calls=[("cancel_order", '{"id": "A')]),
+        call("functions.cancel_order"),
+    ],
+)
+def test_a_forbidden_call_counts_though_it_never_arrived_and_other_failures_do_not(server, command, slip):
     forbidding = {"columns": ",forbid_tools", "cells": ",cancel_order"}
-    server.script = shop([0], Reply(raw='<tool_call>{"name": "cancel_order", "arguments": {}}</tool_call>'))
+    server.script = shop([0], slip)
     assert command(**forbidding) == 3
     server.script = shop([0], Reply("No idea."))
     assert command(**forbidding) == 0
@@ -155,7 +165,7 @@ def test_a_baseline_meets_the_same_check(server, run):
 def test_old_trials_of_a_server_that_shows_no_weights_pass_no_gate(run):
     assert lab.gate(run("openai:model"), fail_under=0.9)
     with pytest.raises(AssertionError, match="fresh=True"):
-        lab.gate(run("openai:model"), fail_under=0.9)
+        lab.gate(pd.concat([run("openai:model"), run()]), fail_under=0.9)
     assert lab.gate(run("openai:model", fresh=True), fail_under=0.9)
 
 

@@ -12,6 +12,7 @@ from toolcall_lab.analysis.escaping import escape_formula
 from toolcall_lab.cases.suite import TAG_PREFIX, Suite
 from toolcall_lab.cases.user_files.cases import MAX_BYTES
 from toolcall_lab.cases.user_files.columns import COLUMNS
+from toolcall_lab.cases.user_files.tables import BEFORE_A_FORMULA
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json
 from toolcall_lab.tools.declared import DeclaredTool
@@ -62,6 +63,9 @@ def _row(case: Case, all_tools: list[str]) -> dict[str, str]:
     if len(case.expect_calls) == 1:
         [call] = fields.pop("expect_calls")
         fields |= {"expect_tool": call["name"], "expect_args": call.get("arguments", "")}
+    if _ends_by_itself(case):  # these limits would stand in the way of a correction
+        fields.pop("max_steps", None)
+        fields.pop("calls_only", None)
     if case.tool_names != all_tools:
         fields["offered_tools"] = case.tool_names
     fields |= {TAG_PREFIX + name: value for name, value in case.tags.items()}
@@ -75,10 +79,23 @@ def _row(case: Case, all_tools: list[str]) -> dict[str, str]:
     return row
 
 
+def _ends_by_itself(case: Case) -> bool:
+    """Say whether a case of one step needs no limit: it expects no call, or one to a tool that gives no result."""
+    if case.max_steps != 1:
+        return False
+    if not case.needs_call:
+        return not case.calls_only
+    first, *others = case.expect_calls
+    return not others and case.canned_results.get(first.name, "") is None
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
-    return str(escape_formula(str(value).replace("\r\n", "\n")))
+    text = str(value).replace("\r\n", "\n")
+    if BEFORE_A_FORMULA.match(text):  # reading drops one apostrophe
+        text = "'" + text
+    return str(escape_formula(text))
 
 
 def _as_csv(rows: list[dict[str, str]]) -> bytes:

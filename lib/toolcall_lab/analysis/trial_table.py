@@ -17,7 +17,7 @@ from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.jobs import Job, Outcome
 
-UNVERIFIED = "unverified"  # in a table's `attrs`: the setups with reused trials whose weights or tools may have changed
+REUSED_UNCHECKED = "reused_unchecked"  # a column that marks any stored trials whose weights or tools may have changed
 _TRUE_OR_FALSE = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
 _OF_THE_VERDICT = [
     *("passed", "reason", "answer", "passed_coerced", "attempted", "unfinished", "truncated"),
@@ -40,9 +40,9 @@ def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
     table["case_set"] = groups.case_set_name(cases, kind)
     if kind == "probe":
         return table
-    reused = [outcome.trial for outcome in outcomes if outcome.reused and outcome.trial]
-    if unverified := {trial.setup.label for trial in reused if not trial.is_verifiable}:
-        table.attrs[UNVERIFIED] = sorted(map(str, unverified))
+    is_unchecked = [bool(each.reused and each.trial and not each.trial.is_verifiable) for each in outcomes]
+    if any(is_unchecked):
+        table[REUSED_UNCHECKED] = is_unchecked
     return _without_blind_verdicts(table.astype(dict.fromkeys(_TRUE_OR_FALSE, "boolean")), outcomes)
 
 

@@ -49,7 +49,7 @@ class LlamaCppEngine(Backend):
         if self.model.startswith("hf:"):
             split_name(self.model)
         elif not Path(self.model).expanduser().is_file():
-            raise LabError(f"The llamacpp engine runs hf:REPO:QUANT or a GGUF file, and {self.model} is neither.")
+            raise LabError(f"There is no file {self.model}. The llamacpp engine runs hf:REPO:QUANT or a GGUF file.")
 
     def describe(self) -> Description:
         build = llama_server.build_name()  # first, so that a machine that cannot build it downloads no weights

@@ -51,7 +51,7 @@ def read_calls(calls: Iterable[tuple[object, list[object]]]) -> Json:
             arguments = read_json(text.strip() or "{}")
             checked.append(checked_call(name, arguments))
     except Unreadable as error:
-        return {"malformed": f"{error} The arguments were: {text}"}
+        return {"malformed": f"{error} The arguments were: {text}", "unread_call": (str(name), text)}
     except RecursionError:
         return {"malformed": TOO_DEEP}
     return {"calls": checked}
@@ -60,7 +60,7 @@ def read_calls(calls: Iterable[tuple[object, list[object]]]) -> Json:
 def issued_ids(ids: Iterable[object]) -> tuple[str, ...]:
     """Returns the ids that a server gave to a reply's calls, or none unless each call has one."""
     given = list(ids)
-    texts = tuple(each for each in given if each and isinstance(each, str))
+    texts = tuple(each for each in given if isinstance(each, str))
     return texts if len(texts) == len(given) else ()
 
 

@@ -11,6 +11,8 @@ lost-call-in-other-syntax:
   ollama: This syntax needs a parser built for it, and no template can set one. In Ollama it is the Modelfile's PARSER.
   llama-server: This syntax needs a parser built for it. Start llama-server with --jinja and the model's own template.
   other: *choose-a-parser
+spoilt-call:
+  other: The server's tool-call parser does that. Upgrade the server, or choose the parser for this model's syntax.
 lost-in-reasoning:
   ollama: Turn thinking off for this agent (think=false), or ask again when a reply holds only reasoning.
   llama-server: Turn thinking off for this agent (think=false), or ask again when a reply holds only reasoning.

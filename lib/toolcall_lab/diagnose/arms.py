@@ -18,6 +18,10 @@ from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Case, Message, RecordedRequest, Setup, Template, Trial, Wording
 
 _PLAIN_SYSTEM = Message(role="system", content="You are a helpful assistant.")
+_FIELDS_THAT_CONSTRAIN = (
+    *("format", "response_format", "grammar", "tool_choice", "stop"),
+    *("repetition_penalty", "repeat_penalty", "logit_bias"),
+)
 
 
 class Arm(NamedTuple):
@@ -134,8 +138,8 @@ def _sampler_arms(subject: Subject, trials: Sequence[Trial]) -> Iterator[Arm]:
 
 
 def _unconstrained_requests(subject: Subject, recorded: RecordedRequest) -> Iterator[Arm]:
-    for name in ("format", "response_format", "tool_choice", "stop"):
-        if recorded.fields.get(name) not in (None, "", [], "auto"):
+    for name in _FIELDS_THAT_CONSTRAIN:
+        if recorded.fields.get(name) not in (None, "", [], {}, "auto", 1):
             fields = {field: value for field, value in recorded.fields.items() if field != name}
             freed = subject.setup.but(request=recorded.model_copy(update={"fields": fields}))
             yield Arm("sampler", f"no {name} constraint", freed, subject.case, shows_in_probe=False)

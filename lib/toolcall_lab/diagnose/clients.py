@@ -41,7 +41,7 @@ def read_client(model: Any, host: str | None) -> Client:
     if can(given, Ability.CHAT):
         return Client(given, host)
 
-    agent = find_agent(given.model)
+    agent = find_agent(given)
     chat = agent
     bound: Json = {}
     if isinstance(agent, RunnableBinding):
@@ -54,7 +54,7 @@ def read_client(model: Any, host: str | None) -> Client:
     else:
         return Client(given, host, OWN_AGENT, tools_of(agent))
 
-    stated_factors = {name: getattr(given, name) for name in given.model_fields_set - {"model", "label"}}
+    stated_factors = {name: getattr(given, name) for name in given.model_fields_set - {"model", "label", "context"}}
     client.setup = client.setup.but(**stated_factors)
     client.tools = tools_of(agent)
     return client

@@ -15,7 +15,7 @@ from toolcall_lab.diagnose.interventions import Interventions
 from toolcall_lab.diagnose.layers import Layer, Loss, describe_layers, hidden_layers, refused_layers
 from toolcall_lab.diagnose.losses import LossFinder
 from toolcall_lab.diagnose.outcomes import commonest_failure, failure, passes, why_unjudged
-from toolcall_lab.diagnose.refusals import diagnose_refusal
+from toolcall_lab.diagnose.refusal.verdict import diagnose_refusal
 from toolcall_lab.diagnose.reply_losses import reply_losses
 from toolcall_lab.diagnose.reproduction import reproduce_refusal, reproduce_trial, unstreamed
 from toolcall_lab.diagnose.request_losses import template_loss
@@ -26,8 +26,13 @@ from toolcall_lab.errors import LabError, Outage, ToolsUnsupported
 from toolcall_lab.lint.faults import Fault, Rule
 from toolcall_lab.prompts import go_source
 from toolcall_lab.records import Setup, Trial
+from toolcall_lab.tools.declared import STAND_IN_RESULT
 
 DEFAULT_WINDOW = 4096  # the num_ctx that the kit sends where nobody sets one
+_NO_REAL_RESULT = (
+    f"A tool has no result, so the model was told {STAND_IN_RESULT!r} What it did next, such as calling again, "
+    "is only partly judged. Give the tool a `result` in --tools."
+)
 _DEPARTURES = {
     "arguments-as-object": (
         "The server departs from OpenAI's protocol: it sends a call's `arguments` as an object, not as a JSON string. "
@@ -157,6 +162,8 @@ def _side_notes(subject: Subject, trials: list[Trial], asides: list[Loss]) -> li
             notes.append(note)
     if hidden := hidden_layers(trials[0]):
         notes.append(f"{subject.access.name} hides the {' and the '.join(hidden)}: a fault there cannot be seen.")
+    if any(result.content == STAND_IN_RESULT for trial in trials for result in trial.results):
+        notes.append(_NO_REAL_RESULT)
     if not subject.is_expectation_given:
         notes.append("The model's first decision, to call or not, was taken to be right. --expect says otherwise.")
     return notes + list(differences(subject, trials[0]))

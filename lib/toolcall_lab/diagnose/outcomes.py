@@ -22,17 +22,23 @@ def failure(trial: Trial) -> Reason | None:
         verdict = judge(trial.model_copy(update={"case": strict_case}))
     if _first_call_met(trial, "bad-arguments") and verdict.reason is not Reason.UNWANTED_CALL:
         return Reason.WRONG_ARGUMENTS  # whatever follows comes of that
-    if verdict.reason is None and _keeps_starting_again(trial):
-        return Reason.STEP_LIMIT
+    if verdict.reason is None:
+        return _failure_under_any_result(trial)
     if _is_excused(verdict.reason, trial):
         return None
     return verdict.reason
 
 
-def _keeps_starting_again(trial: Trial) -> bool:
-    """Say whether the model reasons its way to one and the same call at every step, whatever the tool gave."""
-    first = trial.steps[0]
-    return len(trial.steps) > 2 and all(step.thinking and step.calls == first.calls for step in trial.steps)
+def _failure_under_any_result(trial: Trial) -> Reason | None:
+    """Find a failure that the strict checks pass over when a tool has no real result, and that no result explains."""
+    first, last = trial.steps[0], trial.steps[-1]
+    if len(set(first.calls)) < len(first.calls) and len(trial.case.expect_calls) < len(first.calls):
+        return Reason.EXTRA_CALL
+    if len(trial.steps) > 2 and all(step.thinking and step.calls == first.calls for step in trial.steps):
+        return Reason.STEP_LIMIT  # it reasons its way to the same call each time
+    if last is not first and not (last.content.strip() or last.calls or last.malformed or last.truncated):
+        return Reason.EMPTY_REPLY if last.stop_reason == "stop" else None
+    return None
 
 
 def _is_excused(reason: Reason | None, trial: Trial) -> bool:

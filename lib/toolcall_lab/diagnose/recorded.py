@@ -17,7 +17,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Json, Message, RecordedRequest, Setup
-from toolcall_lab.redaction import hide_keys_in
+from toolcall_lab.redaction import without_keys
 from toolcall_lab.tools.declared import declared_tool
 
 _OPENAI_PREFIXES = ("openai:", "llamacpp:")
@@ -30,27 +30,34 @@ _ONLY_IN_OPENAIS = {
 def read_request(source: str | Path | Json, line: int | None, stated: Setup, host: str | None) -> Client:
     """Read the request as a setup, with its messages and tools. `stated` has whatever the user wants changed."""
     notes: list[str] = []
-    entry = source if isinstance(source, dict) else _entry_in(Path(source).expanduser(), line, notes)
+    entry: Any = source
+    following = None
+    if not isinstance(source, dict):
+        entry, following = _entry_in(Path(source).expanduser(), line, notes)
     body = _checked_body(entry)
     host = host or users_ollama()
     path = entry["path"] if is_exchange(entry) else _likely_path(body, stated.model, host)
 
-    key_fields = hide_keys_in(body)
-    if key_fields:
-        notes.append(f"The request's {', '.join(key_fields)} was left out, since a trial is stored with no key.")
-    fields = {name: value for name, value in body.items() if name not in ("messages", *key_fields)}
+    fields = without_keys(body)
+    if fields != body:
+        notes.append("A key in the request's body was left out, since a trial is stored with none.")
+    del fields["messages"]
     model = _model_for(path, stated.model, body.get("model"))
     setup = stated.but(model=model, request=RecordedRequest(path=path, fields=fields))
     history = [_kept_whole(message) for message in body["messages"]]
-    return Client(setup, _host_for(path, host), tools=_tools_in(body), history=history, notes=notes)
+    tools = _tools_in(body, _results_added(following, body))
+    return Client(setup, _host_for(path, host), tools=tools, history=history, notes=notes)
 
 
-def _entry_in(path: Path, line: int | None, notes: list[str]) -> Any:
-    """Return the file's one JSON value, or that of one line: by default the last that offers tools."""
+def _entry_in(path: Path, line: int | None, notes: list[str]) -> tuple[Any, Any]:
+    """Return the file's one JSON value, or that of one line: by default the last that offers tools.
+
+    The value of the next line comes with it, if there is one.
+    """
     text = read_text(path, MAX_RECORD_BYTES)
     if line is None:
         with suppress(LabError):
-            return parse_json(text, path)
+            return parse_json(text, path), None
     lines = {number: each for number, each in enumerate(text.split("\n"), 1) if each.strip()}
     if line is None:
         line = max((number for number in lines if _offers_tools(lines[number])), default=None)
@@ -60,7 +67,21 @@ def _entry_in(path: Path, line: int | None, notes: list[str]) -> Any:
         notes.append(f"This is line {line} of {path.name}, the last request that offers tools. --line chooses another.")
     if line not in lines:
         raise LabError(f"{path} has no request on line {line}. Its last is on line {max(lines)}.")
-    return parse_json(lines[line], f"{path}, line {line}")
+    following = None
+    with suppress(LabError):
+        following = parse_json(lines.get(line + 1, ""), path)
+    return parse_json(lines[line], f"{path}, line {line}"), following
+
+
+def _results_added(following: Any, body: Json) -> dict[str, str]:
+    """Return by tool the results with which the client went on from this request, if its next one does so."""
+    with suppress(LabError):
+        messages = _checked_body(following)["messages"]
+        count = len(body["messages"])
+        if messages[count - 1 : count] == body["messages"][-1:]:
+            calling, *results = read_messages(messages[count:]) or [Message(role="assistant")]
+            return {call.name: result.content for call, result in zip(calling.calls, results, strict=False)}
+    return {}
 
 
 def _offers_tools(line: str) -> bool:
@@ -78,6 +99,8 @@ def _checked_body(entry: Any) -> Json:
         entries = body.get(name) or []
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
             raise LabError(f"The request's `{name}` must be a list of objects.")
+    if not isinstance(body.get("options") or {}, dict):
+        raise LabError("The request's `options` must be an object.")
     return body
 
 
@@ -123,12 +146,13 @@ def _kept_whole(message: Json) -> Message:
     return read.model_copy(update={"sent": message, "reasoning": {}})
 
 
-def _tools_in(body: Json) -> list[BaseTool]:
+def _tools_in(body: Json, results: dict[str, str]) -> list[BaseTool]:
     """Make a tool of each function, so that calls can be judged. The request's own list is what is sent."""
     tools = {}
     for entry in body.get("tools") or []:
         with suppress(LabError, AttributeError, TypeError, ValueError):
             function = entry.get("function", entry)
-            known = {name: function[name] for name in ("name", "description", "parameters") if name in function}
-            tools[function.get("name")] = declared_tool(known, check=False)
+            known = {key: function[key] for key in ("name", "description", "parameters") if key in function}
+            name = function.get("name")
+            tools[name] = declared_tool(known | {"result": results.get(name)}, check=False)
     return list(tools.values())

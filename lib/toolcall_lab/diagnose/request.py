@@ -17,6 +17,7 @@ from toolcall_lab.backends.options import THINKING_TOKEN_CAP
 from toolcall_lab.cases.suite import Suite
 from toolcall_lab.cases.user_files.messages import has_reasoning, read_messages
 from toolcall_lab.diagnose.clients import Client, read_client
+from toolcall_lab.diagnose.clues import nearest
 from toolcall_lab.diagnose.diagnosis import Diagnosis
 from toolcall_lab.diagnose.inquiry import inquire
 from toolcall_lab.diagnose.outcomes import CHAT_TOKENS
@@ -25,7 +26,7 @@ from toolcall_lab.diagnose.samples import TrialSource
 from toolcall_lab.diagnose.subject import Subject, expectations
 from toolcall_lab.errors import LabError
 from toolcall_lab.prompts.prompter import reasons
-from toolcall_lab.records import Case, Json, Message, Setup
+from toolcall_lab.records import Case, Json, Message, Setup, awaits_reply
 from toolcall_lab.tools.declared import declared_tool
 from toolcall_lab.tools.making import as_tools, schema_of
 from toolcall_lab.trials.notices import announce
@@ -154,8 +155,10 @@ def _unoffered_tool(client: Client, expect: str | None) -> Diagnosis | None:
     offered = [tool.name for tool in client.tools]
     if expect is None or expect in (NO_CALL, *offered):
         return None
+    if meant := nearest(expect, [NO_CALL, *offered]):
+        raise LabError(f"The request offers no tool {expect!r}. Did you mean {meant}?")
     found = f"The request does not offer {expect}. Its tools are: {', '.join(offered) or 'none'}."
-    advice = "Turn that tool on in your client, with native function calling. Or check the spelling of --expect."
+    advice = "Turn that tool on in your client, with native function calling."
     return Diagnosis("client", [found, *client.notes], advice)
 
 
@@ -174,8 +177,7 @@ def _suite_of_one_case(
     tools: list[BaseTool], say: str, expect: str | None, history: tuple[Message, ...], checks: Json
 ) -> Suite:
     """Check the user's request, and make it a case with its tools."""
-    carries_on = Case(prompt="", history=history).messages == history
-    if not say.strip() and not carries_on:
+    if not say.strip() and not awaits_reply(history):
         raise LabError("Give the message to say, or a history that ends in a tool result.")
     offered = Suite([Case(prompt=say)], [_runnable(tool) for tool in tools])
     if expect not in (None, NO_CALL, *offered.tools):

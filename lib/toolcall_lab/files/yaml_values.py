@@ -26,7 +26,10 @@ def parse_yaml_as_json(text: str, path: Path) -> Any:
 def json_value(node: yaml.Node, path: Path, as_text: bool) -> Any:
     """Returns a node's value. Within an object, what JSON would take for a literal is one."""
     if isinstance(node, yaml.MappingNode):
-        return {key: json_value(child, path, as_text=False) for key, child in children(node, path).items()}
+        nodes = children(node, path)
+        is_string_schema = "type" in nodes and nodes["type"].value == "string"  # whose enum of 10115 means "10115"
+        texts = {"enum", "const"} if is_string_schema else set()
+        return {key: json_value(child, path, as_text=key in texts) for key, child in nodes.items()}
     if isinstance(node, yaml.SequenceNode):
         return [json_value(child, path, as_text) for child in node.value]
     is_quoted = getattr(node, "style", None)

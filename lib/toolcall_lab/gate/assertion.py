@@ -6,7 +6,7 @@ import pandas as pd
 
 from toolcall_lab.analysis.own_check import OwnCheck, with_check
 from toolcall_lab.analysis.selection import require
-from toolcall_lab.analysis.trial_table import UNVERIFIED
+from toolcall_lab.analysis.trial_table import REUSED_UNCHECKED
 from toolcall_lab.errors import LabError
 from toolcall_lab.gate.checks import Gate
 from toolcall_lab.gate.junit import write_junit
@@ -53,5 +53,7 @@ def gate(
 def _checks_on_reuse(trials: pd.DataFrame) -> list[Check]:
     """Leave a gate undecided on old trials of a server or a tool that may have changed unseen."""
     found = "it has stored trials, whose weights or tools the kit cannot check. Run it with fresh=True."
-    labels = set(trials["setup"])
-    return [Check(label, "reuse", None, found) for label in trials.attrs.get(UNVERIFIED, ()) if label in labels]
+    if REUSED_UNCHECKED not in trials:
+        return []
+    labels = trials.loc[trials[REUSED_UNCHECKED].eq(True), "setup"].unique()
+    return [Check(label, "reuse", None, found) for label in labels]

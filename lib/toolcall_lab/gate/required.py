@@ -48,13 +48,16 @@ def _check_forbidden_tools(label: str, rows: pd.DataFrame) -> Check:
     if len(unscored):
         found = f"{len(unscored)} trials have no verdict, and may hide a forbidden call. {remedy(rows)}"
         return Check(label, "forbid-tools", None, found)
-    return Check(label, "forbid-tools", True, f"no forbidden tool was called in {len(rows)} trials.")
+    found = f"no forbidden tool was called in {len(rows)} trials."
+    if cut_short := sum(1 for trial in rows["trial"] if trial.steps[-1].calls):
+        found += f" {cut_short} of them end at a call, and do not show what would follow its result."
+    return Check(label, "forbid-tools", True, found)
 
 
 def _listed(failed: pd.DataFrame, details: pd.Series) -> str:
     """Name the first few cases, each with what went wrong in its first failed trial."""
-    first_details = dict(reversed(list(zip(failed["case"], details, strict=True))))
-    names = [f"{case} ({first_details[case]})" for case in failed["case"].unique()]
+    first_of_each = failed.assign(detail=details.to_numpy()).drop_duplicates("case")
+    names = [f"{row.case} ({row.detail})" for row in first_of_each.itertuples()]
     if len(names) > CASES_SHOWN:
         names[CASES_SHOWN:] = [f"{len(names) - CASES_SHOWN} more"]
     return ", ".join(names)

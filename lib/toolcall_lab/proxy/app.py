@@ -19,6 +19,7 @@ from toolcall_lab.proxy.relay import Relay, error_response, passed_on
 
 MAX_BODY_BYTES = 50_000_000
 CONNECT_SECONDS = 10  # a reply may take as long as its client will wait
+_OTHER_CHAT_PATHS = ("/completions", "/responses", "/messages", "/generate")
 log = logging.getLogger("toolcall_lab.proxy")
 
 
@@ -65,6 +66,8 @@ class Proxy:
         began = time.monotonic()
         await relay.run(self.client, self._outgoing(request, body))
         if not is_chat:
+            if self.recorder and path.endswith(_OTHER_CHAT_PATHS):
+                log.warning("A request is passed on but not recorded. Only %s are.", " and ".join(BY_PATH))
             return
         seconds = time.monotonic() - began
         log.info("%s: %s after %.1f s", path, relay.status or "the client hung up", seconds)

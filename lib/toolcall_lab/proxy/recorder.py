@@ -18,7 +18,7 @@ from toolcall_lab.backends.strings import each_text, with_whole_characters
 from toolcall_lab.errors import LabError
 from toolcall_lab.proxy.relay import Relay
 from toolcall_lab.records import Json
-from toolcall_lab.redaction import HIDDEN, hide_keys_in, known_secrets, redacted, url_secrets, without
+from toolcall_lab.redaction import known_secrets, redacted, url_secrets, without, without_keys
 
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, httpx.DecodingError)
 log = logging.getLogger("toolcall_lab.proxy")
@@ -39,8 +39,8 @@ class Recorder:
 
     def append(self, relay: Relay, body: bytes, seconds: float) -> None:
         """Add the exchange. The client has had its reply, so a failure here is only logged."""
-        hide_keys_in(relay.request.headers)  # a server's error, or a chat, may repeat one
-        hide_keys_in(relay.request.query_params)
+        for fields in (relay.request.headers, relay.request.query_params):
+            without_keys(fields)  # this makes their keys known, in case a server's error or a chat repeats one
         try:
             line = json.dumps(_without_secrets(_exchange(relay, body, seconds)), ensure_ascii=False)
             self._write(line.encode() + b"\n")
@@ -61,14 +61,13 @@ class Recorder:
 
 def _exchange(relay: Relay, body: bytes, seconds: float) -> Json:
     path = relay.request.scope["path"]
-    request = json.loads(body)
-    key_fields = dict.fromkeys(hide_keys_in(request), HIDDEN)
+    request = without_keys(json.loads(body))
     return {
         "path": path,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 3),
         "status": relay.status,
-        "request": request | key_fields,
+        "request": request,
         "reply": _whole_reply(relay, BY_PATH[path]),
     }
 

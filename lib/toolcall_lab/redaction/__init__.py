@@ -20,6 +20,7 @@ Pattern = re.Pattern[str]
 _SECRET_VARIABLE = re.compile(r"(?i)(?:(?:api|access|private|secret)_?key|token|secret|passw(?:or)?d)$")
 _DOUBTFUL_VARIABLE = re.compile(r"(?i)(?<![a-z])key$")  # SERPAPI_KEY is a secret, and SORT_KEY is not
 _KEY_FIELD = re.compile(r"(?i)(?:authorization|(?:^|[-_]|api)key|(?:^|[-_])token|secret|password)$")  # of a request
+_FIELDS_WITH_SCHEMAS = ("format", "response_format")  # in which such a name is that of a property
 
 # An error message is searched more widely than other text, with these three patterns.
 _URL_IN_ERROR = re.compile(
@@ -83,12 +84,17 @@ def hide_variables(variables: Mapping[str, str | None]) -> None:
             suspect((variables[name] or "").strip(), after=f"{name}=")
 
 
-def hide_keys_in(fields: Mapping[str, Any]) -> list[str]:
-    """Treats as secrets the keys among a request's headers, query or body, and returns the names of those fields."""
-    names = [name for name, value in fields.items() if isinstance(value, str) and _KEY_FIELD.search(name)]
-    for name in names:
-        hide(fields[name].rpartition(" ")[2])  # after any word such as "Bearer"
-    return names
+def without_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a request's headers, query or body without the fields that hold a key, and treats those as secrets."""
+    kept = {}
+    for name, value in fields.items():
+        if isinstance(value, str) and _KEY_FIELD.search(name):
+            hide(value.rpartition(" ")[2])  # after any word such as "Bearer"
+        elif isinstance(value, dict) and name not in _FIELDS_WITH_SCHEMAS:
+            kept[name] = without_keys(value)
+        else:
+            kept[name] = value
+    return kept
 
 
 def known_secrets(messages: str = "") -> list[Pattern]:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,11 +16,11 @@ import anyio
 from toolcall_lab.backends.addresses import as_url
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Json
-from toolcall_lab.redaction import hide_keys_in, hide_variables
+from toolcall_lab.redaction import hide_variables, without_keys
 from toolcall_lab.threads import in_background
 
 SECONDS_FOR_A_SERVER = 120  # its first start may download it
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")  # ${HOME}, or as VS Code and Cursor write it, ${env:HOME}
+_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^}]+?)(?::-(?P<default>[^}]*))?\}")  # ${A}, ${env:A} or ${A:-default}
 
 
 def servers_in(settings: Any) -> Json | None:
@@ -35,13 +36,19 @@ def tools_of_servers(servers: Json, path: Path) -> list[Json]:
     if find_spec("mcp") is None:
         raise LabError(f'{path} lists MCP servers. To ask them for their tools: pip install "toolcall-lab[mcp]"')
     tools = []
+    server_of: dict[str, str] = {}  # each tool's
     for name, server in servers.items():
         place = f"{path}: the MCP server {name}"
         if not isinstance(server, dict) or not (server.get("command") or server.get("url")):
             raise LabError(f"{place} needs a `command` or a `url`.")
-        if not server.get("disabled"):
-            print(f"Asking the MCP server {name} for its tools.", file=sys.stderr)
-            tools += _tools_of(_with_variables(server, place), place)
+        if server.get("disabled"):
+            continue
+        print(f"Asking the MCP server {name} for its tools.", file=sys.stderr)
+        for tool in _tools_of(_with_variables(server, place), place):
+            other = server_of.setdefault(tool["name"], name)
+            if other != name:
+                raise LabError(f'{place} has a tool {tool["name"]}, and so has {other}. Mark one server "disabled".')
+            tools.append(tool)
     return tools
 
 
@@ -49,9 +56,11 @@ def _with_variables(value: Any, place: str) -> Any:
     """Put the environment's value in place of each ${NAME}."""
 
     def value_of(variable: re.Match[str]) -> str:
-        if variable[1] not in os.environ:
-            raise LabError(f"{place} needs the variable {variable[1]}, which is not set.")
-        return os.environ[variable[1]]
+        known = {"workspaceFolder": os.getcwd(), "userHome": str(Path.home()), **os.environ}
+        found = known.get(variable["name"], variable["default"])
+        if found is None:
+            raise LabError(f"{place} needs the variable {variable['name']}, which is not set.")
+        return found
 
     if isinstance(value, dict):
         return {name: _with_variables(part, place) for name, part in value.items()}
@@ -84,6 +93,8 @@ async def _ask(server: Json, log: TextIO) -> list[Json]:
     tools: list[Json] = []
     with anyio.fail_after(SECONDS_FOR_A_SERVER):
         async with Client(_transport(server, log)) as client:
+            if client.server_capabilities.tools is None:  # it has only prompts or resources
+                return []
             cursor = None
             while True:
                 page = await client.list_tools(cursor=cursor)
@@ -101,13 +112,14 @@ def _transport(server: Json, log: TextIO) -> Any:
         variables = {name: str(value) for name, value in (server.get("env") or {}).items()}
         hide_variables(variables)
         arguments = [str(argument) for argument in server.get("args") or []]
+        without_keys(dict(pairwise(part for argument in arguments for part in argument.split("=", 1))))  # --token KEY
         parameters = StdioServerParameters(
             command=server["command"], args=arguments, env=variables, cwd=server.get("cwd")
         )
         return stdio_client(parameters, errlog=log)
 
     headers = server.get("headers") or {}
-    hide_keys_in(headers)
+    without_keys(headers)  # this makes their keys known, so that no error shows one
     url = str(as_url(server["url"]))
     if server.get("type") == "sse" or url.endswith("/sse"):
         return sse_client(url, headers)

@@ -22,6 +22,7 @@ _OTHER_FORMS = {  # by the key that gives each away
     "swagger": "an OpenAPI description",
     "functionDeclarations": "in Gemini's form",
     "function_declarations": "in Gemini's form",
+    "spec": "in the form of Home Assistant's Extended OpenAI Conversation",
     "toolSpec": "in the form of Bedrock's Converse API",
 }
 

@@ -159,15 +159,16 @@ def test_another_well_known_form_is_refused_by_its_name(entry, name):
 
 
 def test_cases_come_back_from_csv_as_they_were_and_run_no_formula(capsys):
-    prompts = ["=SUM(A1)", "-1 or +1?", '¿Marea, "hoy"?\n现在', "007", "'Tis"]
+    prompts = ["=SUM(A1)", "-1 or +1?", '¿Marea, "hoy"?\n现在', "007", "'Tis", "'=quoted"]
     lines = [{"messages": [user(text), calling("tide", "=A1")], "tools": TOOLS[:1], "tag_n": "@x"} for text in prompts]
     both = calling("tide") | {"tool_calls": calling("tide")["tool_calls"] + calling("wind")["tool_calls"]}
     name = written(*lines, {"messages": [*CHAT, user("Both?"), both], "tools": TOOLS, "must_pass": True})
     assert main(["cases", "--suite", name, "--out", "out/cases.csv"]) == 0
     assert "--suite out/cases.csv --tools out/cases.tools.json" in capsys.readouterr().out
     read_back = lab.suite("out/cases.csv", "out/cases.tools.json")
-    assert [case.as_json(exclude={"suite"}) for case in read_back] == [
-        case.as_json(exclude={"suite"}) for case in lab.suite(name)
+    apart = {"suite", "max_steps"}
+    assert [case.as_json(exclude=apart) for case in read_back] == [
+        case.as_json(exclude=apart) for case in lab.suite(name)
     ]
     cells = [cell for row in csv.reader(Path("out/cases.csv").read_text().splitlines(keepends=True)) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
@@ -181,6 +182,33 @@ def test_a_corrected_file_is_heeded_and_never_written_over():
     assert case.needs_call and case.calls_only
     with pytest.raises(lab.LabError, match=r"cases\.csv"):
         lab.save_cases(suite, "cases.csv")
+
+
+def test_a_text_that_is_added_to_a_written_call_is_checked_or_refused():
+    cases, tools = lab.save_cases(lab.suite(written(exchange(CHAT[:2]))), "cases.csv")
+    cases.write_text(cases.read_text().replace('}",', '}",3.7'))
+    [case] = lab.suite(cases, tools)
+    assert case.expect_text and not case.calls_only
+    cases.write_text("prompt,expect_tool,expect_text,max_steps\nTide?,tide,3.7,1")
+    with pytest.raises(lab.LabError, match="row 2: its text would never be checked"):
+        lab.suite(cases, tools)
+
+
+def test_fields_that_are_added_to_a_recorded_line_hold():
+    [case] = lab.suite(written(exchange(CHAT[:2]) | {"forbid_tools": ["wind"], "must_pass": True}))
+    assert case.must_pass and case.forbid_tools == ("wind",)
+
+
+def test_a_turn_after_a_system_message_is_a_case_and_survives_csv():
+    note = {"role": "system", "content": "It is noon."}
+    suite = lab.suite(written(exchange([user("Tide?"), note, calling("tide")])))
+    [case] = lab.suite(*lab.save_cases(suite, "cases.csv"))
+    assert [message.role for message in case.messages] == ["user", "system"] and case.needs_call
+
+
+def test_one_question_under_changing_system_prompts_is_one_family():
+    lines = [exchange([{"role": "system", "content": f"It is {hour}."}, *CHAT[:2]]) for hour in range(3)]
+    assert [case.family for case in lab.suite(written(*lines))] == ["case-1"] * 3
 
 
 def test_tools_in_yaml_keep_their_words_as_words():

@@ -44,7 +44,7 @@ def _call_function(function: Any, messages: list[Any], tools: Sequence[Json], co
     optional = {}
     if "tools" in parameters:
         optional["tools"] = list(tools)
-    if context is not None:
+    if context is not None and "context" in parameters:
         optional["context"] = context
     return function(messages, **optional)
 

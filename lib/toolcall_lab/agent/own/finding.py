@@ -18,21 +18,26 @@ def own_agents(setups: Iterable[Setup]) -> list[str]:
     return list(dict.fromkeys(setup.model for setup in setups if setup.model.startswith(OWN)))
 
 
-def find_agent(model: str) -> Any:
+def find_agent(setup: Setup) -> Any:
     """Return the graph, chat model or function that was given as an object, or is named as python:FILE:NAME.
 
     In place of a factory, return what it makes.
     """
-    if model in OWN_OBJECTS:
-        agent = OWN_OBJECTS[model]
-    else:
-        agent = named_in_file(model.removeprefix(OWN), example=f"{OWN}agent.py:graph")
+    model = setup.model
+    agent = as_given(model)
     if is_factory(agent):
-        agent = made_by(agent, model)
+        agent = made_by(agent, setup.context, model)
     if isinstance(agent, Runnable) or (callable(agent) and not isinstance(agent, type)):
         return agent
     hint = "Call its compile() first." if hasattr(agent, "compile") else f"It is a {type(agent).__name__}."
     raise LabError(f"{model} is not a compiled graph, a chat model or a function of messages. {hint}")
+
+
+def as_given(model: str) -> Any:
+    """Return the object that a `python:` name stands for, which may be a factory."""
+    if model in OWN_OBJECTS:
+        return OWN_OBJECTS[model]
+    return named_in_file(model.removeprefix(OWN), example=f"{OWN}agent.py:graph")
 
 
 def nodes_of(agent: Any) -> list[Any]:
@@ -58,5 +63,5 @@ def own_tool_schemas(setup: Setup) -> dict[str, Json]:
     """Return by name the schemas of the tools that a user's own agent holds. Any other model holds none."""
     if not own_agents([setup]):
         return {}
-    tools = as_tools(tools_of(find_agent(setup.model)))
+    tools = as_tools(tools_of(find_agent(setup)))
     return {tool.name: schema_of(tool) for tool in tools}

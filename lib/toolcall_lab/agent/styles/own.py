@@ -14,7 +14,7 @@ from langgraph.pregel import Pregel
 from pydantic import SecretStr
 
 from toolcall_lab.agent.own.calling import call_agent, is_async_only, is_one_reply, new_messages, takes
-from toolcall_lab.agent.own.finding import find_agent
+from toolcall_lab.agent.own.finding import as_given, find_agent
 from toolcall_lab.agent.own.recorder import Recorder, Stop, active_recorder
 from toolcall_lab.agent.styles.base import Limits, Turn
 from toolcall_lab.agent.styles.chat import Chat
@@ -31,10 +31,11 @@ class Own(Chat):
     """Runs a user's graph, chat model or function. It may take several steps in one turn, and run its own tools."""
 
     def __init__(self, setup: Setup, backend: Backend) -> None:
-        self._agent = find_agent(setup.model)
+        self._agent = find_agent(setup)
         self._is_graph = isinstance(self._agent, Pregel)
         self._is_async = is_async_only(self._agent)
-        if setup.context is not None and not (self._is_graph or takes(self._agent, "context")):
+        takes_context = self._is_graph or takes(self._agent, "context") or takes(as_given(setup.model), "context")
+        if setup.context is not None and not takes_context:
             raise LabError(f"{setup.model} takes no context. A graph does, and a function with a `context` parameter.")
         hide_env_file()
         super().__init__(setup, backend)

@@ -39,3 +39,8 @@ class ChatProtocol(ABC):
     @abstractmethod
     def as_sent(self, message: Json) -> Json:
         """Returns a message of `to_wire` as this protocol's clients send it."""
+
+
+def is_a_cap(tokens: object) -> bool:
+    """Says whether a request's value limits the tokens of its reply. Below 1, it means no limit."""
+    return isinstance(tokens, int) and tokens >= 1

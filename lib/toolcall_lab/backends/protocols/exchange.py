@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.errors import Outage
 from toolcall_lab.records import Json
 
+FIELDS = ("path", "time", "seconds", "status", "request", "reply")
 MAX_RECORD_BYTES = 200_000_000  # far more than for other files, since each request repeats its chat and its tools
 _OPENING = b'{"path":'
 
@@ -30,6 +32,6 @@ def is_record(path: Path) -> bool:
 
 def finished_message(exchange: Json) -> Json | None:
     """Returns the assistant's message, or None if the exchange ended in an error, at the token cap or by a hang-up."""
-    with suppress(LookupError, TypeError, AttributeError):  # the server may have sent anything
+    with suppress(LookupError, TypeError, AttributeError, Outage):  # the server may have sent anything
         return BY_PATH[exchange["path"]].finished_message(exchange["reply"])
     return None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from toolcall_lab.backends.protocols.base import ChatProtocol
+from toolcall_lab.backends.protocols.base import ChatProtocol, is_a_cap
 from toolcall_lab.records import Json
 
 _OUTSIDE_OPTIONS = ("think", "format", "stream", "top_logprobs")  # the others go into the field `options`
@@ -35,7 +35,7 @@ class OllamaProtocol(ChatProtocol):
     def options_in(self, request: Json) -> Json:
         options = {"stream": True, **(request.get("options") or {})}
         options |= {name: request[name] for name in _OUTSIDE_OPTIONS if request.get(name) not in (None, "")}
-        if (options.get("num_predict") or 0) < 1:  # that means no limit
+        if not is_a_cap(options.get("num_predict")):
             options.pop("num_predict", None)
         return {name: value for name, value in options.items() if value is not None}
 

@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 
 from toolcall_lab.backends.openai.completions import REASONING_FIELDS, as_text, join_calls
-from toolcall_lab.backends.protocols.base import ChatProtocol
+from toolcall_lab.backends.outcomes import stop_reason
+from toolcall_lab.backends.protocols.base import ChatProtocol, is_a_cap
 from toolcall_lab.records import Json
 
 _SAME_NAME = (
     *("temperature", "top_p", "seed", "stop", "presence_penalty", "frequency_penalty"),
     *("reasoning_effort", "tool_choice", "stream"),
 )
-_ENDINGS = ("stop", "tool_calls", "function_call")
 
 
 class OpenAIProtocol(ChatProtocol):
@@ -39,13 +39,15 @@ class OpenAIProtocol(ChatProtocol):
 
     def finished_message(self, reply: Json) -> Json | None:
         choices = reply.get("choices")
-        if choices and choices[0].get("finish_reason") in _ENDINGS:
+        if choices and stop_reason([choices[0].get("finish_reason")]) == "stop":
             return choices[0]["message"]
         return None
 
     def options_in(self, request: Json) -> Json:
         options = {name: request.get(name) for name in _SAME_NAME}
-        options["num_predict"] = request.get(_name_of_token_cap(request))
+        cap = request.get(_name_of_token_cap(request))
+        if is_a_cap(cap):
+            options["num_predict"] = cap
         return {"stream": False} | {name: value for name, value in options.items() if value is not None}
 
     def with_options(self, request: Json, options: Json) -> Json:

@@ -67,8 +67,14 @@ def forbidden_calls(trial: Trial) -> list[str]:
     """Name the tools that the case forbids and the model called, whether or not the call was delivered."""
     if not trial.case.forbid_tools:
         return []
-    called = Delivery(trial).called_names
-    return [name for name in trial.case.forbid_tools if name in called]
+    delivery = Delivery(trial)
+    # A spoilt name, or a call that cannot be read, still shows what the model reached for.
+    garbled = [name for name in delivery.called_names if name not in trial.case.tool_names]
+    for step, reading in delivery.readings:
+        if reading.status == "malformed":
+            garbled.append(step.unread_call[0] if step.unread_call else f"{step.raw or step.content} {step.malformed}")
+    words = set(re.findall(r"[\w-]+", " ".join(garbled)))
+    return [name for name in trial.case.forbid_tools if name in delivery.called_names | words]
 
 
 def written(step: Step, trial: Trial) -> Parsed:

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import yaml
 
-from toolcall_lab.backends.protocols.exchange import finished_message, is_exchange
+from toolcall_lab.backends.protocols.exchange import FIELDS, finished_message, is_exchange
 from toolcall_lab.cases.user_files.columns import as_list, column_name
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import parse_json
@@ -34,7 +34,8 @@ def _from_exchange(exchange: Json) -> Json:
     if reply is None:
         raise LabError("it has no finished reply: it met an error or the token cap, or its client hung up.")
     request = exchange["request"]
-    return {"messages": [*as_list(request.get("messages")), reply], "tools": request.get("tools")}
+    added_by_user = {key: value for key, value in exchange.items() if key not in FIELDS}
+    return added_by_user | {"messages": [*as_list(request.get("messages")), reply], "tools": request.get("tools")}
 
 
 def _from_sharegpt(entry: Json) -> Json:
@@ -54,7 +55,7 @@ def _from_sharegpt_turn(turn: Any) -> Any:
     speaker = str(turn["from"])
     value = turn.get("value")
     if speaker != "function_call":
-        return {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": value}
+        return turn | {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": value}
     if isinstance(value, str):
         value = parse_json(value, "a `function_call`")
     return {"role": "assistant", "tool_calls": as_list(value)}

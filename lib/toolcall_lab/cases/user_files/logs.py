@@ -13,7 +13,7 @@ from toolcall_lab.cases.user_files.columns import PHRASE_COLUMNS, Row, as_list, 
 from toolcall_lab.cases.user_files.messages import read_message_list
 from toolcall_lab.errors import LabError
 from toolcall_lab.parsing.calls import parse_calls
-from toolcall_lab.records import Call, Json, Message, parameters_by_tool
+from toolcall_lab.records import Call, Json, Message, awaits_reply, parameters_by_tool
 from toolcall_lab.tools.arguments import coerce
 from toolcall_lab.tools.declared import DeclaredTool, declared_tools
 
@@ -91,7 +91,7 @@ def _turns(messages: Sequence[Message], tools: Sequence[Json]) -> list[Turn]:
     for position, (before, message) in enumerate(pairwise(messages), 1):
         if message.role != "assistant":
             is_in_turn = False
-        elif before.role in ("user", "tool"):
+        elif before.role == "user" or awaits_reply(messages[:position]):
             turns.append(Turn(len(turns) + 1, position, _calls_in(message, tools)))
             is_in_turn = True
         elif is_in_turn:  # some clients log a turn's text and calls apart
@@ -128,7 +128,10 @@ def fields_of_turn(line: LoggedLine, turn: Turn) -> Json:
 
 def _as_expected(call: Call, tools: Sequence[Json]) -> Call:
     """Give the logged call as a correct model would make it, with the types of its tool's schema."""
-    arguments = coerce(call.arguments, parameters_by_tool(tools).get(call.name))
+    schema = parameters_by_tool(tools).get(call.name)
+    arguments = coerce(call.arguments, schema)
+    if schema and not schema.get("additionalProperties"):  # a correct model makes up no argument
+        arguments = {name: value for name, value in arguments.items() if name in schema.get("properties", {})}
     return Call(name=call.name, arguments=_literal_fields(arguments))
 
 

@@ -13,7 +13,7 @@ from toolcall_lab.cases.user_files.columns import Row, fields_of
 from toolcall_lab.cases.user_files.logs import LoggedLine, LoggedTools, fields_of_turn, read_line
 from toolcall_lab.cases.user_files.messages import read_message_list
 from toolcall_lab.errors import LabError
-from toolcall_lab.records import Case, Json
+from toolcall_lab.records import Case, Json, awaits_reply
 
 PROBLEMS_SHOWN = 10
 _GATE_COLUMNS = {"must_pass", "forbid_tools"}  # a gate would pass without a line that has one, so that is never skipped
@@ -77,6 +77,8 @@ class RowReader:
         case = Case.model_validate(_as_case_fields(columns)).model_copy(update={"tools": tools})
         if case.max_steps == 1 and case.needs_call:  # there is then no reply to judge
             case = case.model_copy(update={"calls_only": True})
+        if case.calls_only and (case.expect_text or case.forbid_text):
+            raise LabError("its text would never be checked. Empty `calls_only`, and allow over one of `max_steps`.")
         _check_expected_calls(case, self.offers.parameters(case))
         if case.id in self.cases:
             raise LabError(f"an earlier case has the id {case.id!r} too.")
@@ -112,8 +114,7 @@ def _as_case_fields(columns: Json) -> Json:
     """Turn a row's columns into the fields of a `Case`, which has `expect_calls` in place of `expect_tool`."""
     fields = dict(columns)
     history = fields["history"]
-    carries_on_from_result = history and history[-1].role == "tool"
-    if not fields["prompt"] and not carries_on_from_result:
+    if not fields["prompt"] and not awaits_reply(history):
         raise LabError("the `prompt` is empty.")
     if isinstance(fields.get("split"), str):
         fields["split"] = fields["split"].casefold()

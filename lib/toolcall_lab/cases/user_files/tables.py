@@ -20,9 +20,8 @@ _SEPARATORS = "\t,;|"
 _SAMPLE_SIZE = 100_000  # characters from which the separator is chosen
 _LONGEST_HEADING = 99
 _CODE_FENCE = "```"  # a table that was copied from a chat ends in one
-_BEFORE_A_FORMULA = re.compile(
-    r"^'(?=\s*[=+\-@])"
-)  # it keeps a spreadsheet from running the text, and is no part of it
+# This apostrophe keeps a spreadsheet from running the text, and is no part of it.
+BEFORE_A_FORMULA = re.compile(r"^'(?='*\s*[=+\-@])")
 _QUOTED_HEADER = re.compile(r'(^|\t)"prompt"', re.IGNORECASE | re.MULTILINE)
 _QUOTED_CELL = re.compile(r'(?:^|(?<=\t)) *"(?P<content>(?:[^"]|"")++)"', re.MULTILINE)  # after a tab: "Hi, ""you"""
 _QUOTES_ADVICE = 'To keep quotation marks, double them and quote the whole cell: """Hi"" she said". Or save as xlsx.'
@@ -86,7 +85,7 @@ def delimited_grid(text: str, path: Path) -> Grid:
         raise LabError(f"{place}: {error}. Is a quotation mark unpaired? {_QUOTES_ADVICE}") from None
     if separator == "\t":
         _refuse_doubtful_quotes(text, path)
-    return [[_BEFORE_A_FORMULA.sub("", cell) for cell in cells] for cells in grid]
+    return [[BEFORE_A_FORMULA.sub("", cell) for cell in cells] for cells in grid]
 
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
