@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import toolcall_lab as lab
+from domain_suites import CALL_KINDS, NO_CALL_KINDS, accepted, domain, gold_calls, request, spoilt
 from judging import CONSTANT_REPLIES, fits_the_cap, passes
 from scripted import Reply, call, in_turn
 from toolcall_lab.cases import built_in
@@ -18,8 +19,6 @@ from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.tools.execution import execute
 
 PARTS = ["dev", "test"]
-CALL_KINDS = {"single", "choice", "parallel", "follow-up", "chain", "tool-error"}
-NO_CALL_KINDS = {"no-tool", "missing-argument", "small-talk", "knowledge", "near-miss", "after-result"}
 
 
 @pytest.fixture(scope="module")
@@ -32,18 +31,6 @@ def gold():
     """For each family: the calls of each step, and last the reply."""
     files = [Path(__file__).with_name("gold") / f"agents-{part}.yaml" for part in PARTS]
     return yaml.load("".join(file.read_text("utf-8") for file in files), yaml.CSafeLoader)
-
-
-def gold_calls(steps):
-    return [lab.Call(**made) for step in steps[:-1] for made in step]
-
-
-def domain(case):
-    return case.family.partition("-")[0]
-
-
-def request(case):
-    return [message.content for message in case.messages if message.role == "user"][-1]
 
 
 def test_every_domain_has_two_families_of_each_kind(agents):
@@ -81,20 +68,6 @@ def test_schemas_are_valid_and_describe_what_servers_drop(agents):
             assert not argument.keys() & {"format", "pattern"}, tool.name
             for name, inner in argument.get("properties", {}).items():
                 assert all(word in argument["description"] for word in [name, *inner.get("enum", [])]), tool.name
-
-
-def accepted(pattern):
-    """Values that fit, with every alternative in at least one."""
-    match pattern:
-        case {"any_of": options}:
-            return [value for option in options for value in accepted(option)]
-        case {"contains": inner} | {"$loosely": inner} | {"$optional": inner} | {"$only": inner}:
-            return accepted(inner)
-        case dict():
-            values = {name: accepted(inner) for name, inner in pattern.items()}
-            first = {name: options[0] for name, options in values.items()}
-            return [first] + [first | {name: value} for name, options in values.items() for value in options[1:]]
-    return [pattern]
 
 
 def test_expected_arguments_are_valid_and_have_a_row_of_their_own(agents):
@@ -148,14 +121,6 @@ def test_results_in_a_history_are_those_that_the_tools_give(agents):
     for case in agents:
         results = [execute(made, agents.tools).content for turn in case.history for made in turn.calls]
         assert results == [turn.content for turn in case.history if turn.role == "tool"], case.id
-
-
-def spoilt(value, schema):
-    """Copies with one value changed, or one optional argument invented."""
-    if schema["type"] != "object":
-        return [{"string": "zzz", "boolean": value is False, "array": ["zzz"]}.get(schema["type"], 987)]
-    parts = schema["properties"].items()
-    return [(value or {}) | {name: bad} for name, part in parts for bad in spoilt((value or {}).get(name), part)]
 
 
 def test_no_call_with_a_wrong_or_invented_argument_passes(agents, gold):

@@ -38,7 +38,7 @@ def right_calls(case):
     ]
 
 
-@pytest.mark.parametrize("name", ["classic", "classic-part1", "everyday", "agents", "research"])
+@pytest.mark.parametrize("name", ["classic", "classic-part1", "everyday", "agents", "unseen", "research"])
 def test_every_built_in_case_checks_its_reply(name):
     assert all(case.expect_text for case in lab.suite(name))
 

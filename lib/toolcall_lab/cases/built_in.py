@@ -39,11 +39,19 @@ def _research(name: str) -> Suite:
 
 
 def _agents(name: str) -> Suite:
-    """Make the suite of domains, such as a calendar or a bank, which each have tools and a system turn of their own."""
+    return _suite_of_domains(name, {"dev": f"{name}-dev", "test": f"{name}-test"})
+
+
+def _unseen(name: str) -> Suite:
+    return _suite_of_domains(name, {"test": name})
+
+
+def _suite_of_domains(name: str, file_by_split: dict[str, str]) -> Suite:
+    """Make a suite of domains, such as a calendar or a bank, which each have tools and a system turn of their own."""
     cases = []
     all_tools = []
-    for split in ("dev", "test"):
-        for domain in _read(f"{name}-{split}")["domains"]:
+    for split, file in file_by_split.items():
+        for domain in _read(file)["domains"]:
             tools = [table_tool(**entry) for entry in domain["tools"]]
             all_tools += tools
             for case in _cases_of(domain["families"]):
@@ -66,6 +74,7 @@ BUILT_IN = {
     "everyday": _everyday,
     "agents": _agents,
     "languages": _languages,
+    "unseen": _unseen,
     "research": _research,
 }
 NAMES = [*BUILT_IN, "everyday:dev", "everyday:test", "agents:dev", "agents:test"]

@@ -20,8 +20,8 @@ _HOST_HELP = "server to use (default: OLLAMA_HOST, else a private Ollama)"
 _AT_ONCE_HELP = "conversations at a time on one server (default: up to 16 on the llamacpp engine, else 1)"
 _ENCODING_HELP = "of the file of cases, such as cp1252 or utf-16"
 _SUITE_HELP = (
-    "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], research, small-talk, bfcl:CATEGORY, "
-    "or a file of your cases or logs (default: classic; with --tools, small-talk)"
+    "classic, classic-part1, everyday[:dev|:test], agents[:dev|:test], unseen, research, small-talk, "
+    "bfcl:CATEGORY, or a file of your cases or logs (default: classic; with --tools, small-talk)"
 )
 
 

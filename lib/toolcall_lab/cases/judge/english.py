@@ -1,4 +1,4 @@
-"""English phrases that give a bad reply away. They judge the built-in cases alone, which are all in English."""
+"""English phrases that give a bad reply away. They judge the built-in cases alone, and find English only."""
 
 import re
 
