@@ -427,6 +427,16 @@ class Trial(Record):
     def calls(self) -> list[Call]:
         return [call for step in self.steps for call in step.calls]
 
+    @cached_property
+    def was_reused(self) -> bool:
+        """Whether a run took it from the store. That is no part of the record, so it equals the one first made."""
+        return False
+
+    def as_reused(self) -> "Trial":
+        copy = self.model_copy()
+        vars(copy)["was_reused"] = True
+        return copy
+
     @property
     def is_verifiable(self) -> bool:
         """Whether its key would change with the weights and the tools. A user's tool may read anything."""

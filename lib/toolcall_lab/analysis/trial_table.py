@@ -17,7 +17,6 @@ from toolcall_lab.records import Case, Json, Kind, Trial
 from toolcall_lab.trials import probe
 from toolcall_lab.trials.jobs import Job, Outcome
 
-REUSED_UNCHECKED = "reused_unchecked"  # a column that marks any stored trials whose weights or tools may have changed
 _TRUE_OR_FALSE = ["passed", "passed_coerced", "attempted", "unfinished", "truncated"]
 _OF_THE_VERDICT = [
     *("passed", "reason", "answer", "passed_coerced", "attempted", "unfinished", "truncated"),
@@ -40,9 +39,6 @@ def of_outcomes(outcomes: Iterable[Outcome], kind: Kind) -> pd.DataFrame:
     table["case_set"] = groups.case_set_name(cases, kind)
     if kind == "probe":
         return table
-    is_unchecked = [bool(each.reused and each.trial and not each.trial.is_verifiable) for each in outcomes]
-    if any(is_unchecked):
-        table[REUSED_UNCHECKED] = is_unchecked
     return _without_blind_verdicts(table.astype(dict.fromkeys(_TRUE_OR_FALSE, "boolean")), outcomes)
 
 

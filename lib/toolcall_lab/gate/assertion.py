@@ -6,7 +6,6 @@ import pandas as pd
 
 from toolcall_lab.analysis.own_check import OwnCheck, with_check
 from toolcall_lab.analysis.selection import require
-from toolcall_lab.analysis.trial_table import REUSED_UNCHECKED
 from toolcall_lab.errors import LabError
 from toolcall_lab.gate.checks import Gate
 from toolcall_lab.gate.junit import write_junit
@@ -42,7 +41,7 @@ def gate(
     if not rules.has_rules:
         raise LabError("There is nothing to gate on. Give fail_under or baseline, or cases with must_pass.")
     rules.refuse_own_trials([trial for _, trial in records])
-    checks = rules.check(trials) + _checks_on_reuse(trials)
+    checks = rules.check(trials) + _checks_on_reuse(records)
     if junit:
         write_junit(trials, checks, junit)
     if not all(each.passed for each in checks):
@@ -50,10 +49,8 @@ def gate(
     return checks
 
 
-def _checks_on_reuse(trials: pd.DataFrame) -> list[Check]:
+def _checks_on_reuse(records: list[tuple[str, Trial]]) -> list[Check]:
     """Leave a gate undecided on old trials of a server or a tool that may have changed unseen."""
     found = "it has stored trials, whose weights or tools the kit cannot check. Run it with fresh=True."
-    if REUSED_UNCHECKED not in trials:
-        return []
-    labels = trials.loc[trials[REUSED_UNCHECKED].eq(True), "setup"].unique()
-    return [Check(label, "reuse", None, found) for label in labels]
+    labels = [label for label, trial in records if trial.was_reused and not trial.is_verifiable]
+    return [Check(label, "reuse", None, found) for label in dict.fromkeys(labels)]

@@ -69,8 +69,9 @@ class Sweep:
         trial = self._trials.get(job.name)
         if trial is None:
             return Outcome(job, None, str(self.policy.causes[job.setup.label]))
-        is_reused = not trial.error and trial.key not in self._made
-        return Outcome(job, trial, trial.error, is_reused, self._causes.get(job.name))
+        if not trial.error and trial.key not in self._made:
+            return Outcome(job, trial.as_reused(), None, reused=True)
+        return Outcome(job, trial, trial.error, cause=self._causes.get(job.name))
 
     # Planning
 
