@@ -10,11 +10,20 @@ import pytest
 import yaml
 
 import toolcall_lab as lab
-from domain_suites import CALL_KINDS, NO_CALL_KINDS, accepted, domain, gold_calls, request, spoilt
+from domain_suites import (
+    CALL_KINDS,
+    NO_CALL_KINDS,
+    accepted,
+    assert_answers_are_only_in_results,
+    assert_histories_hold_real_results,
+    assert_no_spoilt_call_passes,
+    domain,
+    gold_calls,
+    request,
+)
 from judging import CONSTANT_REPLIES, fits_the_cap, passes, tokenizer
 from scripted import Reply
 from toolcall_lab.cases.built_in import BUILT_IN
-from toolcall_lab.cases.matching import mentions, unmatched
 from toolcall_lab.records import parameters_by_tool
 from toolcall_lab.tools.execution import execute
 
@@ -171,29 +180,15 @@ def test_every_flawless_step_fits_the_token_cap(unseen, gold):
 
 
 def test_an_answer_from_a_tool_is_in_its_result_and_nowhere_else(unseen, gold):
-    for case in (case for case in unseen if case.needs_call or case.kind == "after-result"):
-        results = [execute(made, unseen.tools).content for made in gold_calls(gold[case.family])]
-        source = results or [turn.content for turn in case.history if turn.role == "tool"]
-        elsewhere = [turn.content for turn in case.messages if case.needs_call or turn.role != "tool"]
-        for group in case.expect_text:
-            assert any(mentions(" ".join(source), text) for text in group), case.id
-            assert not any(mentions(" ".join([*elsewhere, json.dumps(case.tools)]), text) for text in group), case.id
+    assert_answers_are_only_in_results(unseen, gold)
 
 
 def test_results_in_a_history_are_those_that_the_tools_give(unseen):
-    for case in unseen:
-        results = [execute(made, unseen.tools).content for turn in case.history for made in turn.calls]
-        assert results == [turn.content for turn in case.history if turn.role == "tool"], case.id
+    assert_histories_hold_real_results(unseen)
 
 
 def test_no_call_with_a_wrong_or_invented_argument_passes(unseen, gold):
-    for case in unseen.one_per_family():
-        calls, schemas = gold_calls(gold[case.family]), parameters_by_tool(case.tools)
-        for number, made in enumerate(calls):
-            for arguments in spoilt(made.arguments, schemas[made.name]):
-                wrong = [*calls[:number], lab.Call(name=made.name, arguments=arguments), *calls[number + 1 :]]
-                if not unmatched(case, wrong, coerce=False):
-                    assert execute(wrong[number], unseen.tools).error == "bad-arguments", (case.id, arguments)
+    assert_no_spoilt_call_passes(unseen, gold)
 
 
 def test_no_echo_invented_result_or_bare_refusal_passes(unseen, gold):

@@ -29,7 +29,8 @@ def transcript(source: Trial | Conversation | pd.Series, *, prompts: bool = Fals
         lines = _conversation_lines(source)
     else:
         raise LabError("A transcript takes one trial, such as trials.iloc[0], or a conversation.")
-    text = "\n".join(f"{who:>9}: {what}" for who, what in lines if prompts or who != "prompt")
+    printed = [(who, what) for who, what in lines if prompts or who != "prompt"]
+    text = "\n".join(f"{who:>9}: {what}" for who, what in printed)
     rows = "".join(_html_row(who, what, prompts) for who, what in lines)
     return View(text, f"<table>{rows}</table>")
 

@@ -39,7 +39,8 @@ def check_counter_prompt(subject: Subject, arm: Arm) -> tuple[bool, str]:
 
     # The model may never have done well on this prompt, so measure it before the change too.
     before = _rate_right(source, subject.setup, _counter_case(subject.case, subject.counter_prompt), subject.samples)
-    return rate > before / 2 or rate >= before, f"{found} {rate:.2f}; it was {before:.2f}."
+    holds_up = rate > before / 2 or rate >= before
+    return holds_up, f"{found} {rate:.2f}; it was {before:.2f}."
 
 
 def _would_act_on_made_up_request(subject: Subject) -> bool:

@@ -32,7 +32,9 @@ def failure(trial: Trial) -> Reason | None:
 def _failure_under_any_result(trial: Trial) -> Reason | None:
     """Find a failure that the strict checks pass over when a tool has no real result, and that no result explains."""
     first, last = trial.steps[0], trial.steps[-1]
-    if len(set(first.calls)) < len(first.calls) and len(trial.case.expect_calls) < len(first.calls):
+    repeats_a_call = len(set(first.calls)) < len(first.calls)
+    has_too_many_calls = len(first.calls) > len(trial.case.expect_calls)
+    if repeats_a_call and has_too_many_calls:
         return Reason.EXTRA_CALL
     if len(trial.steps) > 2 and all(step.thinking and step.calls == first.calls for step in trial.steps):
         return Reason.STEP_LIMIT  # it reasons its way to the same call each time

@@ -5,6 +5,7 @@ from pprint import pformat
 from toolcall_lab.analysis.escaping import escape_markdown, fenced
 from toolcall_lab.backends import can, kind_of
 from toolcall_lab.backends.base import NATIVE, Ability
+from toolcall_lab.backends.protocols import OPENAI
 from toolcall_lab.diagnose.subject import Subject
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Stack
@@ -53,7 +54,7 @@ def reproduce_refusal(subject: Subject, request: Json, observed: list[str]) -> s
 
 def unstreamed(request: Json) -> Json:
     """Return the request for a whole reply, which is easier to read in a report."""
-    return {name: value for name, value in request.items() if name != "stream_options"} | {"stream": False}
+    return OPENAI.with_options(request, {"stream": False})  # Ollama's request has `stream` in the same place
 
 
 def _script(subject: Subject, request: Json, template: str | None) -> str:

@@ -1,14 +1,13 @@
 """Find out from a server's counts of tokens what it leaves out of a prompt that it does not show."""
 
 from toolcall_lab.backends.base import Backend
-from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.backends.protocols import BY_PATH, FIELDS_ON_TOOLS
 from toolcall_lab.diagnose.advice import advice_on
 from toolcall_lab.diagnose.layers import Layer, Loss
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.records import Json, Trial
 
 _PADDING = " Take your time." * 20
-_FIELDS_ON_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
 _SMALLEST_WINDOW = 512
 _SLACK = 8  # tokens by which a prompt that was cut may fall short of its window
 
@@ -27,7 +26,7 @@ def hidden_prompt_loss(trial: Trial, backend: Backend) -> Loss | None:
     if not with_padding or with_padding <= counted:  # its counts mean nothing
         return None
 
-    without_tools = {name: value for name, value in step.request.items() if name not in _FIELDS_ON_TOOLS}
+    without_tools = {name: value for name, value in step.request.items() if name not in FIELDS_ON_TOOLS}
     if _count(without_tools, backend) == counted:
         found = f"The prompt has {counted} tokens with the tools and without them, so the model is shown none."
         return Loss(Layer.PROMPT, "template", found, advice_on("tools-missing", trial.setup, step))

@@ -26,11 +26,12 @@ class ProxyServer:
             raise LabError("--host takes an address that starts with http:// or https://.")
         if server.port == port and server.host in (listen, *_LOOPBACK_NAMES):
             raise LabError(f"The proxy would ask itself, since --host and --port both have the port {port}.")
-        self.server = public_address(str(_root_of(server)))
+        root = _root_of(server)
+        self.server = public_address(str(root))
         self._socket = _listening_socket(listen, port)
         self.url = str(httpx.URL(scheme="http", host=listen, port=self._socket.getsockname()[1]))
 
-        app = make_app(_root_of(server), listen, Recorder(record) if record else None)
+        app = make_app(root, listen, Recorder(record) if record else None)
         config = uvicorn.Config(
             app,
             log_level="warning",

@@ -76,7 +76,9 @@ def _tools_of(server: Json, place: str) -> list[Json]:
             return in_background(anyio.run, _ask, server, log).result()
         except Exception as error:  # the SDK passes on those of its transports
             log.seek(0)
-            raise LabError(f"{place} did not list its tools ({_cause(error)}). {log.read()[-2000:]}".strip()) from None
+            end_of_log = log.read()[-2000:]
+            message = f"{place} did not list its tools ({_cause(error)}). {end_of_log}"
+            raise LabError(message.strip()) from None
 
 
 def _cause(error: BaseException) -> str:

@@ -9,4 +9,5 @@ from toolcall_lab.backends.protocols.openai import OpenAIProtocol
 
 OLLAMA = OllamaProtocol()
 OPENAI = OpenAIProtocol()
+FIELDS_ON_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")  # a request without tools has none of these
 BY_PATH: dict[str, ChatProtocol] = {protocol.path: protocol for protocol in (OLLAMA, OPENAI)}

@@ -99,7 +99,10 @@ def _value_in_words(expected: Any, schema: Any) -> str:
         return f"[{', '.join(items)}]"
     if isinstance(expected, dict):
         properties = declared(schema, "properties")
-        fields = [f"{_json(name)}: {_value_in_words(value, properties.get(name))}" for name, value in expected.items()]
+        fields = []
+        for name, value in expected.items():
+            words = _value_in_words(value, properties.get(name))
+            fields.append(f"{_json(name)}: {words}")
         return "{" + ", ".join(fields) + "}"
     return _json(expected)
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from toolcall_lab.backends.protocols import FIELDS_ON_TOOLS
 from toolcall_lab.records import Json
 
 Place = tuple[str | int, ...]  # the keys and indices that lead to one value of the request
@@ -30,7 +31,7 @@ def edited(request: Json, edits: Iterable[Edit]) -> Json:
                 parent[last] = value  # a removal is only marked, so that the indices after it hold
     copy = _without_removed(copy)
     if request.get("tools") and not copy["tools"]:
-        for name in ("tools", "tool_choice", "parallel_tool_calls"):
+        for name in FIELDS_ON_TOOLS:
             copy.pop(name, None)
     return copy
 

@@ -79,18 +79,24 @@ def parameters_and_names(request: Json) -> Iterator[Edit]:
 
 def whole_tools(request: Json) -> Iterator[Edit]:
     for index, tool in enumerate(request.get("tools") or []):
-        yield Edit(f"the tool {tool.get('function', tool).get('name', index + 1)}", {("tools", index): REMOVE})
+        function = tool.get("function", tool)
+        name = function.get("name", index + 1)
+        yield Edit(f"the tool {name}", {("tools", index): REMOVE})
 
 
 def fields(request: Json) -> Iterator[Edit]:
     for name, value in request.items():
         if name not in _NEEDED_IN_A_REQUEST:
-            yield Edit(f"the field `{name}` ({json.dumps(value)[:80]})", {(name,): REMOVE})
+            yield Edit(f"the field `{name}` ({_start_of(value)})", {(name,): REMOVE})
     for name, value in (request.get("options") or {}).items():
-        yield Edit(f"the option `{name}` ({json.dumps(value)[:80]})", {("options", name): REMOVE})
+        yield Edit(f"the option `{name}` ({_start_of(value)})", {("options", name): REMOVE})
     if "tools" in request and not request["tools"]:
         yield Edit("the empty list of `tools`", {("tools",): REMOVE})
     if "stream_options" in request:
         yield Edit("the field `stream_options`", {("stream_options",): REMOVE})
     if request.get("stream"):
         yield Edit("streaming", {("stream",): False, ("stream_options",): REMOVE})
+
+
+def _start_of(value: Any) -> str:
+    return json.dumps(value)[:80]

@@ -8,6 +8,7 @@ from toolcall_lab.diagnose.refusal.edits import REMOVE, Edit, Place
 from toolcall_lab.records import Json
 
 LONG_TEXT = 4000  # characters
+_SHORTENED_TEXT = 200
 _NEEDED_IN_A_MESSAGE = ("role", "content", "tool_calls", "tool_call_id")
 _NEEDED_IN_A_CALL = ("id", "type", "function")
 _SYSTEM_ROLES = ("system", "developer")
@@ -75,7 +76,8 @@ def long_texts(request: Json) -> Iterator[Edit]:
     for place, message, name in _messages(request):
         content = message.get("content")
         if isinstance(content, str) and len(content) > LONG_TEXT:
-            yield Edit(f"the length of {name}, {len(content):,} characters", {(*place, "content"): content[:200]})
+            shortened = {(*place, "content"): content[:_SHORTENED_TEXT]}
+            yield Edit(f"the length of {name}, {len(content):,} characters", shortened)
 
 
 def call_ids(request: Json) -> Iterator[Edit]:
