@@ -121,6 +121,20 @@ def test_a_bad_line_that_a_gate_rests_on_is_refused():
         lab.suite(written(bad, {"messages": CHAT, "tools": TOOLS}))
 
 
+@pytest.mark.parametrize("rule", [{"must_pass": True}, {"forbid_tools": ["wind"]}])
+@pytest.mark.parametrize("fault", ["no reply", "no tools", "no JSON"])
+def test_a_line_that_a_gate_rests_on_is_never_left_out(rule, fault):
+    good = exchange(CHAT[:2])
+    bad_lines = {
+        "no reply": json.dumps(good | rule | {"status": 500, "reply": {"error": "out of memory"}}),
+        "no tools": json.dumps(exchange([user("Hi"), said("Hello")], tools=None) | rule),
+        "no JSON": json.dumps(good | rule).removesuffix("}"),
+    }
+    Path("log.jsonl").write_text(f"{json.dumps(good)}\n{bad_lines[fault]}\n")
+    with pytest.raises(lab.LabError, match="line 2"):
+        lab.suite("log.jsonl")
+
+
 def test_a_recorded_request_with_no_tools_is_offered_none():
     name = written(exchange([user("Write a title."), said("Tides")], tools=None), exchange(CHAT[:2]))
     with pytest.warns(UserWarning, match="line 1 offers no tools"):

@@ -37,6 +37,7 @@ _MEANT_AS_JSON = regex.compile(
     """,
     regex.VERBOSE | regex.DOTALL,
 )
+GATE_COLUMNS = {"must_pass", "forbid_tools"}  # a gate would pass without a line that has one, so that is never skipped
 
 
 class Row(NamedTuple):

@@ -8,7 +8,7 @@ import yaml
 
 from toolcall_lab.backends.protocols.exchange import is_exchange
 from toolcall_lab.cases.suite import TAG_PREFIX
-from toolcall_lab.cases.user_files.columns import Row, as_list, column_name
+from toolcall_lab.cases.user_files.columns import GATE_COLUMNS, Row, as_list, column_name
 from toolcall_lab.cases.user_files.log_forms import in_plain_form
 from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import parse_json, parse_json_with_lines
@@ -28,6 +28,8 @@ def json_lines_rows(text: str, path: Path) -> Iterator[Row]:
         try:
             entry = parse_json(line, place)
         except LabError as error:
+            if any(f'"{name}"' in line for name in GATE_COLUMNS):
+                raise
             yield Row(place, [], problem=str(error))
         else:
             yield _row(place, entry)
@@ -65,6 +67,8 @@ def _row(place: str, entry: Any) -> Row:
     try:
         fields = in_plain_form(entry)
     except LabError as error:
+        if not GATE_COLUMNS.isdisjoint(entry):
+            raise LabError(f"{place}: {error}") from None
         return Row(place, [], problem=f"{place}: {error}")
     cells = []
     for key, value in fields.items():

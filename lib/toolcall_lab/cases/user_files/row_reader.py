@@ -9,14 +9,13 @@ from pydantic import ValidationError
 from toolcall_lab.cases.matching import ANY_TOOL, check_patterns
 from toolcall_lab.cases.offers import Offers
 from toolcall_lab.cases.user_files.chats import ChosenTurn
-from toolcall_lab.cases.user_files.columns import Row, fields_of
+from toolcall_lab.cases.user_files.columns import GATE_COLUMNS, Row, fields_of
 from toolcall_lab.cases.user_files.logs import LoggedLine, LoggedTools, fields_of_turn, read_line
 from toolcall_lab.cases.user_files.messages import read_message_list
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Case, Json, awaits_reply
 
 PROBLEMS_SHOWN = 10
-_GATE_COLUMNS = {"must_pass", "forbid_tools"}  # a gate would pass without a line that has one, so that is never skipped
 
 
 class RowReader:
@@ -37,9 +36,11 @@ class RowReader:
         if row.problem:
             self._skip_or_raise(row.problem, may_skip=self.is_log)
             return
-        may_skip = row.is_log and _GATE_COLUMNS.isdisjoint(row.names)
+        may_skip = row.is_log and GATE_COLUMNS.isdisjoint(row.names)
         with self._naming(row.place, may_skip):
             offered = self._tools_for(row)
+            if not offered and row.is_log and not may_skip:
+                raise LabError("a gate rests on it, but it offers no tools.")
             if not offered:
                 self.without_tools.append(row.place)
             elif row.is_log:
@@ -51,7 +52,7 @@ class RowReader:
         line, turn, family = chosen
         place = line.place if turn is line.turns[-1] else f"{line.place}, turn {turn.number}"
         fields = {"family": family} | fields_of_turn(line, turn)
-        with self._naming(place, may_skip=_GATE_COLUMNS.isdisjoint(fields)):
+        with self._naming(place, may_skip=GATE_COLUMNS.isdisjoint(fields)):
             self._add(fields, line.tools)
 
     def warn_of_omissions(self) -> None:
