@@ -49,6 +49,7 @@ def run(
     `opening` says that the setups' options cut each reply to its first tokens, so that only its decision is read.
     `at_once` is the number of conversations that one server holds at a time.
     `check` is a function of a trial, which fails it by returning False or a reason, or by an `assert`.
+    It returns True to pass, unless it has no `return` and ends with an `assert`.
     """
     require_usable(check)
     settings = RunSettings(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial, wraps
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -129,6 +130,89 @@ def test_a_check_of_ones_own_fails_trials_on_running_and_on_loading(run, check, 
 def test_a_broken_check_is_an_error_and_no_verdict(run, check, problem):
     with pytest.raises(lab.LabError, match=problem):
         run(check=check)
+
+
+def forgets_to_fail(trial):
+    if len(trial.answer) < 5:
+        return True
+
+
+def forgets_to_pass(trial):
+    if not trial.answer:
+        return "It is empty."
+
+
+def drops_its_verdict(trial):
+    trial.answer.startswith("Dear")
+
+
+def asserts_and_drops_its_verdict(trial):
+    assert trial.answer
+    trial.answer.startswith("Dear")
+
+
+def drops_its_verdict_in_one_branch(trial):
+    if trial.calls:
+        assert trial.answer
+    else:
+        trial.answer.startswith("Dear")
+
+
+def returns_a_failed_search(trial):
+    if trial.calls:
+        return re.search("absent", trial.answer)
+    assert trial.answer
+
+
+def calls_only(trial, tool="get_order"):
+    for each in trial.calls:
+        assert each.name == tool
+
+
+@wraps(calls_only)
+def wraps_and_drops_its_verdict(trial):
+    calls_only(trial)
+    trial.answer.startswith("Dear")
+
+
+def asserts_through_a_helper(trial):
+    calls_only(trial)
+    return True
+
+
+def test_a_check_that_forgets_to_return_is_an_error(run):
+    with pytest.raises(lab.LabError, match="forgets_to_fail returned None on case case-1"):
+        run(check=forgets_to_fail)
+    for check in (
+        forgets_to_pass,
+        drops_its_verdict,
+        asserts_and_drops_its_verdict,
+        drops_its_verdict_in_one_branch,
+        returns_a_failed_search,
+        wraps_and_drops_its_verdict,
+    ):
+        with pytest.raises(lab.LabError, match=f"{check.__name__} returned None"):
+            lab.load(check=check)
+
+
+def test_a_check_that_only_asserts_needs_no_return(run):
+    assert run(check=calls_only).passed.all()
+    assert lab.load(check=partial(calls_only, tool="get_order")).passed.all()
+    assert lab.load(check=asserts_through_a_helper).passed.all()
+
+
+def test_a_check_with_no_source_has_to_return(run):
+    names = {}
+    exec("def typed(trial):\n    assert trial.answer", names)
+    with pytest.raises(lab.LabError, match="end it with `return True`"):
+        run(check=names["typed"])
+
+
+def test_the_command_tells_a_check_that_asserts_from_one_that_forgets_to_return(server, command, capsys):
+    server.script = shop()
+    Path("checks.py").write_text("def asserts(trial):\n    assert trial.answer\ndef forgets(trial):\n    trial.answer")
+    assert command("--check", "checks.py:asserts", "--fail-under", "0.9") == 0
+    assert command("--check", "checks.py:forgets") == 2 and "forgets returned None" in capsys.readouterr().err
 
 
 def test_the_command_takes_a_check_from_a_file(server, command, capsys):

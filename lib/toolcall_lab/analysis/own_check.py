@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from toolcall_lab.analysis.asserting import only_asserts
 from toolcall_lab.cases.judge import Reason
 from toolcall_lab.errors import LabError
 from toolcall_lab.records import Trial
 from toolcall_lab.redaction import redacted
 
 # A trial fails if this returns False or a text that says why, or if an `assert` in it fails.
+# It passes if this returns True, or if this only asserts and every `assert` holds.
 OwnCheck = Callable[[Trial], Any]
 
 
@@ -27,7 +29,11 @@ def with_check(trials: pd.DataFrame, check: OwnCheck | None) -> pd.DataFrame:
         return trials
     require_usable(check)
     has_passed = trials["passed_coerced"].fillna(False) & ~trials["control"]
-    found = [_objection(check, trial) if ok else None for trial, ok in zip(trials["trial"], has_passed, strict=True)]
+    none_passes = only_asserts(check)
+    found = [
+        _objection(check, trial, none_passes) if passed else None
+        for trial, passed in zip(trials["trial"], has_passed, strict=True)
+    ]
     objections = pd.Series(found, index=trials.index, dtype=object)
     fails = objections.notna()
     if "objection" in trials:  # from another check
@@ -40,7 +46,7 @@ def with_check(trials: pd.DataFrame, check: OwnCheck | None) -> pd.DataFrame:
     )
 
 
-def _objection(check: OwnCheck, trial: Trial) -> str | None:
+def _objection(check: OwnCheck, trial: Trial, none_passes: bool) -> str | None:
     name = getattr(check, "__name__", "the check")
     try:
         outcome = check(trial)
@@ -54,6 +60,12 @@ def _objection(check: OwnCheck, trial: Trial) -> str | None:
         return None if outcome else f"{name} returned False."
     if isinstance(outcome, str) and outcome:
         return redacted(outcome)
-    if outcome is None and name != "<lambda>":  # a lambda cannot assert, so its None is a failed search or the like
+    if outcome is None and none_passes:
         return None
+    if outcome is None:
+        raise LabError(
+            f"Your check {name} returned None on case {trial.case.id}, which is no verdict. "
+            "Return True to pass, and False or a reason to fail. "
+            "If it only asserts, end it with `return True`. The trials are stored."
+        )
     raise LabError(f"Your check {name} returned {outcome!r:.80}. Return True or False, or a reason to fail, or assert.")
