@@ -171,6 +171,36 @@ def test_each_kind_of_refusal_is_named(compatible, is_bad, changes, status, name
     assert named in lab.diagnose(request=body, host=f"{compatible.url}/v1").advice
 
 
+KEY = "sk-4f9Qz7Lm2Xw8Rt5Vb1Nc6Hd3"
+
+
+def test_the_value_of_a_refused_field_is_not_shown(compatible):
+    compatible.script = refusing(lambda body: "routing" in body)
+    body = {"model": "m", "messages": [ASKED], "routing": [{"login": "a key that nothing gives away"}]}
+    found = lab.diagnose(request=body, host=f"{compatible.url}/v1")
+    assert "the field `routing`" in found.advice and "gives away" not in str(found) + str(found.evidence)
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"user": KEY}, "the field `user`"),
+        ({"options": {"user": KEY}}, "the option `user`"),
+        ({"webhook": "https://me:sk-4f9Qz7-other@example.com"}, "the field `webhook`"),
+        # In these two, the quotation ends in the middle of the key.
+        ({"tools": [tool("t", a={"type": "string", "default": "x " * 32 + KEY})]}, "the keyword `default`"),
+        ({"messages": [ASKED, {"role": "system", "content": "x " * 22 + KEY}, ASKED]}, "message 2 (system)"),
+    ],
+)
+def test_no_secret_reaches_the_diagnosis_of_a_refusal(compatible, monkeypatch, changes, named):
+    monkeypatch.setenv("SHOP_API_KEY", KEY)
+    compatible.script = refusing(lambda body: KEY[:9] in str(body))
+    body = {"model": "m", "messages": [ASKED], "temperature": 0} | changes
+    found = lab.diagnose(request=body, host=f"{compatible.url}/v1")
+    assert named in found.advice and "[hidden]" in found.reproduction
+    assert KEY[:9] not in json.dumps(found.as_json())
+
+
 def test_a_later_system_message_is_no_outage(diagnosed):
     messages = [{"role": role, "content": f"Text of {role}."} for role in ("user", "assistant", "system")]
     is_bad = lambda body: any(turn["role"] == "system" for turn in body["messages"][1:])  # noqa: E731

@@ -6,9 +6,11 @@ from toolcall_lab.analysis.escaping import escape_markdown, fenced
 from toolcall_lab.backends import can, kind_of
 from toolcall_lab.backends.base import NATIVE, Ability
 from toolcall_lab.backends.protocols import OPENAI
+from toolcall_lab.backends.strings import each_text
 from toolcall_lab.diagnose.subject import Subject
 from toolcall_lab.prompts import catalog, go_source
 from toolcall_lab.records import Json, Stack
+from toolcall_lab.redaction import without_secrets
 
 # The script takes its server and key from the environment, so that neither is in the report.
 _OPENING = """\
@@ -49,6 +51,7 @@ def reproduce_refusal(subject: Subject, request: Json, observed: list[str]) -> s
     versions = [subject.setup.model]
     if subject.backend:
         versions.append(f"server {subject.backend.describe().server}")
+    request = each_text(request, without_secrets)
     return _report(subject, observed, versions, _script(subject, request, source))
 
 

@@ -143,6 +143,11 @@ def without_known(text: str) -> str:
     return without(known_secrets(), text)
 
 
+def without_secrets(text: str) -> str:
+    """Returns the text without the secrets that are known, and without the passwords and tokens in its URLs."""
+    return without(known_secrets() + url_secrets(text), text)
+
+
 def redacted(message: str) -> str:
     """Returns an error's text without known secrets, and without anything that stands where a secret would."""
 
@@ -173,7 +178,6 @@ def hide_in_request_log() -> None:
 
 
 def _hide_in_record(record: logging.LogRecord) -> bool:
-    message = record.getMessage()
-    record.msg = without(known_secrets() + url_secrets(message), message)
+    record.msg = without_secrets(record.getMessage())
     record.args = ()
     return True

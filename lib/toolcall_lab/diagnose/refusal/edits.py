@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from toolcall_lab.backends.protocols import FIELDS_ON_TOOLS
 from toolcall_lab.records import Json
+from toolcall_lab.redaction import without_secrets
 
 Place = tuple[str | int, ...]  # the keys and indices that lead to one value of the request
 REMOVE = object()  # as a new value
@@ -17,6 +18,11 @@ class Edit(NamedTuple):
 
     part: str  # in words, such as "the image_url part of message 3 (tool)"
     changes: dict[Place, Any]
+
+
+def start_of(text: str, length: int) -> str:
+    """Return the start of a text, to quote in an edit's `part`."""
+    return without_secrets(text)[:length]  # a secret that was cut first would not be recognised
 
 
 def edited(request: Json, edits: Iterable[Edit]) -> Json:

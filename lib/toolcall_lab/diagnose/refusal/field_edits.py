@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from toolcall_lab.diagnose.refusal.edits import REMOVE, Edit, Place
+from toolcall_lab.diagnose.refusal.edits import REMOVE, Edit, Place, start_of
 from toolcall_lab.records import Json
 
 _NEEDED_IN_A_REQUEST = ("model", "messages", "tools", "stream", "stream_options", "options")
@@ -57,7 +57,8 @@ def keywords(request: Json) -> Iterator[Edit]:
         tool = function.get("name")
         for place, schema, path in _schemas(function.get("parameters"), (*function_place, "parameters"), str(tool)):
             for keyword, value in schema.items():
-                part = f"the keyword `{keyword}` ({json.dumps(value, ensure_ascii=False)[:80]}) at {path}"
+                shown = start_of(json.dumps(value, ensure_ascii=False), 80)
+                part = f"the keyword `{keyword}` ({shown}) at {path}"
                 if keyword == "type" and isinstance(value, list) and value:
                     yield Edit(part, {(*place, keyword): value[0]})
                 elif keyword not in _NEEDED_IN_A_SCHEMA:
@@ -85,18 +86,15 @@ def whole_tools(request: Json) -> Iterator[Edit]:
 
 
 def fields(request: Json) -> Iterator[Edit]:
-    for name, value in request.items():
+    """Remove each optional field. No value is shown, since a client may put a key under any name."""
+    for name in request:
         if name not in _NEEDED_IN_A_REQUEST:
-            yield Edit(f"the field `{name}` ({_start_of(value)})", {(name,): REMOVE})
-    for name, value in (request.get("options") or {}).items():
-        yield Edit(f"the option `{name}` ({_start_of(value)})", {("options", name): REMOVE})
+            yield Edit(f"the field `{name}`", {(name,): REMOVE})
+    for name in request.get("options") or {}:
+        yield Edit(f"the option `{name}`", {("options", name): REMOVE})
     if "tools" in request and not request["tools"]:
         yield Edit("the empty list of `tools`", {("tools",): REMOVE})
     if "stream_options" in request:
         yield Edit("the field `stream_options`", {("stream_options",): REMOVE})
     if request.get("stream"):
         yield Edit("streaming", {("stream",): False, ("stream_options",): REMOVE})
-
-
-def _start_of(value: Any) -> str:
-    return json.dumps(value)[:80]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from toolcall_lab.diagnose.refusal.edits import REMOVE, Edit, Place
+from toolcall_lab.diagnose.refusal.edits import REMOVE, Edit, Place, start_of
 from toolcall_lab.records import Json
 
 LONG_TEXT = 4000  # characters
@@ -177,4 +177,4 @@ def _last_of_user(request: Json) -> Place | None:
 
 
 def _opening(message: Json) -> str:
-    return repr(str(message.get("content"))[:60])
+    return repr(start_of(str(message.get("content")), 60))
