@@ -8,6 +8,7 @@ import pandas as pd
 
 from toolcall_lab.analysis import breakdowns
 from toolcall_lab.analysis.export import readable
+from toolcall_lab.analysis.listing import first_few
 from toolcall_lab.analysis.rates import tool_errors, unjudged, unscored
 from toolcall_lab.cli.failures import Failure, guard_changes
 from toolcall_lab.diagnose.request_losses import unsent_paths
@@ -104,7 +105,7 @@ def notes(trials: pd.DataFrame, *, has_users_tools: bool) -> Iterator[str]:
     dropped = _dropped_schema_parts(records)
     if dropped:
         yield (
-            f"Warning: the client dropped these parts of the tools' schemas: {_first_few(dropped)}. "
+            f"Warning: the client dropped these parts of the tools' schemas: {first_few(dropped, PATHS_SHOWN)}. "
             "The model never saw them, so state them in the descriptions."
         )
     yield from unscored(trials)
@@ -121,10 +122,3 @@ def _dropped_schema_parts(trials: Iterable[Trial]) -> list[str]:
         for unsent in unsent_paths(trial).values():
             paths += unsent
     return [path.replace(".parameters.properties", "", 1) for path in dict.fromkeys(paths)]
-
-
-def _first_few(paths: list[str]) -> str:
-    listed = ", ".join(paths[:PATHS_SHOWN])
-    if len(paths) > PATHS_SHOWN:
-        return f"{listed}, and {len(paths) - PATHS_SHOWN} more"
-    return listed

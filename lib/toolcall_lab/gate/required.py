@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from toolcall_lab.analysis.listing import first_few
 from toolcall_lab.cases.judge import Reason, forbidden_calls
 from toolcall_lab.gate.outcome import Check, remedy
 from toolcall_lab.records import Case
@@ -58,6 +59,4 @@ def _listed(failed: pd.DataFrame, details: pd.Series) -> str:
     """Name the first few cases, each with what went wrong in its first failed trial."""
     first_of_each = failed.assign(detail=details.to_numpy()).drop_duplicates("case")
     names = [f"{row.case} ({row.detail})" for row in first_of_each.itertuples()]
-    if len(names) > CASES_SHOWN:
-        names[CASES_SHOWN:] = [f"{len(names) - CASES_SHOWN} more"]
-    return ", ".join(names)
+    return first_few(names, CASES_SHOWN)

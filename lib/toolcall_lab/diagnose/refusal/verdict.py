@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from toolcall_lab.analysis.listing import first_few
 from toolcall_lab.backends.failures import TooLong
 from toolcall_lab.diagnose.advice import advice_on, name_of_token_cap
 from toolcall_lab.diagnose.diagnosis import Diagnosis
@@ -92,7 +93,4 @@ def _blame_the_number_of_tools(search: Search, culprits: list[Edit], setup: Setu
 
 
 def _listed(edits: Sequence[Edit]) -> str:
-    listed = "; ".join(edit.part for edit in edits[:PARTS_SHOWN])
-    if len(edits) > PARTS_SHOWN:
-        return f"{listed}; and {len(edits) - PARTS_SHOWN} more"
-    return listed
+    return first_few([edit.part for edit in edits], PARTS_SHOWN, separator="; ")
