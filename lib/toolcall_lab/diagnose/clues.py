@@ -13,7 +13,7 @@ from toolcall_lab.cases.judge import Reason, written
 from toolcall_lab.diagnose.advice import advice_on, name_of_token_cap
 from toolcall_lab.diagnose.layers import UNWANTED_CALLS, Layer, Loss
 from toolcall_lab.diagnose.outcomes import failure
-from toolcall_lab.parsing.calls import parse_calls
+from toolcall_lab.parsing.calls import Parsed, parse_calls
 from toolcall_lab.records import Call, Json, Step, Trial, parameters_by_tool
 
 FEWEST_LOST_TOKENS = 4  # an empty reply counts a few of its own, such as the one that ends it
@@ -29,8 +29,9 @@ def clues(trial: Trial) -> list[Loss]:
         return []
     found: list[Loss] = []
     for step in trial.steps:
-        found += _cut_call(trial, step)
-        found += _missing_text(trial, step)
+        reading = written(step, trial)
+        found += _cut_call(trial, step, reading)
+        found += _missing_text(trial, step, reading)
         if fault := _spoilt_by_the_parser(step):
             found.append(
                 Loss(Layer.PARSED, "parser", fault, advice_on("spoilt-call", trial.setup, step), UNWANTED_CALLS)
@@ -49,8 +50,7 @@ def is_at_token_cap(trial: Trial, step: Step) -> bool:
     return has_used_all or step.stop_reason == "length"
 
 
-def _cut_call(trial: Trial, step: Step) -> Iterator[Loss]:
-    reading = written(step, trial)
+def _cut_call(trial: Trial, step: Step, reading: Parsed) -> Iterator[Loss]:
     is_broken = reading.status == "malformed" and not reading.in_reasoning
     has_only_reasoned = bool(step.thinking) and not (step.content.strip() or step.calls)
     if not (is_broken or has_only_reasoned) or step.truncated or not is_at_token_cap(trial, step):
@@ -66,9 +66,9 @@ def _cut_call(trial: Trial, step: Step) -> Iterator[Loss]:
     yield Loss(Layer.RAW, "sampler", found, advice, UNWANTED_CALLS)
 
 
-def _missing_text(trial: Trial, step: Step) -> Iterator[Loss]:
+def _missing_text(trial: Trial, step: Step, reading: Parsed) -> Iterator[Loss]:
     """Yield a loss if the model wrote something, and the reply has neither text nor a call."""
-    if step.content.strip() or step.calls or written(step, trial).status != "none" or is_at_token_cap(trial, step):
+    if step.content.strip() or step.calls or reading.status != "none" or is_at_token_cap(trial, step):
         return
     if step.thinking and step.raw is None:
         found = f"All of the reply arrived as reasoning, and none as text: {step.thinking[-200:]!r}."

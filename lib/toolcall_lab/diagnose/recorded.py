@@ -60,7 +60,7 @@ def _entry_in(path: Path, line: int | None, notes: list[str]) -> tuple[Any, Any]
             return parse_json(text, path), None
     lines = {number: each for number, each in enumerate(text.split("\n"), 1) if each.strip()}
     if line is None:
-        line = max((number for number in lines if _offers_tools(lines[number])), default=None)
+        line = next((number for number in reversed(lines) if _offers_tools(lines[number])), None)
         if line is None:
             parse_json(lines[min(lines)], f"{path}, line {min(lines)}")
             raise LabError(f"No request in {path} offers tools. Choose one with --line.")

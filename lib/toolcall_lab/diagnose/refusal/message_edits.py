@@ -39,11 +39,16 @@ def _rounds(request: Json) -> list[list[tuple[Place, Json, str]]]:
     return rounds
 
 
+def _removal(messages: list[tuple[Place, Json, str]]) -> dict[Place, Any]:
+    return {place: REMOVE for place, _, _ in messages}
+
+
 def unmatched_results(request: Json) -> Iterator[Edit]:
-    for (place, message, name), *results in _rounds(request):
+    for messages in _rounds(request):
+        (_, message, name), *results = messages
         called = sorted(str(call.get("id")) for call in message.get("tool_calls") or [])
         answered = sorted(str(result.get("tool_call_id")) for _, result, _ in results)
-        removal = dict.fromkeys([place, *(each for each, _, _ in results)], REMOVE)
+        removal = _removal(messages)
         if message.get("role") == "tool":
             yield Edit(f"{name}, a result that follows no call", removal)
         elif called != answered:
@@ -54,7 +59,7 @@ def parallel_calls(request: Json) -> Iterator[Edit]:
     for (place, message, name), *results in _rounds(request):
         first, *others = message.get("tool_calls") or [None]
         if others:
-            later_results = dict.fromkeys((each for each, _, _ in results[1:]), REMOVE)
+            later_results = _removal(results[1:])
             yield Edit(f"the parallel calls of {name}", {(*place, "tool_calls"): [first], **later_results})
 
 
@@ -157,17 +162,20 @@ def later_system_messages(request: Json) -> Iterator[Edit]:
 
 def whole_messages(request: Json) -> Iterator[Edit]:
     """Remove each message but the user's last. A call goes together with its results."""
-    for (place, message, name), *results in _rounds(request):
-        removal = dict.fromkeys([place, *(each for each, _, _ in results)], REMOVE)
+    last_of_user = _last_of_user(request)
+    for messages in _rounds(request):
+        place, message, name = messages[0]
+        removal = _removal(messages)
         if message.get("tool_calls"):
             yield Edit(f"{name} with its calls and their results", removal)
-        elif place != _last_of_user(request):
+        elif place != last_of_user:
             yield Edit(f"{name}: {_opening(message)}", removal)
 
 
 def last_words_of_user(request: Json) -> Iterator[Edit]:
+    last_of_user = _last_of_user(request)
     for place, message, name in _messages(request):
-        if place == _last_of_user(request):
+        if place == last_of_user:
             yield Edit(f"the text of {name}: {_opening(message)}", {(*place, "content"): "Hello."})
 
 

@@ -43,8 +43,9 @@ def diagnose_refusal(subject: Subject, error: BaseException) -> Diagnosis | None
 
 
 def _look_into(refusal: Refusal, request: Json, subject: Subject) -> _Finding | None:
-    capped = Search(request, subject.sender(), is_capped=True)
-    as_sent = Search(request, subject.sender(), is_capped=False)
+    sender = subject.sender()
+    capped = Search(request, sender, is_capped=True)
+    as_sent = Search(request, sender, is_capped=False)
     if isinstance(refusal, TooLong):
         return _too_long(capped, subject.setup)
     if capped.is_the_requests_fault():
