@@ -98,7 +98,7 @@ def save(
     """
     by_suffix: Mapping[str, output_files.Content]
     if isinstance(result, Figure):
-        by_suffix = figure_formats(result, name)
+        by_suffix = {"png": _as_png(result), "svg": as_svg(result, name)}
     elif isinstance(result, pd.DataFrame):
         by_suffix = _table_formats(result, name, shown)
     else:
@@ -109,14 +109,18 @@ def save(
     return paths
 
 
-def figure_formats(figure: Figure, name: str) -> dict[str, bytes]:
-    """Return the figure as the content of a PNG file and of an SVG file."""
+def _as_png(figure: Figure) -> bytes:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=150)
+    return png.getvalue()
+
+
+def as_svg(figure: Figure, name: str) -> bytes:
+    """Return the figure as the content of an SVG file."""
     svg = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": name}):  # with no date either, redrawing changes no byte
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return {"png": png.getvalue(), "svg": svg.getvalue()}
+    return svg.getvalue()
 
 
 def _table_formats(table: pd.DataFrame, name: str, shown: Sequence[str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from toolcall_lab import output_files
 from toolcall_lab.analysis.breakdowns import by_tool, failures, invented_arguments
 from toolcall_lab.analysis.compare import compare
 from toolcall_lab.analysis.escaping import printable
-from toolcall_lab.analysis.export import figure_formats, readable
+from toolcall_lab.analysis.export import as_svg, readable
 from toolcall_lab.analysis.figures.scores import plot_speed
 from toolcall_lab.analysis.groups import case_sets
 from toolcall_lab.analysis.rates import summary, unjudged
@@ -85,7 +85,7 @@ def _tables(name: str, trials: pd.DataFrame, baseline: str | None) -> Json:
 
 def _as_image(figure: Figure) -> str:
     """Return an address that holds the figure itself."""
-    return "data:image/svg+xml;base64," + b64encode(figure_formats(figure, "report")["svg"]).decode()
+    return "data:image/svg+xml;base64," + b64encode(as_svg(figure, "report")).decode()
 
 
 def _effects(trials: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
