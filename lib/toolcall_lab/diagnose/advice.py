@@ -1,5 +1,6 @@
 """Choose the words of a remedy for the server that is in use. They are in advice.yaml."""
 
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -8,8 +9,12 @@ from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.protocols import OLLAMA
 from toolcall_lab.records import Setup, Step
 
-_ADVICE = yaml.safe_load(Path(__file__).with_name("advice.yaml").read_bytes())
 _SOFTWARE_BY_FINGERPRINT = {"fp_ollama": "ollama"}  # as a reply of OpenAI's protocol gives it
+
+
+@cache
+def _advice_by_fault() -> dict[str, dict[str, str]]:
+    return yaml.safe_load(Path(__file__).with_name("advice.yaml").read_bytes())
 
 
 def advice_on(fault: str, setup: Setup, step: Step | None = None) -> str:
@@ -17,7 +22,7 @@ def advice_on(fault: str, setup: Setup, step: Step | None = None) -> str:
     software = kind_of(setup).software
     if step and step.fingerprint in _SOFTWARE_BY_FINGERPRINT:
         software = _SOFTWARE_BY_FINGERPRINT[step.fingerprint]
-    by_software = _ADVICE[fault]
+    by_software = _advice_by_fault()[fault]
     return by_software.get(software, by_software["other"])
 
 

@@ -1,5 +1,6 @@
 """Bring an entry of another form of log to the plain one, {"messages": [...], "tools": [...]}, or refuse it by name."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,7 +12,6 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Json
 
-_OTHER_FORMS = yaml.safe_load(Path(__file__).with_name("other_forms.yaml").read_bytes())
 _SHAREGPT_ROLES = {"gpt": "assistant", "chatgpt": "assistant", "observation": "tool", "function_response": "tool"}
 _SHAREGPT_KEYS = ("conversations", "system", "tools")
 
@@ -61,8 +61,13 @@ def _from_sharegpt_turn(turn: Any) -> Any:
     return {"role": "assistant", "tool_calls": as_list(value)}
 
 
+@cache
+def _other_forms() -> Json:
+    return yaml.safe_load(Path(__file__).with_name("other_forms.yaml").read_bytes())
+
+
 def _refuse_other_form(entry: Json) -> None:
-    for name, keys in _OTHER_FORMS["cases"].items():
+    for name, keys in _other_forms()["cases"].items():
         if all(key in entry for key in keys):
             _refuse(name)
 
@@ -73,7 +78,7 @@ def _refuse_other_parts(messages: Any) -> None:
         if not isinstance(message, dict) or message.get("tool_calls") or not isinstance(message.get("content"), list):
             continue
         parts = [part for part in message["content"] if isinstance(part, dict)]
-        for name, marks in _OTHER_FORMS["content parts"].items():
+        for name, marks in _other_forms()["content parts"].items():
             if any(mark in part or mark == part.get("type") for part in parts for mark in marks):
                 _refuse(name)
 
