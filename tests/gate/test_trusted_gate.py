@@ -250,6 +250,8 @@ def test_old_trials_of_a_server_that_shows_no_weights_pass_no_gate(run):
     assert lab.gate(run("openai:model"), fail_under=0.9)
     with pytest.raises(AssertionError, match="fresh=True"):
         lab.gate(pd.concat([run("openai:model"), run()]), fail_under=0.9)
+    with pytest.raises(AssertionError, match="fresh=True"):
+        lab.gate(run("openai:model", offline=True), fail_under=0.9)
     assert lab.gate(run("openai:model", fresh=True), fail_under=0.9)
 
 

@@ -31,8 +31,12 @@ class Outcome(NamedTuple):
     job: Job
     trial: Trial | None
     error: str | None
-    reused: bool = False  # taken from the store, not made by this run
     cause: Exception | None = None  # of the error
+
+    @property
+    def reused(self) -> bool:
+        """Whether the trial was taken from the store, and not made by this run."""
+        return self.trial is not None and self.trial.was_reused
 
 
 def as_asked(stored: Trial, job: Job, kind: Kind) -> Trial:

@@ -23,7 +23,7 @@ def replay(kind: Kind, jobs: Sequence[Job], machine: Machine, store: Store) -> l
                 f"The store lacks trials of {job.setup.label!r}. Run it once without `offline`. "
                 "If it only reused another setup's trials, state it as that one was stated."
             )
-        outcomes.append(Outcome(job, as_asked(stored, job, kind), error=None, reused=True))
+        outcomes.append(Outcome(job, as_asked(stored, job, kind).as_reused(), error=None))
     return outcomes
 
 

@@ -70,7 +70,7 @@ class Sweep:
         if trial is None:
             return Outcome(job, None, str(self.policy.causes[job.setup.label]))
         if not trial.error and trial.key not in self._made:
-            return Outcome(job, trial.as_reused(), None, reused=True)
+            return Outcome(job, trial.as_reused(), None)
         return Outcome(job, trial, trial.error, cause=self._causes.get(job.name))
 
     # Planning
