@@ -368,7 +368,7 @@ class Step(Record):
     stop_reason: str = "stop"  # "length" at the token cap, "aborted" when the server gave up
     truncated: bool = False  # the prompt did not fit the context window
     top_logprobs: tuple[tuple[str, float], ...] = ()  # of the first token, when asked for
-    # Of each token, where a longer reply was asked for them.
+    # Of each token of a reply with calls, where the server gives them. The guard is fitted on these.
     logprobs: tuple[tuple[str, float], ...] = Field(default=(), exclude_if=lambda tokens: not tokens)
     seconds: float = 0
     server_seconds: float | None = None

@@ -80,8 +80,7 @@ class LlamaCppBackend(Backend):
             return self.complete(prompt, options, on_text)
 
         body = _conversation(messages, tools, options) | _sampling(options)
-        # These reveal the tokens that the parser consumed. The last spares a softmax over the whole vocabulary.
-        body |= {"logprobs": True, "top_logprobs": 1, "post_sampling_probs": True}
+        body |= {"logprobs": True, "top_logprobs": 1}  # these reveal the tokens that the parser consumed
         fields, reply = self._generate("/v1/chat/completions", body, prompt)
         if not reply:
             return Step(**fields)
@@ -96,7 +95,7 @@ class LlamaCppBackend(Backend):
 
     @reading_reply()
     def complete(self, prompt: str, options: Json, on_text: OnText) -> Step:
-        body = _sampling(options) | {"prompt": prompt, "return_tokens": True, "n_probs": options.get("top_logprobs", 0)}
+        body = _sampling(options) | {"prompt": prompt, "return_tokens": True, "n_probs": options.get("top_logprobs", 1)}
         if options.get("format") == "json":
             body["json_schema"] = {"type": "object"}
         elif "format" in options:
@@ -112,7 +111,7 @@ class LlamaCppBackend(Backend):
         on_text(text)
 
         tokens = reply.get("completion_probabilities") or []
-        if tokens:
+        if tokens and "top_logprobs" in options:
             alternatives = tokens[0].get("top_logprobs", [])
             for entry in alternatives:
                 entry["token"] = entry["token"] or self._detokenize([entry["id"]])

@@ -93,7 +93,10 @@ class Style(ABC):
     ) -> Turn:
         """Take one step, retrying outages. A style whose agent has a loop of its own may take several."""
         ask = retry_outages(self.ask)
-        return Turn([ask(messages, tools, options, on_text)])
+        step = ask(messages, tools, options, on_text)
+        if not step.calls:  # only those of a call are ever read, and they take more room than the rest of a step
+            step = step.model_copy(update={"logprobs": ()})
+        return Turn([step])
 
     @abstractmethod
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:

@@ -84,8 +84,8 @@ def _token_fields(tokens: list[Json]) -> Json:
     alternatives = tokens[0].get("top_logprobs")
     if alternatives:
         fields["top_logprobs"] = rounded_logprobs(alternatives)
-        if len(tokens) > 1:
-            fields["logprobs"] = rounded_logprobs(tokens)
+    if len(tokens) > 1:
+        fields["logprobs"] = rounded_logprobs(tokens)
     return fields
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from toolcall_lab.backends.base import OnText
 from toolcall_lab.backends.failures import KeptRepeating, ServerRejectedCall, reading_reply
-from toolcall_lab.backends.outcomes import issued_ids, read_calls, stop_reason
+from toolcall_lab.backends.outcomes import issued_ids, read_calls, rounded_logprobs, stop_reason
 from toolcall_lab.backends.strings import with_whole_characters
 from toolcall_lab.records import Json, Step
 
@@ -31,6 +31,7 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
     content = ""
     thinking = ""
     call_deltas: list[Json] = []
+    tokens: list[Json] = []
     finish_reasons = []
     usage: Json = {}
     about: Json = {}
@@ -48,6 +49,7 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
                 if delta.get("reasoning") and not delta.get("reasoning_content"):
                     about["thinking_field"] = "reasoning"
                 call_deltas += _call_deltas(delta, is_streamed="delta" in choice)
+                tokens += (choice.get("logprobs") or {}).get("content") or []
                 finish_reasons.append("error" if choice.get("error") else choice.get("finish_reason"))
         call_fields = read_openai_calls(join_calls(call_deltas))
     except ServerRejectedCall as error:
@@ -65,6 +67,7 @@ def read_completion(request: Json, chunks: Iterable[Json], on_text: OnText) -> S
         prompt_tokens=usage.get("prompt_tokens"),
         reply_tokens=usage.get("completion_tokens"),
         stop_reason=stop_reason(finish_reasons),
+        logprobs=tuple(rounded_logprobs(tokens)),
         **about,
         **call_fields,
     )
