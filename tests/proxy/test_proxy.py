@@ -237,10 +237,11 @@ def test_a_body_past_the_limit_is_refused(wired, monkeypatch, content):
 
 
 def test_the_record_holds_no_key_wherever_it_stood(wired):
-    keys = [f"{KEY}{number}" for number in "abcd"]
+    keys = [f"{KEY}{number}" for number in "abcde"]
     echo = gzip.compress(json.dumps({"error": f"Wrong: {' '.join(keys)}"}).encode())
     wired.script = lambda handler: handler.whole(echo, 401, Content_Encoding="gzip")
     body = {"api_key": keys[2], "max_tokens": 5, "messages": [{"content": f"https://a.example/?token={keys[3]}"}]}
+    body["fallbacks"] = [{"model": "other", "api_key": keys[4]}]
     with proxy_to(wired.url, record=RECORD) as url:
         reply = httpx.post(f"{url}/api/chat?key={keys[0]}", json=body, headers={"x-api-key": keys[1]})
     assert keys[0] in reply.text and KEY not in RECORD.read_text()

@@ -20,7 +20,8 @@ Pattern = re.Pattern[str]
 _SECRET_VARIABLE = re.compile(r"(?i)(?:(?:api|access|private|secret)_?key|token|secret|passw(?:or)?d)$")
 _DOUBTFUL_VARIABLE = re.compile(r"(?i)(?<![a-z])key$")  # SERPAPI_KEY is a secret, and SORT_KEY is not
 _KEY_FIELD = re.compile(r"(?i)(?:authorization|(?:^|[-_]|api)key|(?:^|[-_])token|secret|password)$")  # of a request
-_FIELDS_WITH_SCHEMAS = ("format", "response_format")  # in which such a name is that of a property
+# In these, such a name is that of a property or an argument.
+_FIELDS_WITH_DATA = ("format", "response_format", "messages", "function", "functions", "parameters", "input_schema")
 
 # An error message is searched more widely than other text, with these three patterns.
 _URL_IN_ERROR = re.compile(
@@ -90,11 +91,19 @@ def without_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in fields.items():
         if isinstance(value, str) and _KEY_FIELD.search(name):
             hide(value.rpartition(" ")[2])  # after any word such as "Bearer"
-        elif isinstance(value, dict) and name not in _FIELDS_WITH_SCHEMAS:
-            kept[name] = without_keys(value)
-        else:
+        elif name in _FIELDS_WITH_DATA:
             kept[name] = value
+        else:
+            kept[name] = _nested_without_keys(value)
     return kept
+
+
+def _nested_without_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return without_keys(value)
+    if isinstance(value, list):
+        return [_nested_without_keys(item) for item in value]
+    return value
 
 
 def known_secrets(messages: str = "") -> list[Pattern]:
