@@ -6,21 +6,22 @@ EXPERIMENT ?= data/experiments/study.yaml
 GRID ?= data/batches/cpu.yaml
 # Wordings that are given are compared with one another, unguarded.
 GUARDS ?= none $(if $(filter file,$(origin WORDINGS)),default)
-# SmolLM2's published template has no place for tools. Any other model is measured as it is.
-WORDINGS ?= $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),always-call,none)
+# SmolLM2 gets the prompt that shows the symptom, and the best that is known. Any other model is measured as it is.
+WORDINGS ?= $(if $(findstring hf:HuggingFaceTB/SmolLM2,$(MODEL)),always-call smollm2-tuned,none)
 export MODEL
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run lab test pytest check batch figures experiments bench reference lock
+.PHONY: help setup run lab test pytest check batch figures experiments guard bench reference lock
 
 help:
 	@echo "make setup     build the Python environment in .venv"
-	@echo "make run       run the four questions without the guard and with it (MODEL=llama3.2 REPEATS=10 ARGS='--host URL')"
+	@echo "make run       run the four questions before and after a fix (MODEL=llama3.2 REPEATS=10 ARGS='--host URL')"
 	@echo "make lab       open the notebooks in JupyterLab (as root: ARGS=--allow-root)"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
 	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (DO=status shows its verdicts)"
+	@echo "make guard     refit the weights of the guard's check to data/published/drafts, with no model"
 	@echo "make bench     measure the speed, in about 70 minutes on two idle cores"
 	@echo "make reference check the weights converter against transformers"
 	@echo "make test      run the linters and all tests"
@@ -59,6 +60,9 @@ else
 	@$(BIN)/toolcall-lab experiment $(EXPERIMENT) --store data/runs/experiments data/published/experiments \
 		--timeout 3600 $(if $(filter run,$(DO)),,--$(DO)) $(ARGS)
 endif
+
+guard: $(READY)
+	@$(BIN)/python benchmarks/guard_weights.py
 
 bench: $(READY) .venv-bench/.ready
 	@$(BIN)/python benchmarks/speed.py --inspect-python .venv-bench/bin/python $(ARGS)

@@ -1,28 +1,31 @@
-"""The time of a conversation with the guard and without. Run nothing else meanwhile."""
+"""The time of 50 conversations from a cold start, with the guard and without. Run nothing else meanwhile."""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import toolcall_lab as lab
+from toolcall_lab.experiment.selection import Selection
 
 ROOT = Path(__file__).parent.parent
-RIVALS = {"SmolLM2": "smollm2-tuned", "SmolLM3": "relevant-only", "Granite": "relevant-only"}
+CASES = Selection(suite="agents:dev", one_per_family=True, sample=50)
+
+
+def seconds_of(model: str, arm: str, store: Path) -> float:
+    """Hold the conversations one at a time, and add up their times."""
+    timed = lab.Comparison(models=(model,), under="answer-or-ask", arms=(arm,), against=None)
+    experiment = lab.Experiment.load(ROOT / "data/experiments/guard.yaml").but(cases=CASES, comparisons=[timed])
+    return experiment.run(store=store, at_once=1, timeout=3600).trials().seconds.sum()
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+", choices=RIVALS)
+    parser.add_argument("models", nargs="+", choices=["SmolLM2", "SmolLM3", "Granite"])
     parser.add_argument("--store", type=Path, default=ROOT / "figures/local/speed/guard")
-    parser.add_argument("--offline", action="store_true", help="only read that store")
     given = parser.parse_args()
-    guard = lab.Experiment.load(ROOT / "data/experiments/guard.yaml")
-    for model in given.models:
-        timed = lab.Comparison(models=(model,), arms=("guard",), against=RIVALS[model], cases="timed")
-        trials = guard.but(comparisons=[timed]).run(store=given.store, offline=given.offline, timeout=3600).trials()
-        first_plain, *plain = trials.seconds[trials.arm != "guard"]
-        first_guarded, *guarded = trials.seconds[trials.arm == "guard"]
-        # The first conversation loads the weights and reads the examples, so it is shown apart.
-        print(
-            f"{model}: {sum(guarded) / sum(plain):.2f} times as long: {sum(guarded) / len(guarded):.1f} s against "
-            f"{sum(plain) / len(plain):.1f} s, over {len(plain)} conversations. "
-            f"The first took {first_guarded:.0f} s against {first_plain:.0f} s."
-        )
+    # Each arm has a process, and so a server, of its own.
+    with ProcessPoolExecutor(max_workers=1, max_tasks_per_child=1) as processes:
+        for model in given.models:
+            plain = processes.submit(seconds_of, model, "baseline", given.store).result()
+            guarded = processes.submit(seconds_of, model, "guard", given.store).result()
+            print(f"{model}: {guarded / plain:.2f} times as long, {guarded:.0f} s against {plain:.0f} s")

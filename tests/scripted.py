@@ -21,6 +21,7 @@ class Reply:
     done_reason: str | None = "stop"  # None ends the stream early
     status: int = 200
     seconds_per_token: float = 0
+    logprob: float = 0  # of its first character
     top: dict = field(default_factory=dict)  # first token -> log-probability
     deltas: list | None = None  # OpenAI chunks, verbatim
 
@@ -160,7 +161,13 @@ class Handler(BaseHTTPRequestHandler):
             chunks.append(self._chunk("", tool_calls=[{"id": name, "function": function}]))
         if reply.done_reason:
             chunks[0]["logprobs"] = [{"token": raw, "logprob": 0, "top_logprobs": top}] if raw else None
+            if reply.logprob:
+                chunks[0]["logprobs"] = [{"token": raw[0], "logprob": reply.logprob}, {"token": raw[1:], "logprob": 0}]
             chunks.append(self._chunk("") | {"done": True, "done_reason": reply.done_reason, "prompt_eval_count": 1})
+        if body.get("stream") is False and self.path.endswith("chat"):
+            whole = [entry for chunk in chunks for entry in chunk["message"].get("tool_calls", [])]
+            last = chunks[-1]
+            return self.send(chunks[0] | last | self._chunk(reply.text, tool_calls=whole) | {"done": last["done"]})
         self.send(*chunks, pause=reply.seconds_per_token)
 
     def generate(self, body):
@@ -187,7 +194,7 @@ class Handler(BaseHTTPRequestHandler):
         ]
         if not body.get("stream"):
             message = {"role": "assistant", "content": reply.text, "tool_calls": calls}
-            choices = [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}]
+            choices = [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else reply.done_reason}]
             return self.send({"id": "reply", "created": 0, "model": body["model"], "choices": choices})
         deltas = reply.deltas or [{"content": reply.text, "tool_calls": calls}]
         choices = [{"index": 0, "delta": {"role": "assistant", **delta}} for delta in deltas]

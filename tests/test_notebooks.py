@@ -54,7 +54,7 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
         shutil.copytree(ROOT / folder, folder)
     Path("file").touch()
     monkeypatch.setenv("TOOLCALL_LAB_CACHE", "file/no server can start here")
-    guard = Path("figures/local/cpu/fix/guard.py")  # as notebook 06 leaves it when it has a server
+    guard = Path("figures/local/cpu/fix/guard.json")  # as notebook 06 leaves it when it has a server
     output_files.write_file(guard, "an earlier fix")
     assert {job["problem"] for job in lab.run_batch("data/batches/figures.yaml")} == {""}
     assert guard.read_text() == "an earlier fix"

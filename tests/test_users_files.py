@@ -34,7 +34,7 @@ def plant(*paths):
 
 @pytest.fixture
 def export_guard(server):
-    return lambda: lab.export_guard("model", "out", host=server.url)
+    return lambda **factors: lab.export_guard(lab.Setup("model", **factors), "out", host=server.url)
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_second_guard_leaves_the_users_modelfile_and_weights(export_guard):
     assert contents("out") == before
 
 
-@pytest.mark.parametrize("name", ["guard.json", "guard.py", "guard.Modelfile", "card.md"])
+@pytest.mark.parametrize("name", ["guard.json", "card.md"])
 def test_an_edit_stops_a_second_guard_and_a_fix(server, export_guard, fix, name):
     export_guard()
     with Path("out", name).open("a") as file:
@@ -89,12 +89,12 @@ def test_the_link_to_the_weights_never_replaces_real_ones(server, export_guard, 
 
 
 def test_a_fix_removes_only_the_kits_unedited_files_that_it_does_not_need(export_guard, fix):
-    export_guard()
+    export_guard(template="chatml")
     plant("out/guard.json", "out/weights.gguf")
-    assert fix().found
+    assert "guard.Modelfile" in contents("out") and fix().found
     after = contents("out")
     assert after["guard.json"] == after["weights.gguf"] == b"mine"
-    assert "Modelfile" in after and "guard.py" not in after
+    assert "Modelfile" in after and "guard.Modelfile" not in after
 
 
 @pytest.mark.parametrize("holds_guard", [False, True])
@@ -120,7 +120,7 @@ def test_a_folder_with_no_manifest_is_written_only_once_what_differs_is_moved(ex
     assert contents("out") == before
     Path("out/guard.json").rename("out/mine.json")
     export_guard()
-    assert not output_files.is_users(Path("out/guard.py"))
+    assert not output_files.is_users(Path("out/card.md"))
 
 
 def test_moving_the_store_to_drive_keeps_both_files_of_one_name(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -28,12 +29,14 @@ from toolcall_lab.experiment.experiment import Experiment
 from toolcall_lab.experiment.results import Results
 from toolcall_lab.experiment.selection import Selection, Suites
 from toolcall_lab.prompts import catalog, go_source
+from toolcall_lab.proxy.serving import ProxyServer
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.trials.labels import Setups
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 PROFILES = ("cpu", "blog", "smoke")
 PUBLISHED = "data/published"
+_FOLDERS = {"study": ["experiments"], "guard": ["guard", "drafts"]}  # of each published experiment's trials
 _SMOKE_CASES = ["weather-tool-1", "good-morning-1"]
 T = TypeVar("T")
 
@@ -164,8 +167,9 @@ class Study:
 
     def results(self, experiment: Experiment, **extra: Any) -> Results:
         """Run the experiment. A published one takes hours, so its published trials are read instead."""
-        if self.is_as_published and self.path(f"data/experiments/{experiment.name}.yaml").exists():
-            return experiment.run(store=self.path(PUBLISHED) / "experiments", offline=True)
+        if self.is_as_published and experiment.name in _FOLDERS:
+            folders = [self.path(PUBLISHED) / name for name in _FOLDERS[experiment.name]]
+            return experiment.run(store=folders, offline=True)
         results = experiment.run(**self.place, **extra)
         self.say("The text of this notebook describes the published run. Its tables and figures are those of yours.")
         self._note_errors(pd.concat([each.trials[["setup", "error"]] for each in results.measured]))
@@ -196,6 +200,12 @@ class Study:
         if done.returncode:
             raise LabError(f"ollama {arguments[0]} failed: {done.stderr.decode(errors='replace')[-300:]}")
         return url
+
+    def proxy(self, guard: str | None = None) -> str:
+        """Start the proxy before this notebook's Ollama, and return its address. It runs until the kernel stops."""
+        proxy = ProxyServer(connect(self.host).url, port=0, guard=guard)
+        threading.Thread(target=proxy.serve, daemon=True).start()
+        return proxy.url
 
     # Showing and saving
 

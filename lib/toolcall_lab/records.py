@@ -378,6 +378,8 @@ class Step(Record):
     # How the server departed from its protocol.
     departures: tuple[Literal["arguments-as-object"], ...] = Field(default=(), exclude_if=lambda codes: not codes)
     guard: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)  # what it found and did
+    # That the first call of the guard's first readable draft was wanted.
+    chance: float | None = Field(default=None, exclude_if=lambda chance: chance is None)
     # Other requests that a style made on its way to this one.
     earlier: tuple["Step", ...] = Field(default=(), exclude_if=lambda steps: not steps)
 

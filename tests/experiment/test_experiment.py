@@ -124,12 +124,6 @@ def test_a_baselines_edit_holds_unless_an_arm_names_a_template(server):
     assert is_edited.groupby(trials.arm).all().to_dict() == {"baseline": True, "hot": True, "plain": False}
 
 
-def test_a_retired_arm_is_never_run(server):
-    changes = HOT | {"gone": {"options": {"no such option": 1}}}
-    experiment = write_file({"arms": ["hot", "gone"], "retired": ["gone"], "evidence": "opening"}, changes=changes)
-    assert set(experiment.run(host=server.url).trials("opening").arm) == {"baseline", "hot"}
-
-
 def test_the_command_runs_a_file_and_its_status_names_what_was_not_run(server, capsys):
     server.script = calls_when_hot
     write_file({"arms": ["hot"], "evidence": "opening"})

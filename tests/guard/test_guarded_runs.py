@@ -1,91 +1,90 @@
-"""The guard in the kit, in `fix`, and in the file that `fix` writes."""
+"""The guard in the runner, beside the proxy, and in `fix`."""
 
 import json
 import math
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from langchain_ollama import ChatOllama
 
 import toolcall_lab as lab
-from scripted import Reply, call, in_turn
+from drafts import HOLD_ALL, PASS_ALL, TIDE
+from proxying import proxy_to
+from scripted import Reply
 from toolcall_lab import guard
-from toolcall_lab.agent.styles.guarded import settings_of
 from toolcall_lab.cli import main
 from toolcall_lab.engines.ollama import install_ollama
-from toolcall_lab.families.family import FAMILIES
 
-TIDE = {
-    "name": "tide",
-    "parameters": {"type": "object", "properties": {"port": {"type": "string"}}, "required": ["port"]},
-}
 CASES = [
     {"prompt": f"Tide at Port{n}?", "expect_calls": [{"name": "tide", "arguments": {"port": f"Port{n}"}}]}
     for n in range(12)
 ]
-SUITE = lab.Suite([*CASES, *({"prompt": f"Morning, Port{n}!"} for n in range(12))], [TIDE])
-AGENT = """
-import asyncio, json, sys
-sys.modules["toolcall_lab"] = None
-from guard import GuardedChat
-from langchain.agents import create_agent
-
-def tide(port: str) -> str:
-    "Get the tide."
-    return "3.7"
-
-model = GuardedChat.load(base_url=sys.argv[1])
-"""
+GREETINGS = [{"prompt": f"Morning, Port{n}!"} for n in range(12)]
+SUITE = lab.Suite([*CASES, *GREETINGS], [TIDE])
+PAIR = lab.Suite([CASES[0], GREETINGS[0]], [TIDE])
 
 
 def eager(body):
-    """It would call on anything, but is surer where it should."""
-    if "prompt" not in body:
-        return Reply(calls=[("tide", {"port": "Nowhere"})], top={"<": 0})
-    prompt = body["prompt"]
-    said, port = re.findall(r"(Tide at|Morning,) (Port\d+)", prompt)[-1]
-    if body.get("format"):
-        return Reply(json.dumps({"port": port}))
-    if body["options"]["num_predict"] == 1:
-        chance = 0.99 if said == "Tide at" else 0.9
-        return Reply("Task", top={" request": math.log(chance)} if prompt.endswith("Kind:") else {"Answer": 0})
-    return Reply(" tide" if prompt.endswith(("Task:", "Call:")) else "Calm seas today.")
+    """It calls whenever it sees a tool, but is surer where it should."""
+    last = body["messages"][-1]
+    if not body.get("tools") or last["role"] == "tool":
+        return Reply("Calm seas today.")
+    said, port = re.search(r"(Tide at|Morning,) (Port\d+)", last["content"]).groups()
+    return Reply(calls=[("tide", {"port": port})], logprob=math.log(0.999 if said == "Tide at" else 0.001))
+
+
+def between_the_two_chances(server):
+    server.script = eager
+    trials = lab.run(lab.Setup("model", guard=PASS_ALL), PAIR, 1, host=server.url, store="chances")
+    return round(sum(trial.steps[0].chance for trial in trials.trial) / 2, 2)
 
 
 def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
-    server.script = eager
-    setups = [lab.Setup("model", guard=given, system="Be salty.") for given in ("default", {"threshold": 0.95})]
-    trials = lab.run(setups, lab.Suite([CASES[0], {"prompt": "Morning, Port0!"}], [TIDE]), 1, host=server.url)
-    assert trials.groupby("setup").passed.sum().to_dict() == {"guard": 1, "guard threshold=0.95": 2}
+    threshold = between_the_two_chances(server)
+    server.generations.clear()
+    setups = [lab.Setup("model", guard={"threshold": each}, system="Be salty.") for each in (0, threshold)]
+    trials = lab.run(setups, PAIR, 1, host=server.url)
+    assert trials.groupby("setup", sort=False).passed.sum().tolist() == [1, 2]
     steps = [step for trial in lab.load().trial for step in trial.steps]
     recorded = [each.request for step in steps for each in (*step.earlier, step) if each.request]
     assert sorted(map(json.dumps, recorded)) == sorted(map(json.dumps, server.generations))
-    assert all("Be salty." in body["prompt"] or body["prompt"].endswith("Kind:") for body in server.generations)
-    assert {body["options"]["temperature"] for body in server.generations} == {0}
-    assert "guard: a request has probability 0.990" in repr(lab.transcript(trials.iloc[0]))
+    assert all(body["messages"][0]["content"] == "Be salty." for body in server.generations)
+    assert "guard: held tide" in repr(lab.transcript(trials.iloc[-1]))
+
+
+@pytest.mark.parametrize("model", ["model", "openai:model"])
+@pytest.mark.parametrize("settings", [PASS_ALL, HOLD_ALL, "default"])
+def test_the_runner_and_the_proxy_make_the_same_trials(server, model, settings):
+    def outcomes(setup, host):
+        server.generations.clear()
+        trials = lab.run(lab.Setup(model, options={"num_predict": 50}, **setup), PAIR, 1, host=host).trial
+        asked = sorted(
+            json.dumps([body["messages"], body.get("tools") or None], sort_keys=True) for body in server.generations
+        )
+        return [[(step.content, step.calls) for step in trial.steps] for trial in trials], asked
+
+    server.script = eager
+    suffix = "/v1" if model.startswith("openai") else ""
+    with proxy_to(server.url, guard=settings) as url:
+        assert outcomes({"guard": settings}, server.url + suffix) == outcomes({}, url + suffix)
 
 
 def test_trials_of_an_earlier_guard_are_not_reused(server, monkeypatch):
     server.script = eager
     setup, suite = lab.Setup("model", guard="default"), lab.Suite(CASES[:1], [TIDE])
     with monkeypatch.context() as patch:
-        patch.setattr(guard, "REVISION", 9)  # that of the published trials
+        patch.setattr(guard, "REVISION", guard.REVISION - 1)
         [earlier] = lab.run(setup, suite, 1, host=server.url).trial
     [present] = lab.run(setup, suite, 1, host=server.url).trial
     assert present.key != earlier.key
 
 
 def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(server, capsys):
-    def script(body):
-        if "prompt" in body:
-            return eager(body)
-        return Reply("Calm seas today.") if body["messages"][-1]["role"] == "tool" else call("tide", port="Port0")
-
-    server.script = script
+    server.script = eager
     Path("tools.json").write_text(json.dumps([TIDE]))
-    Path("cases.json").write_text(json.dumps([CASES[0] | {"id": "tide"}, {"id": "hi", "prompt": "Morning, Port0!"}]))
+    Path("cases.json").write_text(json.dumps([CASES[0] | {"id": "tide"}, GREETINGS[0] | {"id": "hi"}]))
     Path("shy.yaml").write_text("threshold: 1")
     flags = ["--model", "model", "--host", server.url, "--tools", "tools.json", "--suite", "cases.json"]
     assert main(["run", *flags, "--guard", "none", "shy.yaml", "--repeats", "2"]) == 0
@@ -100,31 +99,10 @@ def test_a_run_shows_a_line_of_each_transcript_where_the_guard_helped_or_hurt(se
     assert hurt.startswith("The guard hurt most on tide, where passes went from 2 of 2 to 0 of 2")
 
 
-def test_the_setups_own_options_and_wording_come_first(server):
-    setup = lab.Setup("model", template="chatml", wording="always-call", options={"temperature": 0.5}, guard="default")
-    agent = lab.Agent(setup, [TIDE], host=server.url)
-    assert (agent.stack.options["temperature"], agent.stack.options["repeat_penalty"]) == (0.5, 1)
-    assert agent.stack.wording == "always-call" and lab.wording("always-call").instruction in agent.prompt("Hi")
-
-
-def test_a_familys_settings_lie_between_the_built_in_ones_and_the_users():
-    family = FAMILIES["smollm3"].model_copy(update={"guard": {"instruction": "Theirs."}})
-    assert settings_of("default").instruction != settings_of("default", family).instruction == "Theirs."
-    assert settings_of({"instruction": "Mine."}, family).instruction == "Mine."
-    assert all(each.guard.keys() <= vars(settings_of("default", each)).keys() for each in FAMILIES.values())
-
-
-def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off(server):
-    def first_step(*replies):
-        server.script = in_turn(*replies, Reply("It is high."))
-        with pytest.warns(UserWarning, match="threshold and constrained calls are off"):
-            agent = lab.Agent(lab.Setup("openai:model", guard="default"), [TIDE], host=server.url)
-        return agent.chat("Tide at Alder?").steps[0]
-
-    assert "port" in first_step(call("tide", port="Birch")).answer
-    assert first_step(Reply("Which Alder?")).answer == "Which Alder?"
-    assert first_step(Reply('{"name": "tide", "arguments": {"port": "Al'), call("tide", port="Alder")).calls
-    assert server.generations[-2]["tool_choice"] == "required"
+def test_the_guard_changes_neither_the_options_nor_the_prompt_of_a_draft(server):
+    plain = lab.Setup("model", template="chatml", wording="always-call", options={"temperature": 0.5})
+    alone, guarded = (lab.Agent(setup, [TIDE], host=server.url) for setup in (plain, plain.but(guard="default")))
+    assert (guarded.stack.options, guarded.prompt("Hi")) == (alone.stack.options, alone.prompt("Hi"))
 
 
 @pytest.mark.parametrize(
@@ -132,13 +110,11 @@ def test_an_openai_server_gets_the_check_and_tool_choice_and_is_told_what_is_off
     [
         ("treshold: 1", "no setting 'treshold'"),
         ('{"report": true}', "no setting 'report'. Remove it"),
-        ("threshold: 50", "from 0 to 1"),
-        ("question: Which {names}?", "must hold the word NAMES"),
-        ("covering: {math: [tide]}", "'math', which is no kind"),
-        ("check: maybe", "guard's check"),
+        ("threshold: 50", "less than or equal to 1"),
+        ("note_to_reply: Be brief.", "must hold the word MESSAGE"),
+        ("nulls: maybe", "guard's nulls"),
         ("- 1", "settings by name"),
-        ("examples: [{tools: [], messages: [{role: me}]}]", "guard's role"),
-        ("examples: [{role: user}]", "guard's tools"),
+        ("examples: [{role: me}]", "guard's examples.0.role"),
     ],
 )
 def test_wrong_settings_are_refused_before_any_run(server, capsys, content, message):
@@ -147,73 +123,53 @@ def test_wrong_settings_are_refused_before_any_run(server, capsys, content, mess
     assert message in capsys.readouterr().err and not server.generations
 
 
-def test_two_runs_give_the_trade_at_every_threshold(server):
+def test_one_run_gives_the_trade_at_every_threshold(server):
+    threshold = between_the_two_chances(server)
+    trials = lab.run(lab.Setup("model", guard=HOLD_ALL), SUITE, 1, host=server.url)
+    trade = lab.by_threshold(trials, [0, threshold, 1])
+    assert trade[["missed", "unwanted", "score"]].values.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
+    unguarded = lab.run("model", SUITE, 1, host=server.url)
+    assert lab.by_threshold(unguarded, [0, threshold, 1]).equals(trade)
+    assert [lab.summary(lab.first_decisions(unguarded, each)).unwanted[0] for each in (None, threshold)] == [1, 0]
+    with pytest.raises(lab.LabError, match="one setup"):
+        lab.by_threshold(lab.load())
+
+
+def test_fix_refits_the_threshold_and_writes_settings_that_the_proxy_takes(server):
     server.script = eager
-    at = {cut: lab.run(lab.Setup("model", guard={"threshold": cut}), SUITE, 1, host=server.url) for cut in (0, 0.95, 1)}
-    trade = lab.by_threshold(at[0], at[1], [0.5, 0.95, 0.995])
-    assert trade[["missed", "unwanted"]].values.tolist() == [[0, 1], [0, 0], [1, 0]]
-    assert trade.score[1] == lab.summary(at[0.95]).score[0] == 1
-    with pytest.raises(lab.LabError, match="on the same cases"):
-        lab.by_threshold(at[0], at[1].iloc[1:])
+    result = lab.fix(lab.Setup("model", guard=PASS_ALL), SUITE, out="out", host=server.url)
+    assert result.proven and result.after.guard["threshold"] > 0
+    assert "toolcall-lab proxy" in result.card and result.installable == ["guard.json"]
+    with proxy_to(server.url, guard="out/guard.json") as url:
+        chat = ChatOllama(model="model", base_url=url).bind_tools([TIDE])
+        assert chat.invoke("Tide at Port3?").tool_calls and not chat.invoke("Morning, Port3!").tool_calls
 
 
-def test_fix_writes_the_guard_as_given_and_it_runs_in_a_graph_without_the_kit(server):
-    server.script = eager
-    result = lab.fix(lab.Setup("model", guard={"threshold": 0.95}), SUITE, out="out", host=server.url)
-    assert result.proven and result.after.guard == {"threshold": 0.95} and "GuardedChat.load()" in result.card
-    asked = len(server.generations)
-    reused = lab.run(
-        lab.Setup("model", guard="out/guard.json"), SUITE.where(id=list(result.trials.case)), 1, host=server.url
-    )
-    assert reused.passed.all() and len(server.generations) == asked
+def test_fix_says_when_no_guard_is_better(server):
+    def right(body):
+        return eager(body) if "Tide" in body["messages"][-1]["content"] else Reply("Calm seas today.")
 
-    uses = """
-graph = create_agent(model, [tide])
-async def streamed(text):
-    chunks = graph.astream({"messages": [text]}, stream_mode="messages")
-    return [each.content async for each, _ in chunks if each.content]
-said = [each.content for each in graph.invoke({"messages": ["Tide at Port3?"]})["messages"]]
-print(json.dumps([said, asyncio.run(streamed("Morning, Port3!"))]))
-"""
-    printed = subprocess.check_output([sys.executable, "-c", AGENT + uses, server.url], cwd="out")
-    assert json.loads(printed) == [
-        ["Tide at Port3?", "", "3.7", "Calm seas today."],
-        ["Calm", " seas", " today."],
-    ]
+    server.script = right
+    result = lab.fix("model", SUITE, out="out", host=server.url)
+    assert "better off with no guard" in result.card and not Path("out/guard.json").exists()
 
 
 @pytest.mark.ollama
-def test_the_installed_guard_writes_the_call_that_the_kit_measured(small):
-    shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": CASES[0]["expect_calls"]}] * 2
-    settings = {"threshold": 0, "check": False, "again": False, "turns": shown}
-    settings |= {"triage": "", "examples": [], "reply_examples": []}
-    after = lab.Setup(lab.SMALL_MODEL, guard=settings, options={"num_predict": 30}, label="after")
-    port = {"type": "object", "properties": {"port": {"enum": ["Alder", "Birch"]}}, "required": ["port"]}
-    tools = [{"type": "function", "function": {"name": "tide", "description": "Get the tide.", "parameters": port}}]
-    suite = lab.Suite(
-        [{"prompt": "Birch?", "max_steps": 1, "expect_calls": [{"name": "tide"}]}, {"prompt": "Hi", "max_steps": 1}],
-        tools,
-    )
-    trials = lab.run([lab.Setup(lab.SMALL_MODEL, options={"num_predict": 1}, label="before"), after], suite, 1)
-    measured = trials.trial.iloc[2].steps[0]
-    assert measured.calls[0].name == "tide" and any(each.logprobs for each in measured.earlier)
-    lab.export_guard(after, "out")
-    create = re.search(r"ollama (create .*)", Path("out/card.md").read_text())[1].split()
-    subprocess.run(
-        [install_ollama(), *create],
-        env={"OLLAMA_HOST": small.server.url, "HOME": str(Path.cwd())},
-        cwd="out",
-        check=True,
-    )
-    uses = f"""
-model.server.options |= {{"num_predict": 30, "num_thread": 1}}
-prompt = model.guard.prompt([dict(role="user", content="Birch?")], {tools})
-print(json.dumps([prompt, model.bind_tools({tools}).invoke("Birch?").tool_calls]))
-"""
-    prompt, calls = json.loads(
-        subprocess.check_output([sys.executable, "-c", AGENT + uses, small.server.url], cwd="out")
-    )
-    assert (
-        any(each.prompt.startswith(prompt) for each in measured.earlier)
-        and calls[0]["args"] == measured.calls[0].arguments
-    )
+def test_the_installed_guard_does_behind_the_proxy_what_the_kit_measured(small):
+    example = {"name": "tide", "arguments": {"port": "Alder"}}
+    shown = [{"role": "user", "content": "Alder?"}, {"role": "assistant", "calls": [example]}] * 3
+    options = {"num_predict": 30, "temperature": 0, "repeat_penalty": 1.0}
+    setup = lab.Setup(lab.SMALL_MODEL, template="chatml", guard=PASS_ALL | {"examples": shown}, options=options)
+    suite = lab.Suite([{"prompt": "Birch?", "max_steps": 1, "expect_calls": [{"name": "tide"}]}], [TIDE])
+    [measured] = lab.run(setup, suite, 1).trial[0].steps
+    assert measured.calls and not any("no log-probabilities" in note for note in measured.guard)
+
+    card = lab.export_guard(setup, "out")
+    create = re.search(r"ollama (create .*?)`", card)[1].split()
+    environment = {"OLLAMA_HOST": small.server.url, "HOME": str(Path.cwd())}
+    subprocess.run([install_ollama(), *create], env=environment, cwd="out", check=True)
+    with proxy_to(small.server.url, guard="out/guard.json", record=Path("chats.jsonl")) as url:
+        chat = ChatOllama(model=create[1], base_url=url, num_thread=1, **options)
+        [delivered] = chat.bind_tools([TIDE]).invoke("Birch?").tool_calls
+    assert delivered["args"] == measured.calls[0].arguments
+    assert "no log-probabilities" not in Path("chats.jsonl").read_text()

@@ -1,41 +1,71 @@
-"""Work out what a guard would do at any threshold, from two runs.
+"""Work out how a guard's first decisions would have fallen at any threshold.
 
-The guard reads the chance that a message asks for a tool, and allows a call only if that reaches its threshold.
+The guard gives a drafted call a chance of being wanted, and holds it if that is below its threshold.
 """
 
 from collections.abc import Iterable
 
 import pandas as pd
 
-from toolcall_lab.agent.styles.guarded import chance_of_a_request
 from toolcall_lab.analysis.rates import summary
-from toolcall_lab.analysis.selection import require
+from toolcall_lab.analysis.selection import finished, require
 from toolcall_lab.errors import LabError
+from toolcall_lab.guard.decision import decide
+from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.settings import DEFAULT, settings_of
+from toolcall_lab.records import Trial
 
-THRESHOLDS = (0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
+THRESHOLDS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def by_threshold(at_0: pd.DataFrame, at_1: pd.DataFrame, thresholds: Iterable[float] = THRESHOLDS) -> pd.DataFrame:
-    """Return a row of `summary` for each threshold, from a greedy guard's trials at the thresholds 0 and 1.
+def first_decisions(trials: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
+    """Return the trials, judged only on whether they open with a call, for `summary`.
 
-    The threshold only chooses between two courses for a message, and those two runs hold both.
+    With a threshold, that call must also get past the guard's check. The trials need not have had a guard.
     """
-    allowed = _by_case_and_repeat(at_0)
-    refused = _by_case_and_repeat(at_1)
-    if not (allowed.index.is_unique and allowed.index.equals(refused.index)):
-        raise LabError("This needs one setup's trials at each threshold, on the same cases.")
-    chances = allowed["trial"].map(lambda trial: chance_of_a_request(trial) or 0)
-
-    thresholds = list(thresholds)
-    runs = []
-    for threshold in thresholds:
-        trials = pd.concat([allowed[chances >= threshold], refused[chances < threshold]])
-        runs.append(trials.assign(setup=f"{threshold:g}"))
-    table = summary(pd.concat(runs).reset_index()).drop(columns="setup")
-    table.insert(0, "threshold", thresholds)
-    return table
-
-
-def _by_case_and_repeat(trials: pd.DataFrame) -> pd.DataFrame:
     require(trials, "attempted", "run")
-    return trials.set_index(["case", "repeat"]).sort_index()
+    trials = finished(trials)
+    if threshold is None:
+        return _judged_on(trials["attempted"], trials)
+    return _judged_on(_chances(trials) >= threshold, trials)
+
+
+def by_threshold(trials: pd.DataFrame, thresholds: Iterable[float] = THRESHOLDS) -> pd.DataFrame:
+    """Return the rates of one setup's `first_decisions`, with a row for each threshold."""
+    require(trials, "attempted", "run")
+    trials = finished(trials).assign(case_set="")
+    if trials["setup"].nunique() != 1:
+        raise LabError("This needs the trials of one setup.")
+    chances = _chances(trials)
+
+    rows = []
+    for threshold in thresholds:
+        rates = summary(_judged_on(chances >= threshold, trials)).filter(regex="^(trials|score|missed|unwanted)")
+        rows.append({"threshold": threshold, **rates.iloc[0]})
+    return pd.DataFrame(rows).astype({"trials": int})
+
+
+def best_threshold(trials: pd.DataFrame, current: float) -> float:
+    """Return the threshold at which these trials decide best. Among equals, it is the nearest to `current`."""
+    nearest_first = sorted({current, *THRESHOLDS}, key=lambda threshold: abs(threshold - current))
+    scores = by_threshold(trials, nearest_first)["score"]
+    if scores.isna().all():
+        return current
+    return nearest_first[int(scores.argmax())]
+
+
+def _judged_on(calls: pd.Series, trials: pd.DataFrame) -> pd.DataFrame:
+    return trials.assign(attempted=calls, passed=calls == trials["needs_call"], unjudged=None)
+
+
+def _chances(trials: pd.DataFrame) -> pd.Series:
+    """Return the chance of each trial's first call. It is NaN if there is none, or if it is held without a check."""
+    return trials["trial"].map(_chance_of).astype(float)
+
+
+def _chance_of(trial: Trial) -> float | None:
+    draft = trial.steps[0]
+    if trial.stack.guard_digest:
+        return draft.chance
+    request = Request(trial.setup.briefed(trial.case.messages), trial.case.tools)
+    return decide(request, lambda _: draft, settings_of(DEFAULT)).chance  # the stored draft stands for the model

@@ -76,8 +76,6 @@ def _exchange_lines(given: Sequence[Message], source: Trial | Conversation) -> l
 
 def _draft_lines(request: Step) -> list[Line]:
     """Show what the model wrote for the guard, which neither the user nor a tool saw."""
-    if request.reply_tokens in (1, 2):  # the guard only read the probabilities of a first token
-        return []
     parts = [request.content, *map(_call_text, request.calls)]
     draft = "\n".join(part for part in parts if part)
     return [("draft", draft)] if draft else []

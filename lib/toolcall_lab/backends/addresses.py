@@ -75,3 +75,8 @@ def public_address(host: str) -> str:
     if not rest:
         return scheme + place
     return f"{scheme}{place}/#{digest(rest)[:6]}"  # the hash tells such hosts apart
+
+
+def without_v1(url: httpx.URL) -> httpx.URL:
+    """Returns a server's address without the final /v1 that OpenAI's clients are given."""
+    return url.copy_with(path=url.path.rstrip("/").removesuffix("/v1"))

@@ -109,6 +109,10 @@ class Backend(ABC):
         """Returns the options that the server knows, but that this model does not take beside these."""
         return set()
 
+    def options_for_logprobs(self) -> Json:
+        """Returns the options that `chat` needs in order to give each token's log-probability, if it needs any."""
+        return {}
+
     def send(self, body: Json, on_text: OnText) -> Step:
         """Posts a chat request exactly as it is, and returns the record of it and its reply."""
         self._cannot("take another client's request")

@@ -104,7 +104,7 @@ class JsonClient:
             raise Outage(f"{type(error).__name__}: {error}") from None
 
         if not response.is_success:
-            refusal = failure(response.status_code, _error_in(error_body), self.is_ollama)
+            refusal = failure(response.status_code, error_in(error_body), self.is_ollama)
             if isinstance(refusal, Outage):
                 refusal.retry_after = _retry_after(response.headers)
             raise refusal
@@ -151,7 +151,7 @@ def _noting_in_errors(body: Json | None) -> Iterator[None]:
         raise
 
 
-def _error_in(body: bytes) -> Any:
+def error_in(body: bytes) -> Any:
     """Returns the `error` of a refusal in JSON, or the start of one in any other form."""
     try:
         return json.loads(body)["error"]

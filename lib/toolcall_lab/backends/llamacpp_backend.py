@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PureWindowsPath
 
 from toolcall_lab.backends import keys
-from toolcall_lab.backends.addresses import as_url
+from toolcall_lab.backends.addresses import as_url, without_v1
 from toolcall_lab.backends.base import NATIVE, Ability, Backend, Description, OnText
 from toolcall_lab.backends.failures import ServerRejectedCall, TooLong, Unauthorized, reading_reply
 from toolcall_lab.backends.http import JsonClient, retry_outages
@@ -167,8 +167,7 @@ class LlamaCppBackend(Backend):
 
     @cached_property
     def _server(self) -> JsonClient:
-        url = as_url(self.host or "")
-        url = url.copy_with(path=url.path.rstrip("/").removesuffix("/v1"))
+        url = without_v1(as_url(self.host or ""))
         return JsonClient(url, keys.key_header(keys.llama_server_key(url)))
 
     @cached_property

@@ -95,6 +95,11 @@ class OpenAIBackend(Backend):
     def default_options(self) -> Json:
         return {"num_predict": REASONING_TOKEN_CAP if self._reasons else TOKEN_CAP}
 
+    def options_for_logprobs(self) -> Json:
+        if self._reasons:
+            return {}  # these have none
+        return {"logprobs": True, "stream": False}  # llama-server does not stream them beside tools
+
     def chat(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
         options = dict(options)
         streams = options.pop("stream", True)

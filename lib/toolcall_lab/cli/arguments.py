@@ -31,10 +31,10 @@ def parser() -> ArgumentParser:
     commands = program.add_subparsers(required=True, metavar="COMMAND", dest="command")
     _run_flags(commands.add_parser("run", help="run a suite on every combination of the factors given"))
     _diagnose_flags(commands.add_parser("diagnose", help="find out why one request goes wrong"))
-    _proxy_flags(commands.add_parser("proxy", help="stand between any client and its server, and record the chats"))
+    _proxy_flags(commands.add_parser("proxy", help="stand between any client and its server, to guard and record"))
     _cases_flags(commands.add_parser("cases", help="write the cases of a record or a log as CSV, to be corrected"))
     _fix_flags(commands.add_parser("fix", help="try other wordings, a repaired template and the guard; write the best"))
-    _guard_flags(commands.add_parser("guard", help="write the guard for your own agent, without testing it"))
+    _guard_flags(commands.add_parser("guard", help="write the guard's settings for the proxy, without testing them"))
     _report_flags(commands.add_parser("report", help="write stored trials as one HTML page"))
     _lint_flags(commands.add_parser("lint", help="find defects in a Go or Jinja template"))
     _experiment_flags(commands.add_parser("experiment", help="run the comparisons in a YAML file"))
@@ -89,6 +89,7 @@ def _proxy_flags(proxy: ArgumentParser) -> None:
     proxy.add_argument("--port", type=int, default=11435, metavar="N", help="default: 11435; 0 takes a free one")
     proxy.add_argument("--listen", default="127.0.0.1", metavar="ADDRESS", help="default: this machine alone")
     proxy.add_argument("--record", metavar="FILE", help="append each exchange of a chat there, without keys")
+    proxy.add_argument("--guard", metavar="default|FILE", help="check each call before the client gets it")
 
 
 def _cases_flags(cases: ArgumentParser) -> None:
@@ -108,9 +109,9 @@ def _fix_flags(fix: ArgumentParser) -> None:
 
 
 def _guard_flags(guard: ArgumentParser) -> None:
-    guard.add_argument("--out", required=True, metavar="DIR", help="for the guard and its card")
+    guard.add_argument("--out", required=True, metavar="DIR", help="for the settings and their card")
     guard.add_argument("--guard", metavar="FILE", help="settings of your own")
-    guard.add_argument("--model", help="Ollama name or hf:REPO:QUANT (default: SmolLM2-1.7B)")
+    guard.add_argument("--model", help="the model that the card is for (default: SmolLM2-1.7B)")
     guard.add_argument("--template", help=_TEMPLATE_HELP)
     guard.add_argument("--host", help=_HOST_HELP)
 

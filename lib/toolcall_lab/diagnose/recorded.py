@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from toolcall_lab.backends import kind_of
-from toolcall_lab.backends.addresses import ollama_url, users_ollama
+from toolcall_lab.backends.addresses import ollama_url, users_ollama, without_v1
 from toolcall_lab.backends.protocols import OLLAMA, OPENAI
 from toolcall_lab.backends.protocols.exchange import MAX_RECORD_BYTES, is_exchange
 from toolcall_lab.cases.user_files.messages import read_messages
@@ -132,9 +132,10 @@ def _model_for(path: str, stated: str, recorded: Any) -> str:
 
 def _host_for(path: str, host: str) -> str:
     """Return the address that the protocol's back end takes. It is the same --host that the proxy was given."""
-    url = ollama_url(host)
-    root = url.path.rstrip("/").removesuffix("/v1")
-    return str(url.copy_with(path=f"{root}/v1" if path == OPENAI.path else root))
+    root = without_v1(ollama_url(host))
+    if path == OPENAI.path:
+        return str(root.copy_with(path=root.path.rstrip("/") + "/v1"))
+    return str(root)
 
 
 def _kept_whole(message: Json) -> Message:

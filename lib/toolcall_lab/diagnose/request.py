@@ -90,7 +90,9 @@ def diagnose(
         if unoffered := _unoffered_tool(client, expect):
             return unoffered
     if client.setup.guard is not None:
-        raise LabError("A diagnosis varies the prompt, which the guard writes itself. Diagnose the setup without it.")
+        raise LabError(
+            "A diagnosis looks for the cause in the model's own replies. Diagnose the setup without its guard."
+        )
 
     # As a turn of the case, the system prompt is changed and checked like one that came in the history.
     turns = client.setup.briefed(client.history)

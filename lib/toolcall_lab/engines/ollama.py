@@ -26,7 +26,7 @@ class PrivateOllama(PrivateServer):
 
     title = "Ollama"
     health_path = "/api/version"
-    slots = 3  # conversations at a time; the guard has three prompts, and each needs a slot's cache
+    slots = 1  # conversations at a time
 
     def __init__(self, binary: str | Path | None = None, log_name: str = "ollama.log", kv_cache: str = "") -> None:
         if sys.platform == "win32":

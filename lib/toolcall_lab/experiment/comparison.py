@@ -31,7 +31,6 @@ class Comparison(Record):
     options: Json = {}  # sampling options for every arm
     factor: str = ""  # what it is about, to select it by
     primary: bool = False  # these run first
-    retired: tuple[str, ...] = ()  # arms that the kit cannot run, and whose trials are read only offline
 
     @property
     def looks(self) -> int:
@@ -62,9 +61,6 @@ class Comparison(Record):
             if getattr(self, field) not in choices:
                 return False
         return True
-
-    def without_retired_arms(self) -> "Comparison":
-        return self.model_copy(update={"arms": tuple(arm for arm in self.arms if arm not in self.retired)})
 
     def as_measured(self, setup: Setup, label: str) -> Setup:
         """The setup with this comparison's options, and cut short if only its opening is read."""

@@ -120,8 +120,6 @@ class Experiment:
     def _measure(
         self, comparison: Comparison, model: str, runner: Runner, templates: PublishedTemplates, suites: Suites
     ) -> Measured:
-        if not runner.settings.offline:
-            comparison = comparison.without_retired_arms()
         setups = [
             comparison.as_measured(self._setup_of(model, arm, comparison.under, templates), arm_label(model, arm))
             for arm in comparison.setup_arms

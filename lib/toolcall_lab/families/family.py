@@ -127,7 +127,6 @@ class Family(Record):
     layouts: tuple[str, ...] = ()  # built-in templates in its tokens, the default first
     pretokenizers: dict[str, tuple[str, ...]] = {}  # llama.cpp's name, and its steps in tokenizer.json
     imports: dict[str, Import] = {}  # by the architecture's name in config.json
-    guard: dict[str, Any] = {}  # settings in which it differs from the guard's built-in ones
 
     def shares_turns_with(self, template: str) -> bool:
         """Tell whether a template opens its turns with this family's token."""

@@ -1,6 +1,6 @@
 """The card: a page of Markdown that says what `fix` found, on what evidence, and how to install it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -8,7 +8,6 @@ import pandas as pd
 from toolcall_lab.analysis.export import escape_markdown, markdown_table
 from toolcall_lab.analysis.rates import summary, unjudged
 from toolcall_lab.fix.candidates import Candidate
-from toolcall_lab.fix.guard_files import GUARDED_MODEL
 from toolcall_lab.fix.modelfile import can_quote
 
 if TYPE_CHECKING:
@@ -20,24 +19,16 @@ _TITLE = "# Tool calling fix for"
 _COLUMNS = "^(setup|trials|score|call_pass|no_call_pass|unwanted|missed)"
 # How to use each file that `fix` may write.
 _GUARD_STEPS = {
-    "guard.py": f"""In this folder:
+    "guard.Modelfile": "In this folder: `ollama create my-guarded-model -f guard.Modelfile`. Have your agent use that "
+    "model, which has the prompt that the kit gives this one.",
+    "guard.json": """Start the proxy in this folder, with your server's address:
 
 ```sh
-ollama create {GUARDED_MODEL} -f guard.Modelfile
-pip install langchain-core httpx jinja2
+toolcall-lab proxy --host 127.0.0.1:11434 --guard guard.json
 ```
 
-Copy `guard.py` and `guard.json` into your project, and use this in place of `ChatOllama(...)`:
-
-```python
-from guard import GuardedChat
-
-model = GuardedChat.load()
-```
-
-Start Ollama with `OLLAMA_NUM_PARALLEL=3`, a cache slot for each of the guard's prompts. With fewer it reads
-them again for every message, which is many times slower on a CPU.""",
-    "guard.json": "In the kit: `--guard guard.json`.",
+Then give an Ollama client `http://127.0.0.1:11435`, and an OpenAI client `http://127.0.0.1:11435/v1`.
+In the kit: `--guard guard.json`.""",
 }
 _PROMPT_STEPS = {
     "Modelfile": "In this folder: `ollama create my-fixed-model -f Modelfile`. A system prompt that your agent sends "
@@ -60,17 +51,17 @@ def card_of(fix: "Fix", escape: Escape = escape_markdown) -> str:
         "## What was tried",
         "Each candidate held one conversation on each of the same dev cases, and the best score won.",
         _table(fix.search, escape),
-        _bullets([*fix.left_out, *unjudged(fix.dev_trials)], escape),
+        _bullets([*_worth_of_guard(fix), *fix.left_out, *unjudged(fix.dev_trials)], escape),
     ]
     if fix.found:
         parts += ["## Install", *_steps_to_install(fix)]
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
 
-def untested_guard_card(model: str) -> str:
+def untested_guard_card(model: str, files: Collection[str]) -> str:
     """Write the card of a guard that was exported without a test."""
     note = "The guard, which has not been tested on your cases. `run --guard none guard.json` measures it."
-    return f"{_TITLE} {escape_markdown(model)}\n\n{note}\n\n## Install\n\n{_GUARD_STEPS['guard.py']}\n"
+    return "\n\n".join([f"{_TITLE} {escape_markdown(model)}", note, "## Install", *_steps_for(files)]) + "\n"
 
 
 def _table(scores: pd.DataFrame, escape: Escape) -> str:
@@ -103,7 +94,7 @@ def _facts(fix: "Fix", winner: Candidate) -> list[str]:
         *unjudged(fix.trials),
     ]
     if fix.before.system:
-        is_installed = "Modelfile" in fix.installable and not fix.is_guarded and can_quote(fix.before.system)
+        is_installed = "Modelfile" in fix.installable and can_quote(fix.before.system)
         advice = "The Modelfile's SYSTEM holds it." if is_installed else "Keep sending it."
         facts.append(f"Your system prompt was sent, as it is, both before and after. {advice}")
     if fix.earlier_winners:
@@ -116,10 +107,24 @@ def _facts(fix: "Fix", winner: Candidate) -> list[str]:
 def _steps_to_install(fix: "Fix") -> list[str]:
     if not fix.installable:
         return [_NOTHING_TO_INSTALL]
-    steps = [step for name, step in _GUARD_STEPS.items() if name in fix.installable]
+    steps = _steps_for(fix.installable)
     if fix.is_guarded and fix.prompt:
-        steps.append(
-            f"If you can change only the model, the best prompt, {fix.prompt.setup.label}, scored "
-            f"{fix.prompt.score:.2f} on dev cases. It was not tested on held-out ones."
-        )
-    return steps + [step for name, step in _PROMPT_STEPS.items() if name in fix.installable]
+        steps.insert(0, f"The guard was tested around {fix.prompt.setup.label}, so install both.")
+    return steps
+
+
+def _steps_for(files: Collection[str]) -> list[str]:
+    return [step for name, step in (_PROMPT_STEPS | _GUARD_STEPS).items() if name in files]
+
+
+def _worth_of_guard(fix: "Fix") -> list[str]:
+    """Say whether the guard helped on the dev cases, if it was tried."""
+    if fix.best_guard is None:
+        return []
+    unguarded = fix.prompt or fix.candidates[0]
+    scores = (
+        f"Around {unguarded.setup.label}, the guard scored {fix.best_guard.score:.2f}, against {unguarded.score:.2f}"
+    )
+    if fix.is_guarded:
+        return [f"{scores} without it."]
+    return [f"{scores} without it. On these cases you are better off with no guard."]

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from toolcall_lab.agent.styles import STYLES
-from toolcall_lab.agent.styles.guarded import DEFAULT, Guarded, settings_of
+from toolcall_lab.agent.styles.guarded import Guarded
 from toolcall_lab.analysis import trial_table
+from toolcall_lab.analysis.thresholds import best_threshold
 from toolcall_lab.backends import backend_for, can
 from toolcall_lab.backends.base import Ability
 from toolcall_lab.backends.http import TIMEOUT_SECONDS
@@ -18,6 +19,7 @@ from toolcall_lab.fix import folder
 from toolcall_lab.fix.candidates import prompt_setups
 from toolcall_lab.fix.result import Fix
 from toolcall_lab.fix.splitting import split
+from toolcall_lab.guard.settings import DEFAULT, settings_of, stated_settings
 from toolcall_lab.prompts.prompter import stand_in
 from toolcall_lab.records import Json, Setup, Trial
 from toolcall_lab.trials.labels import labelled
@@ -59,11 +61,10 @@ def fix(
         folder.check(Path(out).expanduser(), backend, with_guard=guard)
 
     before = given.but(guard=None, template=given.template or _template_for_tools(given, runner), label="before")
-    changes = prompt_setups(before, runner)
-    if guard:
-        changes.append(before.but(guard=guard_settings, label="guard"))
-
-    result = _try_on_dev_cases(before, changes, dev, held_out, runner)
+    dev_trials = trial_table.of_trials(runner.finished("sample", before, dev, quiet=False))
+    result = _try(Fix(before, dev_trials, held_out, left_out=[]), prompt_setups(before, runner), dev, runner)
+    if guard_settings is not None:
+        result = _try_guard(result, guard_settings, dev, runner)
     if result.after:
         trials = runner.finished("sample", [before, result.after], held_out, quiet=False)
         result.trials = trial_table.of_trials(trials)
@@ -93,17 +94,32 @@ def _template_for_tools(setup: Setup, runner: Runner) -> str | None:
     return None
 
 
-def _try_on_dev_cases(before: Setup, changes: Sequence[Setup], dev: Suite, held_out: Suite, runner: Runner) -> Fix:
-    """Run every candidate. One that the server refuses is left out, whereas an outage stops the run."""
-    trials = runner.finished("sample", before, dev, quiet=False)
-    left_out = []
+def _try(result: Fix, changes: Sequence[Setup], dev: Suite, runner: Runner) -> Fix:
+    """Add these candidates to the result. One that the server refuses is left out, whereas an outage stops the run."""
+    trials = list(result.dev_trials["trial"])
+    left_out = list(result.left_out)
     for setup in changes:
         try:
             trials += runner.finished("sample", setup, dev, quiet=False)
         except LabError as error:
             left_out.append(f"The candidate {setup.label!r} is left out: {error}")
             warnings.warn(left_out[-1], stacklevel=3)
-    return Fix(before, trial_table.of_trials(trials), held_out, left_out)
+    return Fix(result.before, trial_table.of_trials(trials), result.held_out, left_out)
+
+
+def _try_guard(result: Fix, given: str | Json, dev: Suite, runner: Runner) -> Fix:
+    """Add the guard around the best candidate so far, and again if another threshold fits its decisions better."""
+    unguarded = result.prompt.setup if result.prompt else result.before
+    result = _try(result, [unguarded.but(guard=given, label="guard")], dev, runner)
+    guarded_trials = result.dev_trials[result.dev_trials["setup"] == "guard"]
+    if guarded_trials.empty:
+        return result
+    current = settings_of(given).threshold
+    threshold = best_threshold(guarded_trials, current)
+    if threshold == current:
+        return result
+    refitted = stated_settings(given) | {"threshold": threshold}
+    return _try(result, [unguarded.but(guard=refitted, label=f"guard, threshold {threshold:g}")], dev, runner)
 
 
 def _count_earlier_winners(trials: Sequence[Trial], store: Store) -> int:
@@ -116,11 +132,9 @@ def _count_earlier_winners(trials: Sequence[Trial], store: Store) -> int:
 
 
 def export_guard(model: Setup | str, out: str | Path, *, host: str | None = None) -> str:
-    """Write the guard for an Ollama model to `out` without testing it, and return its card."""
+    """Write the guard's settings for the proxy to `out` without testing them, and return their card."""
     [setup] = labelled([model])
     setup = setup.but(guard=setup.guard or DEFAULT)
-    if not can(setup, Ability.SET_TEMPLATE):
-        raise LabError(f"guard.py speaks to Ollama alone, and {setup.model} is not one of its models.")
     backend = backend_for(setup, host)
     Guarded.check(setup, backend)
     return folder.write_guard(setup, Path(out).expanduser(), backend)

@@ -7,14 +7,14 @@ from pathlib import Path
 from toolcall_lab import output_files
 from toolcall_lab.backends.base import Ability, Backend
 from toolcall_lab.fix.card import untested_guard_card
-from toolcall_lab.fix.guard_files import guard_files
+from toolcall_lab.fix.guard_files import guard_modelfile, guard_settings_file
 from toolcall_lab.fix.prompt_files import prompt_files
 from toolcall_lab.fix.result import Fix
 from toolcall_lab.records import Setup
 
 _WEIGHTS = "weights.gguf"
 _PROMPT_FILES = ["Modelfile", "fixed.yaml", "fixed.gotmpl", "fixed.jinja"]
-_GUARD_FILES = ["guard.json", "guard.py", "guard.Modelfile"]
+_GUARD_FILES = ["guard.json", "guard.Modelfile"]
 _ALL_FILES = [*_PROMPT_FILES, *_GUARD_FILES, _WEIGHTS]
 
 
@@ -40,7 +40,9 @@ def write(fix: Fix, folder: Path, backend: Backend) -> None:
     if fix.found and fix.prompt:
         files |= prompt_files(fix.prompt.setup, backend, _weights_name(backend))
     if fix.found and fix.after and fix.is_guarded:
-        files |= guard_files(fix.after, backend, _weights_name(backend))
+        files |= guard_settings_file(fix.after)
+        if not fix.prompt:
+            files |= guard_modelfile(fix.after, backend, _weights_name(backend))
     fix.installable = list(files)
     _replace(folder, files | {"card.md": fix.card}, backend)
 
@@ -55,8 +57,9 @@ def write_card_alone(fix: Fix, folder: Path) -> None:
 
 def write_guard(setup: Setup, folder: Path, backend: Backend) -> str:
     """Write an untested guard, and return its card."""
-    card = untested_guard_card(setup.model)
-    _replace(folder, guard_files(setup, backend, _weights_name(backend)) | {"card.md": card}, backend)
+    files = guard_settings_file(setup) | guard_modelfile(setup, backend, _weights_name(backend))
+    card = untested_guard_card(setup.model, files)
+    _replace(folder, files | {"card.md": card}, backend)
     return card
 
 

@@ -47,6 +47,12 @@ class Fix:
         """The best candidate that needs no guard, if it beat "before". It may be the winner."""
         return self._best_of([candidate for candidate in self.candidates if candidate.setup.guard is None])
 
+    @property
+    def best_guard(self) -> Candidate | None:
+        """The best candidate with a guard, if one ran."""
+        guarded = [candidate for candidate in self.candidates if candidate.setup.guard is not None]
+        return max(guarded, key=lambda candidate: candidate.score, default=None)
+
     def _best_of(self, candidates: list[Candidate]) -> Candidate | None:
         """A tie goes to the earlier candidate. One with too few judged trials to have a score never wins."""
         better = [candidate for candidate in candidates if candidate.score > self.candidates[0].score]

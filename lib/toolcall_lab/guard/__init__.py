@@ -1,5 +1,13 @@
-"""The guard. It imports nothing else of the kit, since `fix` joins its modules into one file for the user's project."""
+"""The guard: code around a model's decision to call a tool. Start reading at `decide`, in decision.py.
 
-REVISION = 10  # in the key of a trial: raise it with any change to what the guard does
-_READING = ("parts", "words", "schemas", "scene")
-MODULES = (*_READING, "prompts", "check", "drafts", "replies", "step", "chat_model")  # each needs only earlier ones
+The model drafts its reply as it would without a guard. Then:
+
+    rescue.py    reads a call that came as text, and mends its types
+    signals.py   measures a few things about each call, with values.py and tokens.py
+    check.py     turns those into the chance that the call is wanted
+    drafting.py  holds the settings that change how the model is asked for its draft
+
+No part keeps any state, or reads the words of any language.
+"""
+
+REVISION = 11  # in the key of a trial: raise it with any change to what the guard does

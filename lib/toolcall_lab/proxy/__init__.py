@@ -1,5 +1,5 @@
-"""A proxy that stands between any client and its server, passes everything on unchanged, and may record the chats.
+"""A proxy that stands between any client and its server, and may guard and record the chats.
 
 `serving.py` listens, `app.py` takes each request, `access.py` keeps web pages out, `relay.py` carries a request to the
-server and its reply back, and `recorder.py` writes the record.
+server and its reply back, and `recorder.py` writes the record. `guarding.py` and `chats.py` put the guard in between.
 """

@@ -1,9 +1,10 @@
-"""The proxy as a web application: check a request, have it relayed, and record it if it is a chat."""
+"""The proxy as a web application: check a request, have it relayed or guarded, and record it if it is a chat."""
 
 import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import anyio
 import httpx
@@ -13,7 +14,9 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from toolcall_lab.backends.protocols import BY_PATH
+from toolcall_lab.guard.settings import Settings
 from toolcall_lab.proxy.access import why_refused
+from toolcall_lab.proxy.guarding import GuardedChat
 from toolcall_lab.proxy.recorder import Recorder
 from toolcall_lab.proxy.relay import Relay, error_response, passed_on
 
@@ -23,19 +26,20 @@ _OTHER_CHAT_PATHS = ("/completions", "/responses", "/messages", "/generate")
 log = logging.getLogger("toolcall_lab.proxy")
 
 
-def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None = None) -> Starlette:
+def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Settings | None) -> Starlette:
     """Make the proxy for the server whose paths start at this address. `own_name` is the address that it listens on."""
-    proxy = Proxy(server, own_name, recorder)
+    proxy = Proxy(server, own_name, recorder, guard)
     return Starlette(routes=[Route("/{path:path}", proxy)], lifespan=proxy.lifespan)
 
 
 class Proxy:
     """Takes every request, whatever its method and path."""
 
-    def __init__(self, server: httpx.URL, own_name: str, recorder: Recorder | None) -> None:
+    def __init__(self, server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Settings | None) -> None:
         self.server = server
         self.own_name = own_name
         self.recorder = recorder
+        self.guard = guard
         self._in_turn = anyio.CapacityLimiter(1)  # exchanges are recorded one at a time, in the order of their ends
         # It follows no redirect and heeds no HTTP_PROXY, so that chats reach the one server and no other.
         transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
@@ -63,16 +67,33 @@ class Proxy:
         path = request.scope["path"]
         is_chat = request.method == "POST" and path in BY_PATH
         relay = Relay(request, send, keeps_reply=is_chat and self.recorder is not None)
+        guarded = None
+        if is_chat and self.guard:
+            guarded = GuardedChat.of(body, BY_PATH[path], self.guard, partial(self._post_for_guard, request))
+
         began = time.monotonic()
-        await relay.run(self.client, self._outgoing(request, body))
+        if guarded:
+            await relay.run(guarded.respond)
+        else:
+            await relay.run(partial(self.client.send, self._outgoing(request, body), stream=True))
         if not is_chat:
-            if self.recorder and path.endswith(_OTHER_CHAT_PATHS):
-                log.warning("A request is passed on but not recorded. Only %s are.", " and ".join(BY_PATH))
+            if (self.recorder or self.guard) and path.endswith(_OTHER_CHAT_PATHS):
+                log.warning("A request is passed on, but not recorded or guarded. Only %s are.", " and ".join(BY_PATH))
             return
+
         seconds = time.monotonic() - began
+        notes = guarded.notes if guarded else []
         log.info("%s: %s after %.1f s", path, relay.status or "the client hung up", seconds)
+        for note in notes:
+            log.info("  guard: %s", ascii(note)[1:-1])  # a client chooses the names of its tools
         if self.recorder:
-            await anyio.to_thread.run_sync(self.recorder.append, relay, body, seconds, limiter=self._in_turn)
+            await anyio.to_thread.run_sync(self.recorder.append, relay, body, seconds, notes, limiter=self._in_turn)
+
+    async def _post_for_guard(self, request: Request, body: bytes) -> httpx.Response:
+        """Send the client's request with another body, and read the whole reply."""
+        outgoing = self._outgoing(request, body)
+        outgoing.headers.update({"content-length": str(len(body)), "accept-encoding": "identity"})
+        return await self.client.send(outgoing)
 
     def _outgoing(self, request: Request, body: bytes) -> httpx.Request:
         """Return the same request for the server. The client chooses only what follows the server's own path."""

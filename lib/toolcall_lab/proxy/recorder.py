@@ -37,12 +37,15 @@ class Recorder:
         except OSError as error:
             raise LabError(f"Cannot write to {path}: {error.strerror}.") from None
 
-    def append(self, relay: Relay, body: bytes, seconds: float) -> None:
+    def append(self, relay: Relay, body: bytes, seconds: float, guard_notes: list[str]) -> None:
         """Add the exchange. The client has had its reply, so a failure here is only logged."""
         for fields in (relay.request.headers, relay.request.query_params):
             without_keys(fields)  # this makes their keys known, in case a server's error or a chat repeats one
         try:
-            line = json.dumps(_without_secrets(_exchange(relay, body, seconds)), ensure_ascii=False)
+            exchange = _exchange(relay, body, seconds)
+            if guard_notes:
+                exchange["guard"] = guard_notes
+            line = json.dumps(_without_secrets(exchange), ensure_ascii=False)
             self._write(line.encode() + b"\n")
         except _UNREADABLE:
             log.warning("A request is not recorded, since its body is no JSON object.")

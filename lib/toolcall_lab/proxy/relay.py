@@ -1,5 +1,6 @@
 """Carry one request to the server, and its reply back to the client as it arrives."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -18,8 +19,9 @@ _OF_ONE_CONNECTION = {
     *(b"connection", b"keep-alive", b"proxy-authorization", b"proxy-connection"),
     *(b"te", b"trailer", b"transfer-encoding", b"upgrade", b"expect", b"host"),
 }
-_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
+_STREAM_TYPES = (OPENAI.stream_type, OLLAMA.stream_type)
 Headers = list[tuple[bytes, bytes]]
+Respond = Callable[[], Awaitable[httpx.Response]]  # gets the response that the client is to have, still unread
 
 
 def passed_on(headers: Headers) -> Headers:
@@ -48,12 +50,12 @@ class Relay:
     reply: bytearray = field(default_factory=bytearray)  # empty unless it `keeps_reply`
     _is_between_lines: bool = True
 
-    async def run(self, client: httpx.AsyncClient, outgoing: httpx.Request) -> None:
+    async def run(self, respond: Respond) -> None:
         """Pass the reply on until it ends or the client hangs up. Closing the connection stops the generation."""
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._cancel_on_hang_up, tasks.cancel_scope)
             try:
-                await self._pass_reply_on(client, outgoing)
+                await self._pass_reply_on(respond)
             except httpx.TransportError as error:
                 await self._report(redacted(f"The proxy's server failed: {type(error).__name__}: {error}"))
             tasks.cancel_scope.cancel()
@@ -62,8 +64,8 @@ class Relay:
         await self.request.receive()  # the body has been read, so the next message is the hang-up
         scope.cancel()
 
-    async def _pass_reply_on(self, client: httpx.AsyncClient, outgoing: httpx.Request) -> None:
-        async with aclosing(await client.send(outgoing, stream=True)) as response:
+    async def _pass_reply_on(self, respond: Respond) -> None:
+        async with aclosing(await respond()) as response:
             await self._start(response.status_code, passed_on(response.headers.raw))
             async for block in response.aiter_raw():
                 await self._write(block)

@@ -6,10 +6,12 @@ from pathlib import Path
 import httpx
 import uvicorn
 
-from toolcall_lab.backends.addresses import ollama_url, public_address
+from toolcall_lab.backends.addresses import ollama_url, public_address, without_v1
 from toolcall_lab.errors import LabError
+from toolcall_lab.guard.settings import settings_of
 from toolcall_lab.proxy.app import make_app
 from toolcall_lab.proxy.recorder import Recorder
+from toolcall_lab.records import Json
 from toolcall_lab.redaction import hide_in_request_log
 
 _BACKLOG = 512  # connections that may wait to be accepted
@@ -19,19 +21,27 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 class ProxyServer:
     """Making one opens the port, so that every mistake shows before the first request."""
 
-    def __init__(self, host: str, port: int, listen: str = "127.0.0.1", record: Path | None = None) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        listen: str = "127.0.0.1",
+        record: Path | None = None,
+        guard: str | Json | None = None,
+    ) -> None:
         hide_in_request_log()
+        settings = None if guard is None else settings_of(guard)
         server = ollama_url(host)
         if server.scheme not in ("http", "https"):
             raise LabError("--host takes an address that starts with http:// or https://.")
         if server.port == port and server.host in (listen, *_LOOPBACK_NAMES):
             raise LabError(f"The proxy would ask itself, since --host and --port both have the port {port}.")
-        root = _root_of(server)
+        root = without_v1(server)  # the clients' paths begin with that
         self.server = public_address(str(root))
         self._socket = _listening_socket(listen, port)
         self.url = str(httpx.URL(scheme="http", host=listen, port=self._socket.getsockname()[1]))
 
-        app = make_app(root, listen, Recorder(record) if record else None)
+        app = make_app(root, listen, Recorder(record) if record else None, settings)
         config = uvicorn.Config(
             app,
             log_level="warning",
@@ -51,11 +61,6 @@ class ProxyServer:
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
-
-
-def _root_of(server: httpx.URL) -> httpx.URL:
-    """Return the address without a final /v1, since the clients' paths begin with that."""
-    return server.copy_with(path=server.path.rstrip("/").removesuffix("/v1"))
 
 
 def _listening_socket(address: str, port: int) -> socket.socket:

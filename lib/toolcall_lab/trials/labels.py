@@ -11,8 +11,9 @@ from typing import Any
 from langchain_core.runnables import Runnable
 
 from toolcall_lab.agent.own.finding import own_agents
-from toolcall_lab.agent.styles import guarded
 from toolcall_lab.errors import LabError
+from toolcall_lab.guard.settings import DEFAULT as DEFAULT_GUARD
+from toolcall_lab.guard.settings import stated_settings
 from toolcall_lab.prompts import catalog
 from toolcall_lab.records import Json, Setup, digest
 from toolcall_lab.tools.making import as_tools, schema_of
@@ -23,7 +24,7 @@ Setups = Model | Iterable[Model]
 _FILE_READERS: dict[str, tuple[Callable[[str], Any], Iterable[str]]] = {
     "template": (catalog.template, catalog.TEMPLATES),
     "wording": (catalog.wording, catalog.WORDINGS),
-    "guard": (guarded.stated_settings, [guarded.DEFAULT]),
+    "guard": (stated_settings, [DEFAULT_GUARD]),
 }
 
 
@@ -157,7 +158,7 @@ def _system_name(text: str | None, system_names: Mapping[str, str]) -> str:
 def _guard_name(guard: str | Json | None) -> str:
     if guard is None:
         return ""
-    if guard == guarded.DEFAULT:
+    if guard == DEFAULT_GUARD:
         return "guard"
     if isinstance(guard, str):
         return f"guard={guard}"

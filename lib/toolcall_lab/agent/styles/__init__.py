@@ -29,6 +29,10 @@ def style_for(setup: Setup, backend: Backend) -> Style:
     """Make the stated style, or the raw one where the server would have to render a template and cannot."""
     style = stated_style(setup)
     style.check(setup, backend)
+    if style is Guarded:
+        unguarded = style_for(setup.model_copy(update={"guard": None}), backend)
+        assert isinstance(unguarded, Chat)  # `check` has refused the other styles
+        return Guarded(setup, unguarded)
     if Ability.CHAT not in backend.abilities:  # a user's own agent
         if not style.parsed_by_server:
             raise LabError(f"{setup.model} has its own way to ask, so it takes no {setup.agent} style.")

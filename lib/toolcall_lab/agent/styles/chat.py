@@ -14,8 +14,14 @@ class Chat(Style):
     parsed_by_server = True
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
-        step = self.backend.chat(self._with_instructions(messages, tools), tools, options, on_text)
-        return apart_from_reasoning(step)
+        return self.ask_as_is(self._with_instructions(messages, tools), tools, options, on_text)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Json]) -> str:
-        return self.backend.chat_prompt(self._with_instructions(messages, tools), tools, self.stack.options)
+        return self.render_as_is(self._with_instructions(messages, tools), tools)
+
+    def ask_as_is(self, turns: Sequence[Message], tools: Sequence[Json], options: Json, on_text: OnText) -> Step:
+        """Ask with turns that already hold the setup's system prompt and wording."""
+        return apart_from_reasoning(self.backend.chat(turns, tools, options, on_text))
+
+    def render_as_is(self, turns: Sequence[Message], tools: Sequence[Json]) -> str:
+        return self.backend.chat_prompt(turns, tools, self.stack.options)

@@ -157,6 +157,6 @@ def plot_thresholds(table: pd.DataFrame, title: str = "The guard's threshold, wi
         axis.plot(places, table[column], label=label, **style)
         axis.fill_between(places, table[f"{column}_low"], table[f"{column}_high"], color=style["color"], alpha=0.12)
     axis.set(ylim=(-0.03, 1.03), xticks=places, xticklabels=[f"{cut:g}" for cut in table["threshold"]])
-    axis.set_xlabel("Threshold on the probability of a request (steps are uneven)", fontsize=9)
+    axis.set_xlabel("A call is held below this chance of being wanted (steps are uneven)", fontsize=9)
     axis.legend(title=f"n={table['trials'].max()}", **canvas.LEGEND_BESIDE)
     return canvas.with_title(figure, title)

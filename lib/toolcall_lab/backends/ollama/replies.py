@@ -1,6 +1,7 @@
 """Makes one request of Ollama, and keeps all that its streamed reply reveals."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from toolcall_lab.backends.base import OnText
@@ -22,9 +23,14 @@ def generate(server: Server, path: str, body: Json, timeout: float, on_text: OnT
         return Step(request=body, truncated=True, stop_reason="length")
 
 
-@reading_reply()
 def ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText) -> Step:
     """Sends a request exactly as it is."""
+    return read_reply(body, server.stream(path, body, timeout), on_text)
+
+
+@reading_reply()
+def read_reply(body: Json, chunks: Iterable[Json], on_text: OnText) -> Step:
+    """Returns the record of a request and its reply. A reply that was not streamed is given as one chunk."""
     began = time.monotonic()
     texts = []
     thoughts = []
@@ -34,7 +40,7 @@ def ask(server: Server, path: str, body: Json, timeout: float, on_text: OnText) 
     totals: Json = {}  # the last chunk, which counts tokens and time
     refusal = None
     try:
-        for chunk in server.stream(path, body, timeout):
+        for chunk in chunks:
             message = chunk.get("message") or chunk  # /api/generate has these fields at the top
             text = chunk.get("response") or message.get("content") or ""
             on_text(with_whole_characters(text))

@@ -11,7 +11,7 @@ from toolcall_lab.backends.protocols import BY_PATH
 from toolcall_lab.errors import Outage
 from toolcall_lab.records import Json
 
-FIELDS = ("path", "time", "seconds", "status", "request", "reply")
+FIELDS = ("path", "time", "seconds", "status", "request", "reply", "guard")
 MAX_RECORD_BYTES = 200_000_000  # far more than for other files, since each request repeats its chat and its tools
 _OPENING = b'{"path":'
 

@@ -1,16 +1,18 @@
 """Ollama's own chat protocol, whose streams are JSON Lines."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from toolcall_lab.backends.protocols.base import ChatProtocol, is_a_cap
-from toolcall_lab.records import Json
+from toolcall_lab.backends.ollama.replies import read_reply
+from toolcall_lab.backends.protocols.base import ChatProtocol, call_ids_of, is_a_cap
+from toolcall_lab.records import Json, Step
 
 _OUTSIDE_OPTIONS = ("think", "format", "stream", "top_logprobs")  # the others go into the field `options`
 
 
 class OllamaProtocol(ChatProtocol):
     path = "/api/chat"
+    stream_type = "application/x-ndjson"
 
     def error(self, message: str, status: int) -> Json:
         return {"error": message}
@@ -49,3 +51,30 @@ class OllamaProtocol(ChatProtocol):
     def as_sent(self, message: Json) -> Json:
         renamed = {"name": "tool_name", "reasoning_content": "thinking"}
         return {renamed.get(field, field): value for field, value in message.items()}
+
+    def with_demands(self, request: Json, *, reply_schema: Json | None, must_fit: bool) -> Json:
+        if reply_schema:
+            request = request | {"format": reply_schema}
+        if must_fit:
+            request = request | {"truncate": False}
+        return request
+
+    def read(self, request: Json, chunks: Iterable[Json]) -> Step:
+        return read_reply(request, chunks, lambda text: None)
+
+    def with_message(self, reply: Json, step: Step) -> Json:
+        message = reply["message"] | {"content": step.content}
+        message.pop("tool_calls", None)
+        for index, (call_id, call) in enumerate(zip(call_ids_of(step), step.calls, strict=True)):
+            function = {"index": index, "name": call.name, "arguments": call.arguments}
+            message.setdefault("tool_calls", []).append({"id": call_id, "function": function})
+        return reply | {"message": message}
+
+    def without_logprobs(self, reply: Json) -> Json:
+        return {field: value for field, value in reply.items() if field != "logprobs"}
+
+    def as_stream(self, reply: Json, request: Json) -> bytes:
+        # Some clients read no message from the chunk that says `done`.
+        first = {field: reply[field] for field in ("model", "created_at", "message", "logprobs") if field in reply}
+        last = self.without_logprobs(reply) | {"message": {"role": "assistant", "content": ""}}
+        return self.stream_line(first | {"done": False}) + self.stream_line(last)

@@ -1,12 +1,12 @@
 """OpenAI's Chat Completions protocol, whose streams are server-sent events."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from toolcall_lab.backends.openai.completions import REASONING_FIELDS, as_text, join_calls
+from toolcall_lab.backends.openai.completions import REASONING_FIELDS, as_text, join_calls, read_completion
 from toolcall_lab.backends.outcomes import stop_reason
-from toolcall_lab.backends.protocols.base import ChatProtocol, is_a_cap
-from toolcall_lab.records import Json
+from toolcall_lab.backends.protocols.base import ChatProtocol, call_ids_of, is_a_cap
+from toolcall_lab.records import Json, Step
 
 _SAME_NAME = (
     *("temperature", "top_p", "seed", "stop", "presence_penalty", "frequency_penalty"),
@@ -16,6 +16,7 @@ _SAME_NAME = (
 
 class OpenAIProtocol(ChatProtocol):
     path = "/v1/chat/completions"
+    stream_type = "text/event-stream"
 
     def error(self, message: str, status: int) -> Json:
         kind = "server_error" if status >= 500 else "invalid_request_error"
@@ -64,6 +65,41 @@ class OpenAIProtocol(ChatProtocol):
         if "tool_calls" in message:
             return message | {"tool_calls": [_with_arguments_as_text(call) for call in message["tool_calls"]]}
         return message
+
+    def with_demands(self, request: Json, *, reply_schema: Json | None, must_fit: bool) -> Json:
+        return request  # here `tool_choice` constrains a call, and few servers take a schema beside tools
+
+    def read(self, request: Json, chunks: Iterable[Json]) -> Step:
+        return read_completion(request, chunks, lambda text: None)
+
+    def with_message(self, reply: Json, step: Step) -> Json:
+        choice = dict(reply["choices"][0])
+        message = choice["message"] | {"content": step.content}
+        message.pop("tool_calls", None)
+        for call_id, call in zip(call_ids_of(step), step.calls, strict=True):
+            entry = {"id": call_id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            message.setdefault("tool_calls", []).append(_with_arguments_as_text(entry))
+        if step.stop_reason == "stop":
+            choice["finish_reason"] = "tool_calls" if step.calls else "stop"
+        return reply | {"choices": [choice | {"message": message}]}
+
+    def without_logprobs(self, reply: Json) -> Json:
+        choices = [{field: value for field, value in each.items() if field != "logprobs"} for each in reply["choices"]]
+        return reply | {"choices": choices}
+
+    def as_stream(self, reply: Json, request: Json) -> bytes:
+        choice = reply["choices"][0]
+        delta = dict(choice["message"])
+        if calls := delta.pop("tool_calls", None):
+            delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
+        shared = {field: value for field, value in reply.items() if field != "usage"}
+        shared["object"] = "chat.completion.chunk"
+        first = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
+        last = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
+        chunks = [shared | {"choices": [first]}, shared | {"choices": [last]}]
+        if (request.get("stream_options") or {}).get("include_usage"):
+            chunks.append(shared | {"choices": [], "usage": reply.get("usage")})
+        return b"".join(map(self.stream_line, chunks)) + b"data: [DONE]\n\n"
 
 
 def _joined_message(deltas: Sequence[Json]) -> Json:

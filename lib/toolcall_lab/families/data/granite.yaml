@@ -15,4 +15,3 @@ imports:
       embedding_scale: embedding_multiplier
       residual_scale: residual_multiplier
       logit_scale: logits_scaling
-guard: {threshold_derived: 0.9, threshold_choice: 0.9}  # on dev cases it is 0.6 to 0.86 sure of what it makes up

@@ -13,4 +13,3 @@ calls:
 reasoning: {opens: "<think>", closes: "</think>", switch: enable_thinking}
 imports:
   SmolLM3ForCausalLM: {architecture: smollm3, pretokenizer: llama-bpe, steps: [Split, ByteLevel]}
-guard: {threshold: 0.5}  # on dev cases, its requests read above 0.9 and its trivia up to 0.35

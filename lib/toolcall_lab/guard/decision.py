@@ -1,0 +1,220 @@
+"""The guard's one function, `decide`. The runner and the proxy both call it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.guard import drafting
+from toolcall_lab.guard.check import chance_of
+from toolcall_lab.guard.request import Ask, Request
+from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls
+from toolcall_lab.guard.settings import Settings
+from toolcall_lab.guard.signals import OPENING, Evidence, evidence_for
+from toolcall_lab.records import Call, Step
+
+SERVER_ERROR = 500  # Ollama's status for a schema that it cannot use, among other things
+
+
+class Held(NamedTuple):
+    """A call that does not go through."""
+
+    call: Call
+    unknown_names: Sequence[str] = ()  # of the arguments whose values nobody seems to have given
+
+
+def decide(request: Request, ask: Ask, settings: Settings) -> Step:
+    """Return the reply that the client gets. It always rests on the last request that was sent with `ask`.
+
+    The step's `earlier` holds the drafts that the client does not see, and its `guard` says what was done.
+    """
+    decision = _Decision(request, ask, settings)
+    reply = decision.reply()
+    earlier = tuple(step for step in decision.steps if step is not reply)
+    chance = round(decision.chances[0], 4) if decision.chances else None
+    return reply.model_copy(update={"earlier": earlier, "guard": tuple(decision.notes), "chance": chance})
+
+
+@dataclass
+class _Decision:
+    """The work on one request."""
+
+    request: Request
+    ask: Ask
+    settings: Settings
+    steps: list[Step] = field(default_factory=list)  # every reply of the model's so far
+    notes: list[str] = field(default_factory=list)
+    chances: list[float] = field(default_factory=list)  # that each call was wanted, as far as the check got
+
+    def reply(self) -> Step:
+        if not self.request.allowed_tools:
+            return self._ask(self.request.without_tools())  # some servers ignore `tool_choice`
+        first = self._first_draft()
+        if first.step.stop_reason != "stop" and not first.calls:
+            return first.step  # asking again would meet the same limit
+        if not first.tries_to_call and not self.request.demands_call:
+            return first.step if first.text.strip() else self._in_place_of_silence()
+
+        draft = first
+        if first.problem or (self.request.demands_call and not self._calls_allowed_tools(first)):
+            draft = self._draft_again(first.problem or "a call to one of these functions is required.")
+        if self.request.demands_call:
+            return self._as_demanded(draft)
+        if draft.problem or not draft.calls:
+            self.notes.append("held a call that could not be used")
+            return self._reply_without_tools(self.settings.note_to_reply)
+
+        passed, held = self._check(draft, opened_by=first)
+        if held and not passed:
+            return self._in_place_of(held)
+        return self._with_calls(draft, passed)
+
+    # Drafting
+
+    def _first_draft(self) -> Draft:
+        helped = drafting.with_help(self.request, self.settings)
+        if self.settings.task_first and (task := self._task(helped)):
+            helped = helped.with_note(self.settings.note_with_task.replace("TASK", task))
+        return self._draft(helped, self.request)
+
+    def _task(self, request: Request) -> str:
+        step = self._try(drafting.asking_for_task(request, self.settings))
+        return drafting.task_in(step.content) if step else ""
+
+    def _draft_again(self, problem: str) -> Draft:
+        self.notes.append("asked for the call again")
+        noted = self.request.with_note(self.settings.note_to_call_again.replace("PROBLEM", problem))
+        if not noted.demands_call:
+            noted = noted._replace(tool_choice="required")
+        constrained = noted._replace(reply_schema=schema_of_calls(self.request.allowed_tools))
+        return self._draft(constrained, noted._replace(tool_choice=self.request.tool_choice), self.request)
+
+    def _draft(self, *requests: Request) -> Draft:
+        """Ask for a draft, with log-probabilities if the server gives them. Each request is plainer than the last."""
+        ways: list[Request] = []
+        for request in requests:
+            if request not in ways:
+                ways += [request._replace(wants_logprobs=True), request]
+        return read_draft(self._ask(*ways), self.request.tools)
+
+    def _ask(self, *requests: Request) -> Step:
+        """Send each of these requests in turn, until the server takes one."""
+        *preferred, plainest = requests
+        for request in preferred:
+            if step := self._try(request):
+                return step
+        self.steps.append(self.ask(plainest))
+        return self.steps[-1]
+
+    def _try(self, request: Request) -> Step | None:
+        """Return the reply, or None if the server refuses the request or has no room for what the guard added."""
+        try:
+            step = self.ask(request)
+        except (LabError, Outage) as error:
+            if isinstance(error, Outage) and error.status != SERVER_ERROR:
+                raise
+            return None
+        self.steps.append(step)
+        if step.truncated and request.must_fit:
+            self.notes.append("the context window has no room for the guard's own words")
+            return None
+        return step
+
+    # Checking
+
+    def _calls_allowed_tools(self, draft: Draft) -> bool:
+        allowed = {tool["function"]["name"] for tool in self.request.allowed_tools}
+        return bool(draft.calls) and all(call.name in allowed for call in draft.calls)
+
+    def _check(self, draft: Draft, opened_by: Draft) -> tuple[list[Call], Held | None]:
+        """Return the calls before the first that is held, and that one. The calls after it may depend on it."""
+        evidence = evidence_for(self.request, draft)
+        if opened_by is not draft:  # a call that was asked for again had no choice but to open
+            evidence = _with_opening(evidence, evidence_for(self.request, opened_by))
+        if OPENING not in evidence[0].signals:
+            self.notes.append("the check is weaker, since the server gave no log-probabilities for this call")
+
+        passed: list[Call] = []
+        for call, its_evidence in zip(draft.calls, evidence, strict=True):
+            if held := self._held(call, its_evidence):
+                return passed, held
+            passed.append(call)
+        return passed, None
+
+    def _held(self, call: Call, evidence: Evidence) -> Held | None:
+        if call.name not in {tool["function"]["name"] for tool in self.request.tools}:
+            self.notes.append("held a call to a tool that is not offered")
+            return Held(call)
+        if evidence.absent_names:
+            self.notes.append(f"held {call.name}, which lacks a required value")
+            return Held(call, evidence.names_to_find)
+        chance = chance_of(evidence.signals)
+        self.chances.append(chance)
+        if chance < self.settings.threshold:
+            self.notes.append(f"held {call.name}, whose chance of being wanted is {chance:.2f}")
+            return Held(call, evidence.names_to_find)
+        self.notes.append(f"passed {call.name}, whose chance of being wanted is {chance:.2f}")
+        return None
+
+    # Acting
+
+    def _as_demanded(self, draft: Draft) -> Step:
+        """The client has decided that there will be a call, so none is held for being unlikely."""
+        if not self._calls_allowed_tools(draft):
+            raise LabError("The request's tool_choice demands a call, and the model made none that it allows.")
+        return self._with_calls(draft, draft.calls)
+
+    def _with_calls(self, draft: Draft, calls: Sequence[Call]) -> Step:
+        step = draft.step
+        if repr(step.calls) == repr(tuple(calls)):  # 8 equals 8.0, but a client tells them apart
+            return step
+        if not step.calls:
+            self.notes.append("read a call that came as text")
+        elif repr(step.calls) != repr(draft.calls):
+            self.notes.append("mended the type of a value")
+        return _made_from(step, draft.text, calls)
+
+    def _in_place_of(self, held: Held) -> Step:
+        """Let the model look up what the held call lacks, or ask the user for it, or else reply."""
+        if not held.unknown_names:
+            return self._reply_without_tools(self.settings.note_to_reply)
+        names = ", ".join(held.unknown_names)
+        if len(self.request.tools) > 1 and (step := self._look_up(held.call.name, names)):
+            return step
+        return self._reply_without_tools(self.settings.note_to_ask.replace("NAMES", names))
+
+    def _look_up(self, held_tool: str, names: str) -> Step | None:
+        """Return the model's call to another tool, if it makes one that passes the check."""
+        note = self.settings.note_to_look_up.replace("TOOL", held_tool).replace("NAMES", names)
+        draft = self._draft(self.request.with_note(note), self.request)
+        if draft.problem or not draft.calls or draft.calls[0].name == held_tool:
+            return None
+        passed, _ = self._check(draft, opened_by=draft)
+        return self._with_calls(draft, passed) if passed else None
+
+    def _in_place_of_silence(self) -> Step:
+        self.notes.append("the draft was empty")
+        return self._reply_without_tools(self.settings.note_to_reply)
+
+    def _reply_without_tools(self, note: str) -> Step:
+        self.notes.append("the model replied with no tool in view")
+        plain = self.request.without_tools()
+        step = self._ask(plain.with_note(note), plain)
+        return _made_from(step, step.content, calls=()) if step.calls else step
+
+
+def _made_from(step: Step, text: str, calls: Sequence[Call]) -> Step:
+    """Return a reply that differs from the server's. It has no request, and costs no time or tokens."""
+    kept = {name: getattr(step, name) for name in ("prompt", "thinking", "thinking_field", "stop_reason", "truncated")}
+    call_ids = step.call_ids[: len(calls)]
+    return Step(request={}, content=text, calls=tuple(calls), call_ids=call_ids, reply_tokens=0, **kept)
+
+
+def _with_opening(evidence: Sequence[Evidence], of_first_draft: Sequence[Evidence]) -> list[Evidence]:
+    """Put the first draft's opening in place of the calls' own. Without one, no log-probability is used."""
+    opening = {name: value for each in of_first_draft[:1] for name, value in each.signals.items() if name == OPENING}
+    changed = []
+    for each in evidence:
+        others = {name: value for name, value in each.signals.items() if name != OPENING}
+        changed.append(each._replace(signals=others | opening))
+    return changed

@@ -1,0 +1,57 @@
+"""The settings that change how the model is asked for its draft. They become ordinary messages and schemas."""
+
+from itertools import takewhile
+
+from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.settings import Settings
+from toolcall_lab.parsing.literals import Unreadable, read_json
+from toolcall_lab.records import Json, Message
+
+MOST_TASK_CHARACTERS = 200
+_TASK_SCHEMA = {
+    "type": "object",
+    "properties": {"task": {"type": "string", "maxLength": MOST_TASK_CHARACTERS}},
+    "required": ["task"],
+}
+
+
+def with_help(request: Request, settings: Settings) -> Request:
+    """Return the request with the instruction, the examples and the nulls that the settings ask for."""
+    if settings.instruction or settings.examples:
+        request = request._replace(messages=_briefed(request, settings), must_fit=True)
+    if settings.nulls:
+        request = request._replace(tools=[_with_nulls(tool) for tool in request.tools])
+        request = request.with_note(settings.note_on_nulls)
+    return request
+
+
+def _briefed(request: Request, settings: Settings) -> list[Message]:
+    system = list(takewhile(lambda message: message.role == "system", request.messages))
+    turns = request.messages[len(system) :]
+    if settings.instruction:
+        texts = [*(message.content for message in system), settings.instruction]
+        system = [Message(role="system", content="\n\n".join(texts))]
+    return [*system, *settings.examples, *turns]
+
+
+def _with_nulls(tool: Json) -> Json:
+    parameters = tool["function"].get("parameters") or {}
+    properties = dict(parameters.get("properties") or {})
+    for name in parameters.get("required") or ():
+        declared = properties.get(name, {}).get("type")
+        if isinstance(declared, str):
+            properties[name] = properties[name] | {"type": [declared, "null"]}
+    return tool | {"function": tool["function"] | {"parameters": parameters | {"properties": properties}}}
+
+
+def asking_for_task(request: Request, settings: Settings) -> Request:
+    """Return the request that has the model name the task. The tools stay, so that the server's cache serves both."""
+    return request.with_note(settings.note_to_name_task)._replace(tool_choice="none", reply_schema=_TASK_SCHEMA)
+
+
+def task_in(reply: str) -> str:
+    """Return the task that the model named, or nothing if it replied in another form."""
+    try:
+        return str(read_json(reply.strip())["task"])[:MOST_TASK_CHARACTERS]
+    except (Unreadable, KeyError, TypeError):
+        return ""

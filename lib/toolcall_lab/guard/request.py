@@ -1,0 +1,68 @@
+"""What the guard is asked, and what it asks of a model, in no server's protocol."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from toolcall_lab.records import Json, Message, Step
+
+MESSAGE = "MESSAGE"  # in a note, it stands for the message that the note is put around
+
+
+class Request(NamedTuple):
+    """A request for the next turn of a chat. The client's sampling options are added by whoever sends it."""
+
+    messages: Sequence[Message]
+    tools: Sequence[Json] = ()  # OpenAI-style schemas
+    tool_choice: str | Json | None = None  # as in OpenAI's protocol
+    # Only the guard sets the rest. A server that lacks the means ignores it.
+    reply_schema: Json | None = None
+    wants_logprobs: bool = False
+    must_fit: bool = False  # it is better refused than cut to fit the context window
+
+    @property
+    def demands_call(self) -> bool:
+        return self.tool_choice == "required" or self._named_tool is not None
+
+    @property
+    def _named_tool(self) -> str | None:
+        if isinstance(self.tool_choice, dict) and "function" in self.tool_choice:
+            return self.tool_choice["function"]["name"]
+        return None
+
+    @property
+    def allowed_tools(self) -> Sequence[Json]:
+        """The tools that `tool_choice` leaves to choose from."""
+        if self.tool_choice == "none":
+            return ()
+        if self._named_tool is not None:
+            return [tool for tool in self.tools if tool["function"]["name"] == self._named_tool]
+        return self.tools
+
+    def without_tools(self) -> "Request":
+        return Request(self.messages)
+
+    def with_note(self, note: str) -> "Request":
+        """A copy with a note around the last message that is not the model's own.
+
+        Many templates have no place for a late system message, and an early one would replace the model's own.
+        """
+        messages = list(self.messages)
+        places = [place for place, message in enumerate(messages) if message.role != "assistant"]
+        if places:
+            messages[places[-1]] = _inside(note, messages[places[-1]])
+        return self._replace(messages=messages, must_fit=True)
+
+
+Ask = Callable[[Request], Step]  # sends a request to the model
+
+
+def _inside(note: str, message: Message) -> Message:
+    before, _, after = note.partition(MESSAGE)
+    parts = message.parts
+    if parts:
+        parts = (*_as_parts(before), *parts, *_as_parts(after))
+    return message.model_copy(update={"content": before + message.content + after, "parts": parts})
+
+
+def _as_parts(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text else []

@@ -1,0 +1,92 @@
+"""Find the calls in a draft, even those that came as text, and see whether they fit their tools' schemas."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from toolcall_lab.parsing.reasoning import attempt_in
+from toolcall_lab.parsing.schemas import part_of, typed_value, types_of
+from toolcall_lab.records import Call, Json, Step, parameters_by_tool
+
+
+class Draft(NamedTuple):
+    """A reply of the model's that the client has not seen."""
+
+    step: Step  # as it came from the server
+    calls: tuple[Call, ...]
+    text: str
+    problem: str | None  # why its calls cannot be used as they are
+
+    @property
+    def tries_to_call(self) -> bool:
+        return bool(self.calls or self.problem)
+
+
+def read_draft(step: Step, tools: Sequence[Json]) -> Draft:
+    """Take the server's calls, or else those in the text, and mend their types."""
+    calls, text, problem = step.calls, step.content, step.malformed
+    if not calls:
+        written = attempt_in(step, None, tools)
+        if written.status != "none":
+            calls, text, problem = written.calls, written.text, written.problem
+
+    schemas = parameters_by_tool(tools)
+    calls = tuple(Call(name=call.name, arguments=mended(call.arguments, schemas.get(call.name))) for call in calls)
+    for call in calls:
+        problem = problem or _misfit(call, schemas.get(call.name, {}))
+    return Draft(step, calls, text, problem)
+
+
+def mended(value: Any, schema: Any) -> Any:
+    """Give a value the type that its schema asks for, where nothing is lost: "8" may become 8, and 8 may become "8"."""
+    types = types_of(schema) - {"null"}
+    if isinstance(value, str) and types and "string" not in types:
+        value = _read_without_loss(value, schema)
+    if isinstance(value, dict):
+        return {name: mended(part, part_of(schema, name)) for name, part in value.items()}
+    if isinstance(value, list):
+        return [mended(part, part_of(schema, "")) for part in value]
+    if type(value) is int and types == {"string"}:
+        return str(value)
+    if type(value) is float and value.is_integer() and types == {"integer"}:
+        return int(Decimal(repr(value)))
+    return value
+
+
+def _read_without_loss(text: str, schema: Any) -> Any:
+    value = typed_value(text, schema)
+    has_lost_digits = type(value) is float and Decimal(repr(value)) != Decimal(text)
+    if value is None or has_lost_digits or not text.strip():
+        return text
+    return value
+
+
+def _misfit(call: Call, schema: Json) -> str | None:
+    """Say what is wrong with a value of the call, if anything.
+
+    A value that is left out or null is no misfit, since a model that is asked for it again would make one up.
+    """
+    import jsonschema  # this takes seconds beside the extras that Jupyter installs
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    validator = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    try:
+        validator.check_schema(schema)
+        # With an empty registry, a `$ref` to a URL is never fetched.
+        faults = list(validator(schema, registry=Registry()).iter_errors(call.arguments))
+    except (jsonschema.SchemaError, Unresolvable):
+        return None  # servers take such schemas, so a client may send one
+    for fault in faults:
+        if fault.validator != "required" and fault.instance is not None:
+            return f"In {call.name}, {fault.message}."
+    return None
+
+
+def schema_of_calls(tools: Sequence[Json]) -> Json:
+    """Return the JSON schema of a reply that is a list of calls to these tools."""
+    calls = []
+    for name, parameters in parameters_by_tool(tools).items():
+        properties = {"name": {"const": name}, "arguments": parameters or {"type": "object"}}
+        calls.append({"type": "object", "properties": properties, "required": list(properties)})
+    return {"type": "array", "items": {"anyOf": calls}, "minItems": 1}

@@ -1,0 +1,189 @@
+"""What the guard does with each kind of draft."""
+
+import pytest
+
+from drafts import HOLD_ALL, NEAREST, PASS_ALL, TIDE, calls, says, tool
+from toolcall_lab.errors import LabError, Outage
+from toolcall_lab.guard.decision import decide
+from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.settings import settings_of
+from toolcall_lab.records import Call, Message
+
+ALDER = ("tide", {"port": "Alder"})
+
+
+class Model:
+    """Gives these replies in turn, or raises them."""
+
+    def __init__(self, *replies):
+        self.replies = list(replies)
+        self.requests = []
+
+    def __call__(self, request):
+        self.requests.append(request)
+        reply = self.replies.pop(0)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def meets(self, said="Tide at Alder?", tools=(TIDE,), settings="default", history=(), **more):
+        request = Request([*history, Message(role="user", content=said)], tools, **more)
+        step = decide(request, self, settings_of(settings))
+        assert not self.replies
+        return step
+
+
+def made(step):
+    return [(call.name, call.arguments) for call in step.calls]
+
+
+@pytest.mark.parametrize("said", ["Tide at Alder?", "¿Y la marea en ALDER?", "Alder港的潮位是多少"])
+def test_a_sure_call_with_the_users_value_costs_one_request_and_is_unchanged(said):
+    model = Model(calls(ALDER, chances={}))
+    step = model.meets(said)
+    assert made(step) == [ALDER] and step.chance > 0.5 and not step.earlier
+    assert [message.content for message in model.requests[0].messages] == [said]
+
+
+def test_a_value_that_the_model_translated_with_certainty_passes():
+    assert made(Model(calls(("tide", {"port": "Beijing"}), chances={})).meets("北京的潮位是多少"))
+
+
+def test_a_reply_is_left_alone():
+    assert Model(says("Hello!")).meets("Hi", settings=PASS_ALL).content == "Hello!"
+
+
+def test_an_unsure_call_with_a_made_up_value_is_held_and_the_model_replies():
+    draft = calls(ALDER, chances={"<tool_call>": 0.5, "Alder": 0.1})
+    model = Model(draft, says("Guten Morgen!"))
+    step = model.meets("Guten Morgen")
+    assert (step.content, step.calls, step.earlier) == ("Guten Morgen!", (), (draft,))
+    assert not model.requests[-1].tools and "held tide" in step.guard[0]
+
+
+def test_no_call_gets_out_with_the_reply():
+    assert not Model(calls(ALDER), calls(ALDER)).meets(settings=HOLD_ALL).calls
+
+
+@pytest.mark.parametrize("arguments", [{}, {"port": None}])
+def test_a_call_without_a_required_value_is_held_at_any_threshold(arguments):
+    model = Model(calls(("tide", arguments)), says("Which port?"))
+    assert model.meets("Tide?", settings=PASS_ALL).content == "Which port?"
+    assert "port" in model.requests[-1].messages[-1].content
+
+
+def test_the_model_may_look_a_missing_value_up():
+    model = Model(calls(("tide", {"port": None})), calls(("nearest_port", {})))
+    assert made(model.meets("Tide here?", [TIDE, NEAREST], PASS_ALL)) == [("nearest_port", {})]
+
+
+def test_a_second_guess_is_no_look_up():
+    model = Model(calls(("tide", {"port": None})), calls(ALDER), says("Where are you?"))
+    assert model.meets("Tide here?", [TIDE, NEAREST], PASS_ALL).content == "Where are you?"
+
+
+def test_the_calls_before_a_held_one_go_through():
+    draft = calls(("nearest_port", {}), ("tide", {"port": None}), ALDER)
+    assert made(Model(draft).meets(tools=[TIDE, NEAREST], settings=PASS_ALL)) == [("nearest_port", {})]
+
+
+def test_a_tool_that_is_not_offered_is_never_called():
+    assert not Model(calls(("moon", {})), says("I cannot.")).meets(settings=PASS_ALL).calls
+
+
+def test_a_user_may_ask_for_the_same_call_again():
+    before = [
+        Message(role="user", content="Tide at Alder?"),
+        Message(role="assistant", calls=(Call(name="tide", arguments={"port": "Alder"}),)),
+        Message(role="tool", content="3.7"),
+        Message(role="assistant", content="It is 3.7."),
+    ]
+    assert made(Model(calls(ALDER, chances={})).meets("Again, please.", history=before)) == [ALDER]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<tool_call>{"name": "tide", "arguments": {"port": "Alder"}}</tool_call>',
+        '{"name": "tide", "parameters": {"port": "Alder"}}',
+        '[tide(port="Alder")]',
+    ],
+)
+def test_a_call_that_came_as_text_is_delivered(text):
+    step = Model(says(text)).meets(settings=PASS_ALL)
+    assert made(step) == [ALDER] and not step.content
+
+
+@pytest.mark.parametrize(
+    ("schema", "given", "delivered"),
+    [
+        ({"type": "integer"}, "8", 8),
+        ({"type": "integer"}, 8.0, 8),
+        ({"type": "string"}, 8, "8"),
+        ({"type": "string"}, "007", "007"),
+        ({"type": "boolean"}, "true", True),
+        ({"type": "array", "items": {"type": "number"}}, '["1.5", 2]', [1.5, 2]),
+        ({"type": "object", "properties": {"n": {"type": "integer"}}}, {"n": "3", "x": "4"}, {"n": 3, "x": "4"}),
+    ],
+)
+def test_a_type_is_mended_where_nothing_is_lost(schema, given, delivered):
+    step = Model(calls(("set", {"value": given}))).meets(tools=[tool("set", value=schema)], settings=PASS_ALL)
+    assert repr(step.calls[0].arguments["value"]) == repr(delivered)
+
+
+@pytest.mark.parametrize(
+    ("schema", "given"),
+    [({"type": "integer"}, 8.5), ({"type": "number"}, "0.12345678901234567890"), ({"enum": ["on"]}, "an")],
+)
+def test_a_call_that_does_not_fit_is_asked_for_once_more_and_then_held(schema, given):
+    misfit = calls(("set", {"value": given}))
+    model = Model(misfit, misfit, says("Sorry."))
+    assert model.meets(tools=[tool("set", value=schema)], settings=PASS_ALL).content == "Sorry."
+    assert model.requests[1].reply_schema["items"]["anyOf"][0]["properties"]["name"] == {"const": "set"}
+
+
+def test_a_call_that_was_asked_for_again_is_checked_too():
+    broken = says('<tool_call>{"name": "tide", "arguments": {"port": }}</tool_call>')
+    assert made(Model(broken, calls(ALDER)).meets(settings=PASS_ALL)) == [ALDER]
+    assert not Model(broken, calls(ALDER), says("No.")).meets(settings=HOLD_ALL).calls
+
+
+def test_a_schema_that_cannot_be_resolved_stops_no_call():
+    remote = tool("set", value={"$ref": "other.json#/value"})
+    assert Model(calls(("set", {"value": 1}))).meets(tools=[remote], settings=PASS_ALL).calls
+
+
+def test_a_draft_that_was_cut_off_is_passed_on_as_it_is():
+    step = Model(says('<tool_call>{"name": "ti', stop_reason="length")).meets()
+    assert step.stop_reason == "length" and not step.calls
+
+
+def test_a_demanded_call_is_never_held_and_must_be_the_one_named():
+    named = {"type": "function", "function": {"name": "tide"}}
+    model = Model(calls(("nearest_port", {})), calls(ALDER))
+    assert made(model.meets("Hi", [TIDE, NEAREST], HOLD_ALL, tool_choice=named)) == [ALDER]
+    with pytest.raises(LabError, match="tool_choice demands a call"):
+        Model(says("No."), says("No.")).meets(tool_choice="required")
+
+
+def test_the_guards_own_words_are_left_out_where_they_do_not_fit_the_window():
+    no_room = says("", truncated=True, stop_reason="length")
+    model = Model(calls(ALDER), no_room, says("No."))
+    assert model.meets(settings=HOLD_ALL).content == "No."
+    assert model.requests[-1].messages[-1].content == "Tide at Alder?"
+
+
+def test_an_outage_is_not_taken_for_a_missing_ability():
+    with pytest.raises(Outage):
+        Model(Outage("down")).meets()
+
+
+def test_the_settings_for_a_better_draft_are_ordinary_messages_and_schemas():
+    examples = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]
+    settings = PASS_ALL | {"instruction": "Take care.", "examples": examples, "nulls": True, "task_first": True}
+    model = Model(says('{"task": "get a tide"}'), calls(ALDER))
+    assert made(model.meets(settings=settings, history=[Message(role="system", content="Be salty.")])) == [ALDER]
+    drafted = model.requests[-1]
+    assert [message.content for message in drafted.messages[:3]] == ["Be salty.\n\nTake care.", "Hi", "Hello."]
+    assert "get a tide" in drafted.messages[-1].content
+    assert drafted.tools[0]["function"]["parameters"]["properties"]["port"]["type"] == ["string", "null"]

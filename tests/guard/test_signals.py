@@ -1,0 +1,67 @@
+"""The signals of a drafted call, and the fit of the check that weighs them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import toolcall_lab as lab
+from drafts import calls, tool
+from toolcall_lab.guard.check import WITH_LOGPROBS, built_in_weights
+from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.rescue import read_draft
+from toolcall_lab.guard.signals import evidence_for
+from toolcall_lab.records import Message
+
+ITEM = {"type": "object", "properties": {"sku": {"type": "string"}}, "required": ["sku"]}
+ORDER = tool("order", ["items"], items={"type": "array", "items": ITEM}, note={"type": "string"})
+
+
+def evidence(said, arguments, chances=None, offered=ORDER):
+    request = Request([Message(role="user", content=said)], [offered])
+    draft = calls((offered["function"]["name"], arguments), chances=chances)
+    return evidence_for(request, read_draft(draft, [offered]))[0]
+
+
+def test_a_value_inside_a_list_counts():
+    found = evidence("Order the kettle", {"items": [{"sku": "kettle"}, {"sku": "mug"}]}, {"mug": 0.2, "kettle": 0.1})
+    assert found.unsaid_names == ["sku"]
+    assert (found.signals["guess"], found.signals["unsaid"]) == pytest.approx((0.8, 1))
+    assert evidence("Order something", {"items": [{}]}).absent_names == ["sku"]
+
+
+def test_the_opening_is_the_chance_of_a_call_to_this_tool():
+    found = evidence("A mug", {"items": [{"sku": "mug"}]}, {"<tool_call>": 0.5, "order": 0.4})
+    assert found.signals["opening"] == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "unsaid"),
+    [("Café Zürich", "cafe zurich", 0), ("订单４８号", 48, 0), ("我要茶壶", "茶壶", 0), ("order 148", 48, 1)],
+)
+def test_a_value_is_found_in_any_script_and_a_number_only_whole(said, value, unsaid):
+    assert evidence(said, {"value": value}, offered=tool("set", ["value"], value={})).signals["unsaid"] == unsaid
+
+
+def test_long_free_text_and_optional_values_are_no_guess():
+    assert evidence("Order", {"items": [{"sku": "word " * 20}], "note": "soon"}, {"soon": 0.1}).signals["guess"] == 0
+
+
+def test_the_built_in_weights_are_those_that_the_published_drafts_give():
+    fitted = lab.fit_check(lab.drafted_calls(lab.load(Path(__file__).parents[2] / "data/published/drafts")))
+    assert fitted.keys() == built_in_weights().keys()
+    for name, weights in built_in_weights().items():
+        assert fitted[name] == pytest.approx(weights, abs=0.02)
+
+
+def test_a_signal_that_holds_only_on_one_source_fails_when_that_is_left_out():
+    rows = [
+        {"model": "m", "source": source, "wanted": wanted, "opening": float(wanted == (source == "a"))}
+        for source in "ab"
+        for wanted in (True, False)
+    ]
+    table = pd.DataFrame(rows).assign(guess=0, unrelated=0, unsaid=0)
+    assert lab.left_out(table).query("`left out` == 'source'")["all three"].tolist() == [0, 0]
+    assert lab.fit_check(table[table.source == "a"])[WITH_LOGPROBS]["opening"] > 0
+    with pytest.raises(lab.LabError, match="wanted and unwanted"):
+        lab.fit_check(table[table.wanted])
