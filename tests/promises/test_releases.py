@@ -25,7 +25,8 @@ def test_a_store_opens_whole(file):
         if line.pop("format") == 1:
             assert fields.pop("run") == "trials"
         assert fields == line
-    assert len(lab.load(file.parent)) + len(lab.load(file.parent, "probe")) == len(lines)
+    kinds = {"sample", "probe"} & {trial.kind for trial in Store(file.parent)}
+    assert sum(len(lab.load(file.parent, kind)) for kind in kinds) == len(lines)
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format-*")), ids=lambda path: path.name)
