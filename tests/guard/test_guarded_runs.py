@@ -135,6 +135,12 @@ def test_one_run_gives_the_trade_at_every_threshold(server):
         lab.by_threshold(lab.load())
 
 
+def test_trials_of_a_guard_that_gave_no_chances_are_not_read_as_all_held():
+    released = lab.load(Path(__file__).parents[1] / "promises/release-1/guarded")
+    with pytest.raises(lab.LabError, match="no threshold applies"):
+        lab.by_threshold(released)
+
+
 def test_fix_refits_the_threshold_and_writes_settings_that_the_proxy_takes(server):
     server.script = eager
     result = lab.fix(lab.Setup("model", guard=PASS_ALL), SUITE, out="out", host=server.url)

@@ -66,6 +66,10 @@ def _chances(trials: pd.DataFrame) -> pd.Series:
 def _chance_of(trial: Trial) -> float | None:
     draft = trial.steps[0]
     if trial.stack.guard_digest:
+        if draft.calls and draft.chance is None:
+            raise LabError(
+                f"The guard gave the call in {trial.case.id} no chance, so no threshold applies. Run it again."
+            )
         return draft.chance
     request = Request(trial.setup.briefed(trial.case.messages), trial.case.tools)
     return decide(request, lambda _: draft, settings_of(DEFAULT)).chance  # the stored draft stands for the model
