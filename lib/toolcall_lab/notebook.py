@@ -29,7 +29,6 @@ from toolcall_lab.experiment.experiment import Experiment
 from toolcall_lab.experiment.results import Results
 from toolcall_lab.experiment.selection import Selection, Suites
 from toolcall_lab.prompts import catalog, go_source
-from toolcall_lab.proxy.serving import ProxyServer
 from toolcall_lab.records import Json, Setup, Template
 from toolcall_lab.trials.labels import Setups
 from toolcall_lab.trials.store import DEFAULT_STORE, Store
@@ -203,6 +202,8 @@ class Study:
 
     def proxy(self, guard: str | None = None) -> str:
         """Start the proxy before this notebook's Ollama, and return its address. It runs until the kernel stops."""
+        from toolcall_lab.proxy.serving import ProxyServer  # only one notebook needs a web server
+
         proxy = ProxyServer(connect(self.host).url, port=0, guard=guard)
         threading.Thread(target=proxy.serve, daemon=True).start()
         return proxy.url
