@@ -103,7 +103,8 @@ def save(
         by_suffix = _table_formats(result, name, shown)
     else:
         raise LabError(f"Only a figure or a DataFrame can be saved, not a {type(result).__name__}.")
-    files = {Path(folder).expanduser() / f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
+    folder = Path(folder).expanduser()
+    files = {folder / f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
     paths = list(files)
     output_files.write(paths[0].parent, {path.name: content for path, content in files.items()})
     return paths

@@ -62,7 +62,10 @@ def _cut_call(trial: Trial, step: Step, reading: Parsed) -> Iterator[Loss]:
         found = "The reasoning used up the token cap, so no reply or call followed."
     if step.stop_reason != "length":
         found += f" The server reports a normal end, but the reply has {step.reply_tokens} tokens and {name} is {cap}."
-    advice = f"Raise the token cap: set {name} to {max(4 * cap, 256)} or more." if cap else f"Set a higher {name}."
+    advice = f"Set a higher {name}."
+    if cap:
+        higher_cap = max(4 * cap, 256)
+        advice = f"Raise the token cap: set {name} to {higher_cap} or more."
     yield Loss(Layer.RAW, "sampler", found, advice, UNWANTED_CALLS)
 
 

@@ -36,8 +36,9 @@ def _failure_under_any_result(trial: Trial) -> Reason | None:
     has_too_many_calls = len(first.calls) > len(trial.case.expect_calls)
     if repeats_a_call and has_too_many_calls:
         return Reason.EXTRA_CALL
-    if len(trial.steps) > 2 and all(step.thinking and step.calls == first.calls for step in trial.steps):
-        return Reason.STEP_LIMIT  # it reasons its way to the same call each time
+    always_reasons_to_same_call = all(step.thinking and step.calls == first.calls for step in trial.steps)
+    if len(trial.steps) > 2 and always_reasons_to_same_call:
+        return Reason.STEP_LIMIT
     if last is not first and not (last.content.strip() or last.calls or last.malformed or last.truncated):
         return Reason.EMPTY_REPLY if last.stop_reason == "stop" else None
     return None

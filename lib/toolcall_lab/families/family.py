@@ -57,7 +57,8 @@ class Calls(Record):
     def _near_json(self, value: Any) -> str:
         """Write a value like JSON, but with bare keys and with the family's own token for a quotation mark."""
         if isinstance(value, dict):
-            return "{" + ",".join(f"{key}:{self._near_json(item)}" for key, item in value.items()) + "}"
+            pairs = [f"{key}:{self._near_json(item)}" for key, item in value.items()]
+            return "{" + ",".join(pairs) + "}"
         if isinstance(value, list):
             return "[" + ",".join(map(self._near_json, value)) + "]"
         if isinstance(value, str):

@@ -61,7 +61,9 @@ def card_of(fix: "Fix", escape: Escape = escape_markdown) -> str:
 def untested_guard_card(model: str, files: Collection[str]) -> str:
     """Write the card of a guard that was exported without a test."""
     note = "The guard, which has not been tested on your cases. `run --guard none guard.json` measures it."
-    return "\n\n".join([f"{_TITLE} {escape_markdown(model)}", note, "## Install", *_steps_for(files)]) + "\n"
+    title = f"{_TITLE} {escape_markdown(model)}"
+    parts = [title, note, "## Install", *_steps_for(files)]
+    return "\n\n".join(parts) + "\n"
 
 
 def _table(scores: pd.DataFrame, escape: Escape) -> str:
@@ -122,9 +124,8 @@ def _worth_of_guard(fix: "Fix") -> list[str]:
     if fix.best_guard is None:
         return []
     unguarded = fix.prompt or fix.candidates[0]
-    scores = (
-        f"Around {unguarded.setup.label}, the guard scored {fix.best_guard.score:.2f}, against {unguarded.score:.2f}"
-    )
-    if fix.is_guarded:
-        return [f"{scores} without it."]
-    return [f"{scores} without it. On these cases you are better off with no guard."]
+    scores = f"{fix.best_guard.score:.2f}, against {unguarded.score:.2f} without it"
+    sentence = f"Around {unguarded.setup.label}, the guard scored {scores}."
+    if not fix.is_guarded:
+        sentence += " On these cases you are better off with no guard."
+    return [sentence]

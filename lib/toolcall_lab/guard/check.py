@@ -21,11 +21,11 @@ def built_in_weights() -> dict[str, Weights]:
     return json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 
 
-def chance_of(signals: dict[str, float], fitted: dict[str, Weights] | None = None) -> float:
+def chance_of(signals: dict[str, float]) -> float:
     """Return the chance that a call with these signals is wanted."""
-    fitted = fitted or built_in_weights()
-    weights = fitted[WITH_LOGPROBS]
-    if any(name not in signals for name in weights.keys() - {BIAS}):
-        weights = fitted[WITHOUT_LOGPROBS]
-    log_odds = sum(weight * signals[name] for name, weight in weights.items() if name != BIAS) + weights[BIAS]
+    inputs = signals | {BIAS: 1.0}
+    weights = built_in_weights()[WITH_LOGPROBS]
+    if weights.keys() - inputs.keys():
+        weights = built_in_weights()[WITHOUT_LOGPROBS]
+    log_odds = sum(weight * inputs[name] for name, weight in weights.items())
     return 1 / (1 + math.exp(-log_odds))

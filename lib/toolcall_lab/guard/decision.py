@@ -212,9 +212,12 @@ def _made_from(step: Step, text: str, calls: Sequence[Call]) -> Step:
 
 def _with_opening(evidence: Sequence[Evidence], of_first_draft: Sequence[Evidence]) -> list[Evidence]:
     """Put the first draft's opening in place of the calls' own. Without one, no log-probability is used."""
-    opening = {name: value for each in of_first_draft[:1] for name, value in each.signals.items() if name == OPENING}
+    opening = of_first_draft[0].signals.get(OPENING) if of_first_draft else None
     changed = []
     for each in evidence:
-        others = {name: value for name, value in each.signals.items() if name != OPENING}
-        changed.append(each._replace(signals=others | opening))
+        signals = dict(each.signals)
+        signals.pop(OPENING, None)
+        if opening is not None:
+            signals[OPENING] = opening
+        changed.append(each._replace(signals=signals))
     return changed

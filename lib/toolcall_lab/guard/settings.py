@@ -52,7 +52,8 @@ def settings_of(given: str | Json) -> Settings:
         return Settings.model_validate(_built_in() | stated)
     except ValidationError as error:
         first = error.errors()[0]
-        raise LabError(f"The guard's {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        setting = ".".join(map(str, first["loc"]))
+        raise LabError(f"The guard's {setting}: {first['msg']}.") from None
 
 
 def stated_settings(given: str | Json) -> Json:

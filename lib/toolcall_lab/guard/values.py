@@ -41,11 +41,16 @@ def values_in(content: Any, schema: Json, name: str = "", is_required: bool = Tr
 
 def _required_names(schema: Json) -> list[str]:
     """Name the properties that an object must have, whichever of the schema's alternatives it follows."""
-    shapes = [branch for branch in branches(schema) if "properties" in branch]
-    lists: list[list[str]] = [shape["required"] if isinstance(shape.get("required"), list) else [] for shape in shapes]
+    lists = [_listed_as_required(branch) for branch in branches(schema) if "properties" in branch]
     if not lists:
         return []
-    return [name for name in lists[0] if all(name in other for other in lists)]
+    first, *others = lists
+    return [name for name in first if all(name in other for other in others)]
+
+
+def _listed_as_required(schema: Json) -> list[str]:
+    names = schema.get("required")
+    return names if isinstance(names, list) else []
 
 
 def is_absent(value: Value) -> bool:
