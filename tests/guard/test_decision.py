@@ -49,6 +49,11 @@ def test_a_value_that_the_model_translated_with_certainty_passes():
     assert made(Model(calls(("tide", {"port": "Beijing"}), chances={})).meets("北京的潮位是多少"))
 
 
+def test_without_log_probabilities_a_translated_value_passes_and_an_invented_number_does_not():
+    assert made(Model(calls(("tide", {"port": "Beijing"}))).meets("北京的潮位是多少"))
+    assert not made(Model(calls(("tide", {"port": "12345"})), says("哪个港口")).meets("潮位是多少"))
+
+
 def test_a_reply_is_left_alone():
     assert Model(says("Hello!")).meets("Hi", settings=PASS_ALL).content == "Hello!"
 

@@ -26,7 +26,8 @@ def evidence(said, arguments, chances=None, offered=ORDER):
 def test_a_value_inside_a_list_counts():
     found = evidence("Order the kettle", {"items": [{"sku": "kettle"}, {"sku": "mug"}]}, {"mug": 0.2, "kettle": 0.1})
     assert found.unsaid_names == ["sku"]
-    assert (found.signals["guess"], found.signals["unsaid"]) == pytest.approx((0.8, 1))
+    assert found.signals["guess"] == pytest.approx(0.8)
+    assert evidence("Order the kettle", {"items": [{"sku": "K-12"}]}).signals["unsaid"] == 1
     assert evidence("Order something", {"items": [{}]}).absent_names == ["sku"]
 
 
@@ -36,11 +37,12 @@ def test_the_opening_is_the_chance_of_a_call_to_this_tool():
 
 
 @pytest.mark.parametrize(
-    ("said", "value", "unsaid"),
-    [("Café Zürich", "cafe zurich", 0), ("订单４８号", 48, 0), ("我要茶壶", "茶壶", 0), ("order 148", 48, 1)],
+    ("said", "value", "is_said"),
+    [("Café Zürich", "cafe zurich", True), ("订单４８号", 48, True), ("我要茶壶", "茶壶", True), ("No. 148", 48, False)],
 )
-def test_a_value_is_found_in_any_script_and_a_number_only_whole(said, value, unsaid):
-    assert evidence(said, {"value": value}, offered=tool("set", ["value"], value={})).signals["unsaid"] == unsaid
+def test_a_value_is_found_in_any_script_and_a_number_only_whole(said, value, is_said):
+    found = evidence(said, {"value": value}, offered=tool("set", ["value"], value={}))
+    assert found.unsaid_names == ([] if is_said else ["value"])
 
 
 def test_long_free_text_and_optional_values_are_no_guess():

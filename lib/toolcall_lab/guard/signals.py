@@ -5,9 +5,9 @@ Each signal lies between 0 and 1:
     opening    the probability that the model would begin a call, and name this tool
     guess      how unsure it was of the least likely token in a required value that is not in the conversation
     unrelated  how little of any value comes from the user's last message, or from a result since then
-    unsaid     the largest share of a required value that is not in the conversation, unless it is a schema's choice
+    unsaid     the largest share of a required value's numbers that are not in the conversation
 
-`unsaid` only stands in for `guess`, since it takes a value that was translated or worked out for an invented one.
+`unsaid` only stands in for `guess`. It leaves words out, since a translated one looks just like an invented one.
 """
 
 import math
@@ -56,9 +56,10 @@ def evidence_for(request: Request, draft: Draft) -> list[Evidence]:
         given = [value for value in values if value.content is not None]
         short = [value for value in given if len(str(value.content)) <= LONGEST_VALUE]
         unsaid = [value for value in short if _could_be_said(value) and said.share_of(value.content) < 1]
+        shares_of_numbers = [said.share_of_numbers(value.content) for value in unsaid if not is_choice(value)]
 
         signals = {
-            "unsaid": 1 - min((said.share_of(value.content) for value in unsaid if not is_choice(value)), default=1),
+            "unsaid": 1 - min(shares_of_numbers, default=1),
             "unrelated": 1 - max((said_lately.share_of(value.content) for value in given), default=1),
         }
         if tokens.show_calls:

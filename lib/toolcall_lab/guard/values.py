@@ -74,17 +74,28 @@ class Said:
 
     def share_of(self, content: Any) -> float:
         """Return the share of a value's words and numbers that were said."""
-        if isinstance(content, float) and content.is_integer():
-            content = int(content)
-        words = _WORD.findall(_folded(str(content)))
+        words = _words_of(content)
         if not words:
             return 0
         return sum(map(self._holds, words)) / len(words)
+
+    def share_of_numbers(self, content: Any) -> float:
+        """Return the share of a value's numbers that were said, which is 1 if it has none."""
+        numbers = [word for word in _words_of(content) if word.isdecimal()]
+        if not numbers:
+            return 1
+        return sum(map(self._holds, numbers)) / len(numbers)
 
     def _holds(self, word: str) -> bool:
         if word.isdecimal():
             return _without_leading_zeros(word) in self._numbers
         return word in self._text
+
+
+def _words_of(content: Any) -> list[str]:
+    if isinstance(content, float) and content.is_integer():
+        content = int(content)
+    return _WORD.findall(_folded(str(content)))
 
 
 def _folded(text: str) -> str:
