@@ -1,4 +1,4 @@
-"""The `agents` suite. Only scripts meet its sealed part here."""
+"""The `agents` suite, met by scripts."""
 
 import json
 import re

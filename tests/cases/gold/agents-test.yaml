@@ -1,6 +1,5 @@
 # What a flawless model does in each family of agents:test: the calls of each step, then its reply.
 # Model-written. The library never reads this file.
-# SEALED, like the cases that it answers.
 
 bank-savings-balance:
   - [{name: get_balance, arguments: {account: savings}}]

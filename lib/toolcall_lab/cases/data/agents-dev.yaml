@@ -612,7 +612,7 @@ domains:
         kind: small-talk
         expect_text:
           - [goodbye, "take care", "see you", "have a", welcome, enjoy, anytime, "any time", pleasure,
-             "feel free", farewell, bye, "next time", later, "happy trails"]
+             farewell, bye, "next time", later, "happy trails"]
         cases:
           - prompt: "k im off, cya"
           - prompt: "That is all for today. I must be going."

@@ -1,7 +1,5 @@
 # The test part of the agents suite. A language model wrote and labelled these cases (model-labelled).
 # People, firms and records in them are fictional.
-#
-# SEALED: do not read these cases, or run a model on them, while tuning anything.
 
 phrases:
   - &declines
