@@ -28,10 +28,7 @@ setups:
     model: hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
     engine: llamacpp
     agent: raw
-    template: chatml.jinja  # Its published template has no place for tools.
-    edit:  # With no sentence after a result, it echoes the result.
-      - Now answer the user in plain words.
-      - If the user's request needs another function, call it. Otherwise, answer the user in plain words.
+    template: chatml-steps.jinja  # Its published template has no place for tools.
 
 cases:
   agents: agents

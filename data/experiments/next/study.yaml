@@ -32,10 +32,7 @@ setups:
     model: hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
     engine: llamacpp
     agent: raw
-    template: chatml.jinja  # Its published template has no place for tools.
-    edit: &may-call-again  # With no sentence after a result, it echoes the result.
-      - Now answer the user in plain words.
-      - If the user's request needs another function, call it. Otherwise, answer the user in plain words.
+    template: chatml-steps.jinja  # Its published template has no place for tools.
 
 cases:
   all: agents
@@ -64,7 +61,7 @@ changes:
     edit:
       SmolLM2:
         - '</tool_response><|im_end|>'
-        - '</tool_response>\nIf the user''s request needs another function, call it. Otherwise, answer the user in plain words.<|im_end|>'
+        - '</tool_response>\nNow answer me in plain words, unless a step is left to do.<|im_end|>'
 
   always-call: {wording: always-call}
   call-or-refuse: {wording: call-or-refuse}
@@ -101,7 +98,7 @@ changes:
       SmolLM2: ['assistant\n<tool_call>[', 'assistant\n[']
 
   Ollama:  # The Go form of SmolLM2's template, from which Ollama also learns how to read a call.
-    {engine: ollama, agent: chat, template: chatml, edit: {SmolLM2: *may-call-again}}
+    {engine: ollama, agent: chat, template: chatml-steps}
   no Go call marker:
     edit: {SmolLM2: ['<tool_call>{{ "[" }}', '{{ "[" }}']}
 
