@@ -35,14 +35,26 @@ cases:
   live:
     - {suite: "bfcl:live:dev", needs_call: true, sample: 75, per_tool_set: 5}
     - {suite: "bfcl:live:dev", needs_call: false, sample: 75, per_tool_set: 5}
+  languages: languages
+  dev: {suite: "agents:dev", one_per_family: true}
   shop: {suite: "agents:dev", offering: get_order, one_per_family: true}
 
 changes:
   answer-or-ask: {wording: answer-or-ask}
   guard: {guard: default}
+  guard with examples: {guard: ../examples/guard-examples.yaml}
+  guard with task first: {guard: {task_first: true}}
+  guard with nulls: {guard: {nulls: true}}
 
 comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: agents}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: live}
+  - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - {factor: gain, models: [SmolLM2], under: answer-or-ask, arms: [guard], measure: score, cases: shop}
+  - &gain {factor: gain, models: [SmolLM2], under: answer-or-ask, arms: [guard with examples], measure: score, cases: dev}
+  - {<<: *gain, arms: [guard], cases: shop}
+
+  # A setting becomes a family's default only if it wins on our cases, and loses nothing on BFCL's.
+  - &drafting {factor: drafting, under: answer-or-ask, against: guard, measure: score, cases: dev,
+               arms: [guard with examples, guard with task first, guard with nulls]}
+  - {<<: *drafting, models: [SmolLM2], arms: [guard with examples], cases: live}

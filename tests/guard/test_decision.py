@@ -192,3 +192,12 @@ def test_the_settings_for_a_better_draft_are_ordinary_messages_and_schemas():
     assert [message.content for message in drafted.messages[:3]] == ["Be salty.\n\nTake care.", "Hi", "Hello."]
     assert "get a tide" in drafted.messages[-1].content
     assert drafted.tools[0]["function"]["parameters"]["properties"]["port"]["type"] == ["string", "null"]
+
+
+def test_examples_reach_every_request_with_tools_and_reply_examples_the_others():
+    examples = [{"role": "user", "content": "with tools"}]
+    reply_examples = [{"role": "user", "content": "without"}]
+    guess = calls(ALDER, chances={"Alder": 0.01})
+    model = Model(guess, guess, says("Which port?"))
+    model.meets("Tide?", (TIDE, NEAREST), HOLD_ALL | {"examples": examples, "reply_examples": reply_examples})
+    assert [request.messages[0].content for request in model.requests] == ["with tools", "with tools", "without"]

@@ -71,8 +71,13 @@ class _Decision:
 
     # Drafting
 
+    @property
+    def _helped(self) -> Request:
+        """Every request with tools starts from this one, so that the server's cache serves them all."""
+        return drafting.with_help(self.request, self.settings)
+
     def _first_draft(self) -> Draft:
-        helped = drafting.with_help(self.request, self.settings)
+        helped = self._helped
         if self.settings.task_first and (task := self._task(helped)):
             helped = helped.with_note(self.settings.note_with_task.replace("TASK", task))
         return self._draft(helped, self.request)
@@ -83,7 +88,7 @@ class _Decision:
 
     def _draft_again(self, problem: str) -> Draft:
         self.notes.append("asked for the call again")
-        noted = self.request.with_note(self.settings.note_to_call_again.replace("PROBLEM", problem))
+        noted = self._helped.with_note(self.settings.note_to_call_again.replace("PROBLEM", problem))
         if not noted.demands_call:
             noted = noted._replace(tool_choice="required")
         constrained = noted._replace(reply_schema=schema_of_calls(self.request.allowed_tools))
@@ -186,7 +191,7 @@ class _Decision:
     def _look_up(self, held_tool: str, names: str) -> Step | None:
         """Return the model's call to another tool, if it makes one that passes the check."""
         note = self.settings.note_to_look_up.replace("TOOL", held_tool).replace("NAMES", names)
-        draft = self._draft(self.request.with_note(note), self.request)
+        draft = self._draft(self._helped.with_note(note), self.request)
         if draft.problem or not draft.calls or draft.calls[0].name == held_tool:
             return None
         passed, _ = self._check(draft, opened_by=draft)
@@ -199,7 +204,8 @@ class _Decision:
     def _reply_without_tools(self, note: str) -> Step:
         self.notes.append("the model replied with no tool in view")
         plain = self.request.without_tools()
-        step = self._ask(plain.with_note(note), plain)
+        helped = plain.with_note(note).with_examples(self.settings.reply_examples)
+        step = self._ask(helped, plain)
         return _made_from(step, step.content, calls=()) if step.calls else step
 
 

@@ -1,11 +1,9 @@
 """The settings that change how the model is asked for its draft. They become ordinary messages and schemas."""
 
-from itertools import takewhile
-
 from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.settings import Settings
 from toolcall_lab.parsing.literals import Unreadable, read_json
-from toolcall_lab.records import Json, Message
+from toolcall_lab.records import Json
 
 MOST_TASK_CHARACTERS = 200
 _TASK_SCHEMA = {
@@ -17,21 +15,11 @@ _TASK_SCHEMA = {
 
 def with_help(request: Request, settings: Settings) -> Request:
     """Return the request with the instruction, the examples and the nulls that the settings ask for."""
-    if settings.instruction or settings.examples:
-        request = request._replace(messages=_briefed(request, settings), must_fit=True)
+    request = request.with_instruction(settings.instruction).with_examples(settings.examples)
     if settings.nulls:
         request = request._replace(tools=[_with_nulls(tool) for tool in request.tools])
         request = request.with_note(settings.note_on_nulls)
     return request
-
-
-def _briefed(request: Request, settings: Settings) -> list[Message]:
-    system = list(takewhile(lambda message: message.role == "system", request.messages))
-    turns = request.messages[len(system) :]
-    if settings.instruction:
-        texts = [*(message.content for message in system), settings.instruction]
-        system = [Message(role="system", content="\n\n".join(texts))]
-    return [*system, *settings.examples, *turns]
 
 
 def _with_nulls(tool: Json) -> Json:

@@ -1,6 +1,7 @@
 """What the guard is asked, and what it asks of a model, in no server's protocol."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from toolcall_lab.records import Json, Message, Step
@@ -40,6 +41,25 @@ class Request(NamedTuple):
 
     def without_tools(self) -> "Request":
         return Request(self.messages)
+
+    def with_examples(self, examples: Sequence[Message]) -> "Request":
+        """A copy with these turns between the system messages and the conversation."""
+        if not examples:
+            return self
+        system, turns = self._split_after_system()
+        return self._replace(messages=[*system, *examples, *turns], must_fit=True)
+
+    def with_instruction(self, instruction: str) -> "Request":
+        """A copy with this text at the end of the system message."""
+        if not instruction:
+            return self
+        system, turns = self._split_after_system()
+        texts = [*(message.content for message in system), instruction]
+        return self._replace(messages=[Message(role="system", content="\n\n".join(texts)), *turns], must_fit=True)
+
+    def _split_after_system(self) -> tuple[Sequence[Message], Sequence[Message]]:
+        system = list(takewhile(lambda message: message.role == "system", self.messages))
+        return system, self.messages[len(system) :]
 
     def with_note(self, note: str) -> "Request":
         """A copy with a note around the last message that is not the model's own.

@@ -25,6 +25,7 @@ class Settings(Record):
     note_to_call_again: str
     instruction: str
     examples: tuple[Message, ...]
+    reply_examples: tuple[Message, ...]
     task_first: bool
     note_to_name_task: str
     note_with_task: str

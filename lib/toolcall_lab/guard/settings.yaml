@@ -33,6 +33,8 @@ note_to_call_again: |-
 instruction: ""
 # These turns come before the conversation.
 examples: []
+# These do when no tool is in view, for a reply or a question in place of a held call.
+reply_examples: []
 # The model first names the task, in a request of its own. TASK is what it wrote.
 task_first: false
 note_to_name_task: |-
