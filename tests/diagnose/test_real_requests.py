@@ -194,11 +194,21 @@ def test_the_value_of_a_refused_field_is_not_shown(compatible):
 )
 def test_no_secret_reaches_the_diagnosis_of_a_refusal(compatible, monkeypatch, changes, named):
     monkeypatch.setenv("SHOP_API_KEY", KEY)
-    compatible.script = refusing(lambda body: KEY[:9] in str(body))
+    compatible.script = refusing(lambda body: KEY[:9] in str(body) or "[hidden]" in str(body))
     body = {"model": "m", "messages": [ASKED], "temperature": 0} | changes
     found = lab.diagnose(request=body, host=f"{compatible.url}/v1")
     assert named in found.advice and "[hidden]" in found.reproduction
     assert KEY[:9] not in json.dumps(found.as_json())
+
+
+def test_a_key_in_a_request_reaches_neither_its_diagnosis_nor_its_trials(compatible, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", KEY)
+    compatible.script = lambda body: {"content": WRITTEN}
+    messages = [{"role": "system", "content": f"The key is {KEY}."}, ASKED]
+    body = {"model": "m", "messages": messages, "tools": [TIDE], "temperature": 0, "user": KEY}
+    found = lab.diagnose(request=body, host=f"{compatible.url}/v1")
+    assert "[hidden]" in found.reproduction and KEY[:9] not in json.dumps(found.as_json())
+    assert KEY[:9] not in "".join(map(Path.read_text, Path("data/runs").glob("*.jsonl")))
 
 
 def test_a_later_system_message_is_no_outage(diagnosed):

@@ -11,13 +11,14 @@ from toolcall_lab.backends import kind_of
 from toolcall_lab.backends.addresses import ollama_url, users_ollama, without_v1
 from toolcall_lab.backends.protocols import OLLAMA, OPENAI
 from toolcall_lab.backends.protocols.exchange import MAX_RECORD_BYTES, is_exchange
+from toolcall_lab.backends.strings import each_text
 from toolcall_lab.cases.user_files.messages import read_messages
 from toolcall_lab.diagnose.clients import Client
 from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Json, Message, RecordedRequest, Setup
-from toolcall_lab.redaction import without_keys
+from toolcall_lab.redaction import without_keys, without_known
 from toolcall_lab.tools.declared import declared_tool
 
 _OPENAI_PREFIXES = ("openai:", "llamacpp:")
@@ -34,14 +35,14 @@ def read_request(source: str | Path | Json, line: int | None, stated: Setup, hos
     following = None
     if not isinstance(source, dict):
         entry, following = _entry_in(Path(source).expanduser(), line, notes)
-    body = _checked_body(entry)
+    given = _checked_body(entry)
+    body = each_text(without_keys(given), without_known)
+    if body != given:
+        notes.append("A key in the request's body was left out, since a trial is stored with none.")
     host = host or users_ollama()
     path = entry["path"] if is_exchange(entry) else _likely_path(body, stated.model, host)
 
-    fields = without_keys(body)
-    if fields != body:
-        notes.append("A key in the request's body was left out, since a trial is stored with none.")
-    del fields["messages"]
+    fields = {name: value for name, value in body.items() if name != "messages"}
     model = _model_for(path, stated.model, body.get("model"))
     setup = stated.but(model=model, request=RecordedRequest(path=path, fields=fields))
     history = [_kept_whole(message) for message in body["messages"]]

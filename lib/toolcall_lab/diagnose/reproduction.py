@@ -51,7 +51,6 @@ def reproduce_refusal(subject: Subject, request: Json, observed: list[str]) -> s
     versions = [subject.setup.model]
     if subject.backend:
         versions.append(f"server {subject.backend.describe().server}")
-    request = each_text(request, without_secrets)
     return _report(subject, observed, versions, _script(subject, request, source))
 
 
@@ -63,7 +62,7 @@ def unstreamed(request: Json) -> Json:
 def _script(subject: Subject, request: Json, template: str | None) -> str:
     """Write a script that needs only httpx. `template` is given when it is not the model's own."""
     model = subject.backend.describe().name if subject.backend else subject.setup.model
-    body = {name: value for name, value in request.items() if name != "truncate"}
+    body = {name: value for name, value in each_text(request, without_secrets).items() if name != "truncate"}
     body["model"] = model.removeprefix(kind_of(subject.setup).prefix)
 
     if can(subject.setup, Ability.SET_TEMPLATE):  # which takes Ollama's own API
