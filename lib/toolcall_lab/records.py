@@ -449,8 +449,13 @@ class Trial(Record):
         return [result for step in self.steps for result in step.results]
 
     @property
+    def requests(self) -> list[Step]:
+        """Every reply of the model's, with the drafts that a guard kept back."""
+        return [request for step in self.steps for request in (*step.earlier, step)]
+
+    @property
     def seconds(self) -> float:
-        return sum(request.seconds for step in self.steps for request in (*step.earlier, step))
+        return sum(request.seconds for request in self.requests)
 
 
 def trial_key(stack_digest: str, input_digest: str, repeat: int, kind: Kind, tools_digest: str = "") -> str:

@@ -17,6 +17,10 @@ from toolcall_lab.backends.llamacpp.slots import Slots
 from toolcall_lab.cli import main
 from toolcall_lab.engines import llama_server
 from toolcall_lab.engines.llama_cpp import llama_cpp_program
+from toolcall_lab.fix.candidates import REPAIRED, prompt_setups
+from toolcall_lab.trials.runner import Runner
+from toolcall_lab.trials.settings import RunSettings
+from toolcall_lab.trials.store import Store
 
 pytestmark = pytest.mark.ollama
 MODEL = lab.SMALL_MODEL.replace("q4_K_M", "q8_0")
@@ -50,6 +54,11 @@ def test_every_style_runs_and_a_trial_says_on_what():
     stack = chat.stack
     assert stack.server.startswith("llama-server ") and stack.processor and stack.shows_weights
     assert (stack.template, stack.wording, stack.quantization) == ("chatml.jinja", "relevant-only", "Q8_0")
+
+
+def test_fix_does_not_repair_a_template_that_has_no_place_for_tools():
+    labels = [setup.label for setup in prompt_setups(BRIEF, Runner(RunSettings(Store.at("data/runs"))))]
+    assert "answer-or-ask" in labels and REPAIRED not in labels
 
 
 def test_a_gguf_file_is_known_by_its_digest_and_a_finished_run_starts_no_server():

@@ -38,7 +38,7 @@ def test_the_opening_is_the_chance_of_a_call_to_this_tool():
 
 @pytest.mark.parametrize(
     ("said", "value", "is_said"),
-    [("Café Zürich", "cafe zurich", True), ("订单４８号", 48, True), ("我要茶壶", "茶壶", True), ("No. 148", 48, False)],
+    [("Café Zürich", "cafe zurich", True), ("订单４８号", 48, True), ("我要茶壶", "茶壶", True), ("#148", 48, False)],
 )
 def test_a_value_is_found_in_any_script_and_a_number_only_whole(said, value, is_said):
     found = evidence(said, {"value": value}, offered=tool("set", ["value"], value={}))

@@ -120,7 +120,7 @@ def _row(outcome: Outcome) -> Json:
 
 def _costs(trial: Trial) -> Json:
     """Return the time of all of a trial's requests, and their tokens if the server counts those."""
-    requests = [request for step in trial.steps for request in (*step.earlier, step)]
+    requests = trial.requests
     if any(request.reply_tokens is None for request in requests):
         return {"seconds": trial.seconds}
     written = sum(request.reply_tokens or 0 for request in requests)

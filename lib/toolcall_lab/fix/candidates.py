@@ -47,7 +47,8 @@ def _repaired_template(before: Setup, runner: Runner) -> Template | None:
     if before.template:
         template: Template | None = catalog.template(before.template, runner.settings.host)
     elif backend:
-        template = backend.describe().template
+        own = backend.describe()
+        template = own.template if own.has_tools else None  # or else a built-in one stands in for it
     elif runner.settings.offline:
         return _stored_repair(before, runner)
     else:
