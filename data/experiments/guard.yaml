@@ -42,7 +42,7 @@ cases:
 changes:
   answer-or-ask: {wording: answer-or-ask}
   guard: {guard: default}
-  guard with examples: {guard: ../examples/guard-examples.yaml}
+  guard with examples: {guard: guard-examples.yaml}
   guard with task first: {guard: {task_first: true}}
   guard with nulls: {guard: {nulls: true}}
 
@@ -51,10 +51,9 @@ comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - &gain {factor: gain, models: [SmolLM2], under: answer-or-ask, arms: [guard with examples], measure: score, cases: dev}
-  - {<<: *gain, arms: [guard], cases: shop}
+  - &gain {factor: gain, models: [SmolLM2], under: answer-or-ask, arms: [guard], measure: score, cases: shop}
+  - {<<: *gain, factor: examples, arms: [guard with examples], cases: dev}
 
-  # A setting becomes a family's default only if it wins on our cases, and loses nothing on BFCL's.
+  # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
   - &drafting {factor: drafting, under: answer-or-ask, against: guard, measure: score, cases: dev,
                arms: [guard with examples, guard with task first, guard with nulls]}
-  - {<<: *drafting, models: [SmolLM2], arms: [guard with examples], cases: live}

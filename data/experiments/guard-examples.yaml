@@ -1,4 +1,4 @@
-# Settings for the guard that show a weak model what to do. No suite has a library, so no case is given away.
+# The example turns that guard.yaml tries. No suite has a library, so no case is given away.
 
 # A model that sees only replies here stops calling, so the last examples are calls.
 examples:
