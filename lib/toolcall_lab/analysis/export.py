@@ -22,7 +22,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     if "p_value" in table:
         text["p_value"] = table["p_value"].map(_p_value)
     for name in {"tokens", "reply_tokens"} & set(table.columns):
-        text[name] = table[name].map(lambda count: "" if pd.isna(count) else f"{count:.0f}")
+        text[name] = table[name].map(_count)
     for name in table.columns:
         low, high = interval_columns(name)
         if low in table and high in table:
@@ -49,6 +49,12 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:z.2f}"
     return printable(str(value))
+
+
+def _count(count: float) -> str:
+    if pd.isna(count):
+        return ""
+    return f"{count:.0f}"
 
 
 def _p_value(p_value: float) -> str:

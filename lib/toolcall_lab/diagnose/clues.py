@@ -86,7 +86,9 @@ def _missing_text(trial: Trial, step: Step, reading: Parsed) -> Iterator[Loss]:
 
 def _spoilt_by_the_parser(step: Step) -> str | None:
     """Describe a call that has a form which no model writes, and which a server's parser makes of a good one."""
-    if len(set(step.calls)) < len(step.calls) and len(set(step.call_ids)) == 1:
+    repeats_a_call = len(set(step.calls)) < len(step.calls)
+    has_one_id = len(set(step.call_ids)) == 1
+    if repeats_a_call and has_one_id:
         return f"The same call arrives {len(step.calls)} times, under one id."
     if step.unread_call:
         return _fault_in_arguments(step.unread_call[1])

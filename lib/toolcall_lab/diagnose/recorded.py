@@ -18,7 +18,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.files import read_text
 from toolcall_lab.files.json_reader import parse_json
 from toolcall_lab.records import Json, Message, RecordedRequest, Setup
-from toolcall_lab.redaction import without_keys, without_known
+from toolcall_lab.redaction import known_secrets, without, without_keys
 from toolcall_lab.tools.declared import declared_tool
 
 _OPENAI_PREFIXES = ("openai:", "llamacpp:")
@@ -36,7 +36,7 @@ def read_request(source: str | Path | Json, line: int | None, stated: Setup, hos
     if not isinstance(source, dict):
         entry, following = _entry_in(Path(source).expanduser(), line, notes)
     given = _checked_body(entry)
-    body = each_text(without_keys(given), without_known)
+    body = _without_secrets(given)
     if body != given:
         notes.append("A key in the request's body was left out, since a trial is stored with none.")
     host = host or users_ollama()
@@ -48,6 +48,13 @@ def read_request(source: str | Path | Json, line: int | None, stated: Setup, hos
     history = [_kept_whole(message) for message in body["messages"]]
     tools = _tools_in(body, _results_added(following, body))
     return Client(setup, _host_for(path, host), tools=tools, history=history, notes=notes)
+
+
+def _without_secrets(body: Json) -> Json:
+    """Return the body without the fields that hold a key, and with known secrets hidden in the rest."""
+    kept = without_keys(body)  # this comes first, since it makes those keys known
+    secrets = known_secrets()
+    return each_text(kept, lambda text: without(secrets, text))
 
 
 def _entry_in(path: Path, line: int | None, notes: list[str]) -> tuple[Any, Any]:

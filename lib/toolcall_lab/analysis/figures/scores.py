@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from toolcall_lab.analysis.export import interval_columns
 from toolcall_lab.analysis.figures import canvas
 from toolcall_lab.analysis.groups import row_names
 from toolcall_lab.analysis.rates import wilson
@@ -60,7 +61,8 @@ def _plot_rates(summary: pd.DataFrame, headings: dict[str, str], title: str, mar
 
 
 def _names_with_sizes(table: pd.DataFrame, size_column: str) -> list[str]:
-    return [f"{name} (n={size})" for name, size in zip(row_names(table), table[size_column], strict=True)]
+    names_and_sizes = zip(row_names(table), table[size_column], strict=True)
+    return [f"{name} (n={size})" for name, size in names_and_sizes]
 
 
 def plot_classic(
@@ -155,7 +157,8 @@ def plot_thresholds(table: pd.DataFrame, title: str = "The guard's threshold, wi
     for index, (column, label) in enumerate(_SCORE_AND_ERRORS.items()):
         style = canvas.line_style(index)
         axis.plot(places, table[column], label=label, **style)
-        axis.fill_between(places, table[f"{column}_low"], table[f"{column}_high"], color=style["color"], alpha=0.12)
+        low, high = interval_columns(column)
+        axis.fill_between(places, table[low], table[high], color=style["color"], alpha=0.12)
     axis.set(ylim=(-0.03, 1.03), xticks=places, xticklabels=[f"{cut:g}" for cut in table["threshold"]])
     axis.set_xlabel("A call is held below this chance of being wanted (steps are uneven)", fontsize=9)
     axis.legend(title=f"n={table['trials'].max()}", **canvas.LEGEND_BESIDE)
