@@ -25,7 +25,9 @@ from typing import Any
 _PUBLIC = {
     "analysis.compare": ["compare"],
     "analysis.export": ["readable", "save"],
-    "analysis.figures.effects": ["plot_curve", "plot_effects", "plot_factors"],
+    "analysis.figures.curve": ["plot_curve"],
+    "analysis.figures.effects": ["plot_effects"],
+    "analysis.figures.factors": ["plot_factors"],
     "analysis.figures.probes": ["plot_probe", "plot_roc"],
     "analysis.figures.scores": [
         "plot_classic",

@@ -44,6 +44,12 @@ def new_figure(height: float, columns: int = 1, row_heights: Sequence[float] = (
     return figure, figure.axes
 
 
+def stacked_plots(heights: list[float], *, margins: float, per_plot: float, per_line: float) -> tuple[Plot, list[Axes]]:
+    """Return a figure with one plot above another. `heights` are in lines, and the rest in inches."""
+    inches = margins + per_plot * len(heights) + per_line * sum(heights)
+    return new_figure(inches, row_heights=heights)
+
+
 def with_title(figure: Plot, title: str) -> Plot:
     """Put the title above a drawn figure, and make all of its text literal.
 
