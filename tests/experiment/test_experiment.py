@@ -99,6 +99,29 @@ def test_every_arm_has_the_changes_that_it_is_under(server):
     assert {body["options"]["num_predict"] for body in server.generations} == {7}
 
 
+def test_an_arm_under_other_changes_keeps_its_own_label_and_trials(server):
+    changes = HOT | {"brief": {"options": {"num_predict": 7}}}
+    experiment = write_file({"arms": ["hot"]}, {"arms": ["hot"], "under": "brief"}, changes=changes)
+    results = experiment.run(host=server.url)
+    trials = results.trials()
+    assert len(trials) == len(server.generations)
+    assert dict(zip(trials.setup, trials.arm, strict=True)) == {
+        "M, baseline": "baseline",
+        "M, hot": "hot",
+        "M, brief": "baseline",
+        "M, brief + hot": "hot",
+    }
+    assert set(lab.load().setup) == set(trials.setup)
+    assert list(results.effects().arm) == ["hot", "hot"]
+
+
+def test_comparisons_that_differ_only_in_their_options_keep_all_their_trials(server):
+    experiment = write_file({"arms": ["hot"]}, {"arms": ["hot"], "options": {"num_predict": 7}})
+    trials = experiment.run(host=server.url).trials()
+    assert len(trials) == len(server.generations)
+    assert set(trials.setup) == {"M, baseline", "M, hot", "M, baseline (num_predict=7)", "M, hot (num_predict=7)"}
+
+
 def test_the_values_of_a_tag_are_compared_within_families(server):
     server.script = lambda body: call("foobar", input=1) if "Hola" in str(body["messages"]) else Reply("Hello!")
     greetings = {"en": "Hello", "es": "Hola", "de": "Hallo"}
@@ -128,10 +151,19 @@ def test_the_command_runs_a_file_and_its_status_names_what_was_not_run(server, c
     server.script = calls_when_hot
     write_file({"arms": ["hot"], "evidence": "opening"})
     assert main(["experiment", "mine.yaml", "--status"]) == 0
-    assert "Not run: baseline, hot" in capsys.readouterr().err and not server.generations
+    assert "Not run: M, baseline; M, hot (openings" in capsys.readouterr().err and not server.generations
     for flags in (["--host", server.url], ["--status"]):
         assert main(["experiment", "mine.yaml", "--json", *flags]) == 0
         assert [row["difference"] for row in json.loads(capsys.readouterr().out)["rows"]] == [0, 1]
+
+
+def test_the_status_shows_a_comparison_for_the_models_that_have_finished_it(server, capsys):
+    write_file({"arms": ["hot"]}).run(host=server.url)
+    write_file({"arms": ["hot"]}, setups={"M": {"model": "model"}, "N": {"model": "model", "system": "Be brief."}})
+    assert main(["experiment", "mine.yaml", "--json", "--status"]) == 0
+    printed = capsys.readouterr()
+    assert [row["model"] for row in json.loads(printed.out)["rows"]] == ["M"]
+    assert "Not run: N, baseline; N, hot" in printed.err
 
 
 def test_a_file_finds_its_cases_and_tools_beside_it(server):

@@ -36,13 +36,15 @@ def experiment(arguments: argparse.Namespace, out: TextIO) -> int:
 
 
 def _stored_results(stated: Experiment, store: Store) -> Results:
-    """The results of the comparisons whose trials are all there. The others are named as not run."""
+    """The results of each comparison on each model whose trials are all there. The others are named as not run."""
     parts = []
-    for comparison in stated.comparisons:
+    for comparison, model in stated.planned:
+        alone = comparison.model_copy(update={"models": (model,) if model else ()})
         try:
-            parts.append(stated.but(comparisons=[comparison]).run(store=store, offline=True))
+            parts.append(stated.but(comparisons=[alone]).run(store=store, offline=True))
         except MissingTrials:
-            print(f"Not run: {', '.join(comparison.all_arms)}, on the cases {comparison.cases}", file=sys.stderr)
+            arms = "; ".join(comparison.label_of(model, arm) for arm in comparison.all_arms)
+            print(f"Not run: {arms} ({comparison.evidence}s on the cases {comparison.cases})", file=sys.stderr)
     models = parts[0].models if parts else []
     return Results([each for part in parts for each in part.measured], models)
 

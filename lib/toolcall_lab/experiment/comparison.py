@@ -52,6 +52,13 @@ class Comparison(Record):
         """The arms that are setups. One setup meets all the values of a tag."""
         return (BASELINE,) if self.tag else self.all_arms
 
+    def label_of(self, model: str, arm: str) -> str:
+        """The label of an arm's setup, which names all its changes, as in "SmolLM3, answer-or-ask + 3 tools"."""
+        if not model:  # the arm is a whole setup
+            return arm
+        changes = [name for name in (self.under, arm) if name != BASELINE]
+        return f"{model}, {' + '.join(changes) or BASELINE}"
+
     def matches(self, wanted: Json) -> bool:
         """Whether each named field has that value, or one of a list of values."""
         for field, value in wanted.items():

@@ -12,7 +12,7 @@ from toolcall_lab.errors import LabError
 from toolcall_lab.experiment.changes import PublishedTemplates, changed, with_factors
 from toolcall_lab.experiment.comparison import BASELINE, Comparison
 from toolcall_lab.experiment.file import read_experiment
-from toolcall_lab.experiment.results import Measured, Results, arm_label
+from toolcall_lab.experiment.results import Measured, Results
 from toolcall_lab.experiment.selection import Selection, Suites
 from toolcall_lab.records import Json, Setup
 from toolcall_lab.trials.labels import Setups, labelled, short_model_name
@@ -88,6 +88,11 @@ class Experiment:
             raise LabError(f"The experiment has no comparison with {wanted}.")
         return self.but(comparisons=comparisons)
 
+    @property
+    def planned(self) -> list[tuple[Comparison, str]]:
+        """Each comparison, with the label of each baseline that it is made on."""
+        return [(comparison, model) for comparison in self.comparisons for model in self._models_of(comparison)]
+
     def run(
         self,
         *,
@@ -111,19 +116,18 @@ class Experiment:
         runner = Runner(settings)
         templates = PublishedTemplates(settings.store)
         suites = Suites(settings.store if offline else None)
-        planned = [(comparison, model) for comparison in self.comparisons for model in self._models_of(comparison)]
         measured = {}
-        for comparison, model in sorted(planned, key=lambda pair: not pair[0].primary):
+        for comparison, model in sorted(self.planned, key=lambda pair: not pair[0].primary):
             measured[comparison, model] = self._measure(comparison, model, runner, templates, suites)
-        return Results([measured[pair] for pair in planned], models=["", *self._by_label])
+        return Results([measured[pair] for pair in self.planned], models=["", *self._by_label])
 
     def _measure(
         self, comparison: Comparison, model: str, runner: Runner, templates: PublishedTemplates, suites: Suites
     ) -> Measured:
-        setups = [
-            comparison.as_measured(self._setup_of(model, arm, comparison.under, templates), arm_label(model, arm))
-            for arm in comparison.setup_arms
-        ]
+        setups = []
+        for arm in comparison.setup_arms:
+            setup = self._setup_of(model, arm, comparison.under, templates)
+            setups.append(comparison.as_measured(setup, comparison.label_of(model, arm)))
         repeats = 1 if comparison.evidence == "probe" else comparison.repeats or self.repeats
         outcomes = []
         for selection in self.cases[comparison.cases]:
@@ -135,7 +139,8 @@ class Experiment:
             outcomes += runner.run(comparison.kind, setups, suite, repeats)
         trials = of_outcomes(outcomes, comparison.kind)
         if comparison.tag:
-            trials["setup"] = [arm_label(model, value) for value in values_of(trials, TAG_PREFIX + comparison.tag)]
+            arms = values_of(trials, TAG_PREFIX + comparison.tag)
+            trials["setup"] = [comparison.label_of(model, arm) for arm in arms]
         return Measured(comparison, model, trials)
 
     def _setup_of(self, model: str, arm: str, under: str, templates: PublishedTemplates) -> Setup:

@@ -33,10 +33,10 @@ class Measured(NamedTuple):
     model: str
     trials: pd.DataFrame
 
-
-def arm_label(model: str, arm: str) -> str:
-    """The label of an arm's setup, such as "SmolLM3, relevant-only"."""
-    return f"{model}, {arm}" if model else arm
+    @property
+    def arms_by_label(self) -> dict[str, str]:
+        """The arm that each setup's label stands for."""
+        return {self.comparison.label_of(self.model, arm): arm for arm in self.comparison.all_arms}
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,11 @@ class Results:
     def trials(self, evidence: str = "conversation", **wanted: Any) -> pd.DataFrame:
         """Each trial once, as `lab.run` or `lab.probe` gives it. `panel` names its model and `arm` its changes."""
         tables = []
-        for _, model, trials in self._chosen(wanted | {"evidence": evidence}):
-            tables.append(trials.assign(panel=model, arm=trials["setup"].str.removeprefix(arm_label(model, ""))))
-        every = pd.concat(tables, ignore_index=True)
+        for each in self._chosen(wanted | {"evidence": evidence}):
+            arms = each.trials["setup"].map(each.arms_by_label)
+            options = ", ".join(f"{name}={value}" for name, value in each.comparison.options.items())
+            tables.append(each.trials.assign(panel=each.model, arm=arms, options=options))
+        every = _with_options_in_labels(pd.concat(tables, ignore_index=True))
         # Comparisons may share trials. Two suites may also give one id to different cases, which are not copies.
         inputs = every["trial"].map(lambda trial: trial.case.input_digest, na_action="ignore")
         is_copy = every.assign(input=inputs).duplicated(["setup", "case", "repeat", "input"])
@@ -84,6 +86,14 @@ class Results:
         if not chosen:
             raise LabError(f"The experiment has no comparison with {wanted}.")
         return chosen
+
+
+def _with_options_in_labels(trials: pd.DataFrame) -> pd.DataFrame:
+    """Move the column `options` into the labels of the arms that comparisons have run with different ones."""
+    options = trials["options"]
+    is_ambiguous = options.groupby(trials["setup"]).transform("nunique") > 1
+    labels = trials["setup"].mask(is_ambiguous & (options != ""), trials["setup"] + " (" + options + ")")
+    return trials.assign(setup=labels).drop(columns="options")
 
 
 def _measures_of(comparison: Comparison) -> list[str]:
@@ -108,14 +118,14 @@ def _effects(measured: Measured, measure: str) -> pd.DataFrame:
         trials = trials.assign(case=families(trials))
     effects = compare(
         _with_measures(trials, comparison.evidence),
-        arm_label(model, str(comparison.against)),
+        comparison.label_of(model, str(comparison.against)),
         value=measure,
         by="family",
         alpha=0.05 / comparison.looks,
         verdicts=_MEASURES[measure].verdicts,
     )
     effects = effects.drop(columns="case_set", errors="ignore")  # `cases` names them
-    effects["arm"] = effects["setup"].str.removeprefix(arm_label(model, ""))
+    effects["arm"] = effects["setup"].map(measured.arms_by_label)
     if comparison.against != BASELINE:
         effects["setup"] += f" against {comparison.against}"
     about = comparison.model_dump(include={"factor", "against", "evidence", "cases", "primary"})
