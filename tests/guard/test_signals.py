@@ -12,7 +12,7 @@ from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.rescue import read_draft
 from toolcall_lab.guard.settings import DEFAULT, settings_of
 from toolcall_lab.guard.signals import evidence_for
-from toolcall_lab.records import Message
+from toolcall_lab.records import Call, Message
 
 ITEM = {"type": "object", "properties": {"sku": {"type": "string"}}, "required": ["sku"]}
 ORDER = tool("order", ["items"], items={"type": "array", "items": ITEM}, note={"type": "string"})
@@ -53,6 +53,28 @@ def test_a_translated_value_of_which_the_model_is_sure_is_rated_like_one_that_wa
         for said in ("How warm is the bedroom?", "Wie warm ist es im Schlafzimmer?", "卧室有多暖和")
     ]
     assert chances == pytest.approx([chances[0]] * 3, abs=0.02) and min(chances) > settings_of(DEFAULT).threshold
+
+
+def test_a_request_lasts_through_the_answer_to_a_question_and_ends_when_a_tool_is_used():
+    claim = tool("claim", ["project", "amount"], project={"type": "string"}, amount={"type": "number"})
+    arguments = {"project": "ORCA", "amount": 63}
+    answered = [
+        Message(role="user", content="Claim my taxi on project ORCA."),
+        Message(role="assistant", content="How much was it?"),
+        Message(role="user", content="Sixty-three dollars."),
+    ]
+    thanked = [
+        *answered,
+        Message(role="assistant", content="", calls=[Call(name="claim", arguments=arguments)]),
+        Message(role="tool", content="Claimed."),
+        Message(role="assistant", content="Done."),
+        Message(role="user", content="Thanks!"),
+    ]
+    draft = read_draft(calls(("claim", arguments)), [claim])
+    [needed], [repeated] = (evidence_for(Request(messages, [claim]), draft) for messages in (answered, thanked))
+    assert (needed.signals["unrelated"], repeated.signals["unrelated"]) == (0, 1)
+    without_logprobs = {name: needed.signals[name] for name in ("unsaid", "unrelated")}
+    assert chance_of(without_logprobs) > settings_of(DEFAULT).threshold
 
 
 def test_long_free_text_and_optional_values_are_no_guess():

@@ -4,7 +4,7 @@ Each signal lies between 0 and 1:
 
     opening    the probability that the model would begin a call, and name this tool
     guess      how unsure it was of the least likely token in a required value that is not in the conversation
-    unrelated  how little of any value comes from the user's last message, or from a result since then
+    unrelated  how little of any value comes from the user's latest request, or from a result since then
     unsaid     the largest share of a required value's numbers that are not in the conversation
 
 The last two only stand in for the first two, where a server gives no log-probabilities. They cannot tell a translated
@@ -72,9 +72,19 @@ def evidence_for(request: Request, draft: Draft) -> list[Evidence]:
 
 
 def _news_in(messages: Sequence[Message]) -> list[Message]:
-    """Return the user's last message, and the results since then."""
-    last = max((place for place, message in enumerate(messages) if message.role == "user"), default=0)
-    return [message for message in messages[last:] if message.role != "assistant"]
+    """Return the user's latest request, and the results since then.
+
+    A request begins with the user's first message after a tool was used, so it includes their answers to questions.
+    """
+    start = 0
+    is_request_open = False
+    for place, message in enumerate(messages):
+        if message.role == "tool":
+            is_request_open = False
+        elif message.role == "user" and not is_request_open:
+            start = place
+            is_request_open = True
+    return [message for message in messages[start:] if message.role != "assistant"]
 
 
 def _could_be_said(value: Value) -> bool:
