@@ -9,7 +9,8 @@ import yaml
 import toolcall_lab as lab
 from scripted import Reply, call
 from toolcall_lab.cli import main
-from toolcall_lab.experiment.selection import Suites
+from toolcall_lab.errors import MissingTrials
+from toolcall_lab.experiment.selection import Selection, Suites
 from toolcall_lab.trials.store import Store
 
 ROOT = Path(__file__).parents[2]
@@ -233,3 +234,10 @@ def test_the_studys_cases_are_whole_dev_families_of_every_kind(study):
         kinds = Counter(case.kind for case in suite)
         assert len(kinds) >= 10 and len(set(kinds.values())) == 1
         assert min(Counter(case.family for case in suite).values()) >= 2
+
+
+def test_offline_a_sample_of_bfcl_that_is_partly_stored_is_missing_and_no_mistake():
+    suites = Suites(Store(ROOT / "data/published/drafts"))
+    with pytest.raises(MissingTrials, match="lacks some of the 500 cases"):
+        suites.of(Selection(suite="bfcl:live:dev", sample=500, per_tool_set=5))
+    assert len(suites.of(Selection(suite="bfcl:live:dev", sample=10, per_tool_set=5))) == 10

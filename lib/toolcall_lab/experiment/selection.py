@@ -1,6 +1,7 @@
 """Cases as an experiment's file states them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from toolcall_lab.cases import sources
 from toolcall_lab.cases.suite import Suite
@@ -33,18 +34,22 @@ class Suites:
             return selection
         if self._stored is None or not selection.sample or not selection.suite.startswith("bfcl:"):
             return _selected(self._read(selection.suite, selection.tools), selection)
-        suite = _selected(sources.stored_suite(selection.suite, self._stored), selection)
-        if len(suite) < selection.sample:
-            raise MissingTrials(
-                f"The store has {len(suite)} such cases of {suite.name}, not {selection.sample}. "
-                "Run it once without `offline`."
-            )
-        return suite
+        return _stored_sample(selection, selection.sample, self._stored)
 
     def _read(self, name: str, tools: str) -> Suite:
         if (name, tools) not in self._whole:
             self._whole[name, tools] = sources.suite(name, tools or ())
         return self._whole[name, tools]
+
+
+def _stored_sample(selection: Selection, size: int, stored: Iterable[Trial]) -> Suite:
+    """Draw the sample again from the cases of stored trials, which may be only some of it."""
+    cases = sources.stored_suite(selection.suite, stored)
+    with suppress(LabError):  # too few of them fit the selection
+        suite = _selected(cases, selection)
+        if len(suite) == size:
+            return suite
+    raise MissingTrials(f"The store lacks some of the {size} cases of {cases.name}. Run it once without `offline`.")
 
 
 def _selected(suite: Suite, selection: Selection) -> Suite:
