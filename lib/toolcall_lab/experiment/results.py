@@ -90,10 +90,13 @@ class Results:
 
 def _with_options_in_labels(trials: pd.DataFrame) -> pd.DataFrame:
     """Move the column `options` into the labels of the arms that comparisons have run with different ones."""
+    labels = trials["setup"]
     options = trials["options"]
-    is_ambiguous = options.groupby(trials["setup"]).transform("nunique") > 1
-    labels = trials["setup"].mask(is_ambiguous & (options != ""), trials["setup"] + " (" + options + ")")
-    return trials.assign(setup=labels).drop(columns="options")
+    is_ambiguous = options.groupby(labels).transform("nunique") > 1
+    has_options = options != ""
+    labels_with_options = labels + " (" + options + ")"
+    distinct_labels = labels.mask(is_ambiguous & has_options, labels_with_options)
+    return trials.assign(setup=distinct_labels).drop(columns="options")
 
 
 def _measures_of(comparison: Comparison) -> list[str]:
