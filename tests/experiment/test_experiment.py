@@ -241,3 +241,9 @@ def test_offline_a_sample_of_bfcl_that_is_partly_stored_is_missing_and_no_mistak
     with pytest.raises(MissingTrials, match="lacks some of the 500 cases"):
         suites.of(Selection(suite="bfcl:live:dev", sample=500, per_tool_set=5))
     assert len(suites.of(Selection(suite="bfcl:live:dev", sample=10, per_tool_set=5))) == 10
+
+
+def test_offline_a_misspelt_field_of_a_selection_is_named():
+    suites = Suites(Store(ROOT / "data/published/drafts"))
+    with pytest.raises(lab.LabError, match="knid"):
+        suites.of(Selection(suite="bfcl:live:dev", sample=10, where={"knid": "live_simple"}))

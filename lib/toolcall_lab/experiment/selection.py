@@ -33,7 +33,8 @@ class Suites:
         if isinstance(selection, Suite):
             return selection
         if self._stored is None or not selection.sample or not selection.suite.startswith("bfcl:"):
-            return _selected(self._read(selection.suite, selection.tools), selection)
+            whole = self._read(selection.suite, selection.tools)
+            return _selected(whole.where(**selection.where), selection)
         return _stored_sample(selection, selection.sample, self._stored)
 
     def _read(self, name: str, tools: str) -> Suite:
@@ -44,7 +45,7 @@ class Suites:
 
 def _stored_sample(selection: Selection, size: int, stored: Iterable[Trial]) -> Suite:
     """Draw the sample again from the cases of stored trials, which may be only some of it."""
-    cases = sources.stored_suite(selection.suite, stored)
+    cases = sources.stored_suite(selection.suite, stored).where(**selection.where)
     with suppress(LabError):  # too few of them fit the selection
         suite = _selected(cases, selection)
         if len(suite) == size:
@@ -53,7 +54,8 @@ def _stored_sample(selection: Selection, size: int, stored: Iterable[Trial]) -> 
 
 
 def _selected(suite: Suite, selection: Selection) -> Suite:
-    cases = list(suite.where(**selection.where))
+    """Apply all of the selection but its `where`."""
+    cases = list(suite)
     if selection.offering:
         cases = [case for case in cases if selection.offering in case.tool_names]
     if selection.needs_call is not None:
