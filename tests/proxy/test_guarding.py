@@ -146,6 +146,21 @@ def test_a_mended_call_keeps_the_servers_own_fields(wired):
     assert entry["signature"] == "kept" and json.loads(entry["function"]["arguments"])["days"] == 2
 
 
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_whole_reply_with_no_finish_reason_is_checked_and_delivered(wired, streams):
+    reply = completion(None, '{"port": "Alder", "days": "2"}')
+    response = answer(wired, reply, stream=streams)
+    assert response.status_code == 200 and r'\"days\": 2' in response.text
+
+    words = {"choices": [{"message": {"content": "High at noon."}}]}
+    response = answer(wired, words, stream=streams)
+    assert response.status_code == 200 and "High at noon." in response.text
+
+
+def test_a_reply_with_no_choice_is_an_error(wired):
+    assert answer(wired, {"choices": []}).status_code == 502
+
+
 def test_an_error_that_comes_with_status_200_keeps_its_reason(wired):
     response = answer(wired, {"error": "model not loaded"})
     assert response.status_code == 502 and "model not loaded" in response.text

@@ -48,7 +48,7 @@ class ChatProtocol(ABC):
 
     @abstractmethod
     def read(self, request: Json, chunks: Iterable[Json]) -> Step:
-        """Returns the record of a request and its reply."""
+        """Returns the record of a request and its whole reply, which is the only chunk."""
 
     @abstractmethod
     def with_message(self, reply: Json, step: Step) -> Json:

@@ -70,7 +70,7 @@ class OpenAIProtocol(ChatProtocol):
         return request  # here `tool_choice` constrains a call, and few servers take a schema beside tools
 
     def read(self, request: Json, chunks: Iterable[Json]) -> Step:
-        return read_completion(request, chunks, lambda text: None)
+        return read_completion(request, map(_with_finish_reason, chunks), lambda text: None)
 
     def with_message(self, reply: Json, step: Step) -> Json:
         choice = dict(reply["choices"][0])
@@ -97,11 +97,17 @@ class OpenAIProtocol(ChatProtocol):
         shared = {field: value for field, value in reply.items() if field != "usage"}
         shared["object"] = "chat.completion.chunk"
         first = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-        last = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
+        last = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason")}
         chunks = [shared | {"choices": [first]}, shared | {"choices": [last]}]
         if (request.get("stream_options") or {}).get("include_usage"):
             chunks.append(shared | {"choices": [], "usage": reply.get("usage")})
         return b"".join(map(self.stream_line, chunks)) + b"data: [DONE]\n\n"
+
+
+def _with_finish_reason(reply: Json) -> Json:
+    """Some servers give none. Only a stream needs one to show that it did not break off."""
+    choices = [each | {"finish_reason": each.get("finish_reason") or "stop"} for each in reply.get("choices") or []]
+    return reply | {"choices": choices}
 
 
 def _joined_message(deltas: Sequence[Json]) -> Json:
