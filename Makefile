@@ -2,7 +2,17 @@ PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
 DO ?= run
+SIZE ?= full
+ifeq ($(SIZE),short)
+# The short form is a rerun, so it does not see the published trials.
+EXPERIMENT ?= data/experiments/next/short.yaml
+STORES := data/runs/short
+else ifeq ($(SIZE),full)
 EXPERIMENT ?= data/experiments/study.yaml
+STORES := data/runs/experiments data/published/experiments
+else
+$(error SIZE is full or short, not $(SIZE))
+endif
 GRID ?= data/batches/cpu.yaml
 # Wordings that are given are compared with one another, unguarded.
 GUARDS ?= none $(if $(filter file,$(origin WORDINGS)),default)
@@ -20,7 +30,7 @@ help:
 	@echo "make lab       open the notebooks in JupyterLab (as root: ARGS=--allow-root)"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
-	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (DO=status shows its verdicts)"
+	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (SIZE=short; DO=status shows its verdicts)"
 	@echo "make guard     refit the weights of the guard's check to data/published/drafts, with no model"
 	@echo "make bench     measure the speed, in about 70 minutes on two idle cores"
 	@echo "make reference check the weights converter against transformers"
@@ -57,7 +67,7 @@ ifeq ($(DO),publish)
 	gzip -n data/runs/experiments/*.jsonl
 	mv -n data/runs/experiments/*.jsonl.gz data/published/experiments
 else
-	@$(BIN)/toolcall-lab experiment $(EXPERIMENT) --store data/runs/experiments data/published/experiments \
+	@$(BIN)/toolcall-lab experiment $(EXPERIMENT) --store $(STORES) \
 		--timeout 3600 $(if $(filter run,$(DO)),,--$(DO)) $(ARGS)
 endif
 
