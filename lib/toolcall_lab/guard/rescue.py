@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from toolcall_lab.guard.request import Request
 from toolcall_lab.parsing.calls import Parsed, find_attempt, only_shows_calls
 from toolcall_lab.parsing.reasoning import attempt_in, generated_text
-from toolcall_lab.parsing.schemas import part_of, typed_value, types_of
+from toolcall_lab.parsing.schemas import JSON_TYPES, part_of, typed_value, types_of
 from toolcall_lab.records import Call, Json, Step, parameters_by_tool
 
-_JSON_TYPES = {"string", "integer", "number", "boolean", "array", "object"}
 _KEYWORDS_NOT_ASKED_AGAIN = (
     "required",  # the model would make the value up
     "multipleOf",  # in floating point, 19.99 is no multiple of 0.01
@@ -66,7 +65,7 @@ def _is_meant(written: Parsed, step: Step, request: Request) -> bool:
 def mended(value: Any, schema: Any) -> Any:
     """Give a value the type that its schema asks for, where nothing is lost: "8" may become 8, and 8 may become "8"."""
     types = types_of(schema) - {"null"}
-    if types - _JSON_TYPES:  # such as "string, integer", which the `ollama` package writes for a union
+    if types - JSON_TYPES:  # such as "string, integer", which the `ollama` package writes for a union
         return value
     if isinstance(value, str) and types and "string" not in types:
         value = _read_without_loss(value, schema)

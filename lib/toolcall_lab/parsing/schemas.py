@@ -9,6 +9,7 @@ from toolcall_lab.records import Json
 Tools = dict[str, Json] | None  # the schema of each offered tool's parameters, by name; None if the offer is not known
 
 _TYPE_NAMES = {type(None): "null", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+JSON_TYPES = {"string", *_TYPE_NAMES.values()}
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _UNIONS = ("anyOf", "oneOf", "allOf")
 # What a keyword's value has to be. A user's schema may be wrong, and a keyword with another kind of value is ignored.
