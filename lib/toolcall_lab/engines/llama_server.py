@@ -65,6 +65,8 @@ class PrivateLlamaServer(PrivateServer):
             flags += ["--kv-unified", "--kv-unified-per-slot", str(launch.context)]
             if _is_faster_without_repacking(launch):
                 flags += ["--no-repack"]
+            if _is_faster_in_turns(launch):
+                flags += ["--no-cont-batching", "--ubatch-size", "128"]
         else:
             flags += ["--no-kv-unified"]
         flags += ["--jinja", "--no-webui", "--offline"]
@@ -90,6 +92,15 @@ def _is_faster_without_repacking(launch: Launch) -> bool:
     For many, it is faster by a third with these weights and this instruction. Other pairs have not been measured.
     """
     return launch.slots >= 16 and launch.quantization.startswith("Q4_K") and "avx512_vnni" in cpu_features()
+
+
+def _is_faster_in_turns(launch: Launch) -> bool:
+    """Says whether the slots had best all read their prompts, and then all write, in place of mixing the two.
+
+    On a CPU, each token of a mixed batch is compared with the caches of all slots, and not only with its own. In turns
+    that is spared, but a slot that is done waits for the others. So it pays only where the weights' products are cheap.
+    """
+    return launch.slots > 1 and "avx512_vnni" in cpu_features() and not _gpu_names()
 
 
 _running: list[PrivateLlamaServer] = []  # at most one, since each holds a model in memory
@@ -136,8 +147,11 @@ def build_name() -> str:
 
 def processor() -> str:
     """Returns what the server computes with: the GPUs that this build can use, and the CPU."""
-    gpu_names = _DEVICE.findall(_output_of(llama_server_binary(), "--list-devices"))
-    return ", ".join([*gpu_names, cpu_name()])
+    return ", ".join([*_gpu_names(), cpu_name()])
+
+
+def _gpu_names() -> list[str]:
+    return _DEVICE.findall(_output_of(llama_server_binary(), "--list-devices"))
 
 
 @cache
