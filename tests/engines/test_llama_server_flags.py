@@ -26,11 +26,11 @@ def command_of(monkeypatch):
     return command
 
 
-def test_slots_take_turns_only_on_a_cpu_whose_products_are_cheap(command_of):
+def test_many_slots_take_turns_only_on_a_cpu_whose_products_are_cheap(command_of):
     assert "--no-cont-batching" in command_of(SIXTEEN_SLOTS)
     assert "--no-cont-batching" not in command_of(SIXTEEN_SLOTS, features=("avx2",))
     assert "--no-cont-batching" not in command_of(SIXTEEN_SLOTS, devices=A_GPU)
-    assert "--no-cont-batching" not in command_of(SIXTEEN_SLOTS._replace(slots=1))
+    assert "--no-cont-batching" not in command_of(SIXTEEN_SLOTS._replace(slots=6))
 
 
 def test_an_older_server_gets_a_cache_for_each_slot(command_of):

@@ -98,9 +98,10 @@ def _is_faster_in_turns(launch: Launch) -> bool:
     """Says whether the slots had best all read their prompts, and then all write, in place of mixing the two.
 
     On a CPU, each token of a mixed batch is compared with the caches of all slots, and not only with its own. In turns
-    that is spared, but a slot that is done waits for the others. So it pays only where the weights' products are cheap.
+    that is spared, but a slot that is done waits for the others. So it pays only with many slots, and where the
+    weights' matrix products are cheap.
     """
-    return launch.slots > 1 and "avx512_vnni" in cpu_features() and not _gpu_names()
+    return launch.slots >= 16 and "avx512_vnni" in cpu_features() and not _gpu_names()
 
 
 _running: list[PrivateLlamaServer] = []  # at most one, since each holds a model in memory
