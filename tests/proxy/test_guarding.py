@@ -150,7 +150,7 @@ def test_a_mended_call_keeps_the_servers_own_fields(wired):
 def test_a_whole_reply_with_no_finish_reason_is_checked_and_delivered(wired, streams):
     reply = completion(None, '{"port": "Alder", "days": "2"}')
     response = answer(wired, reply, stream=streams)
-    assert response.status_code == 200 and r'\"days\": 2' in response.text
+    assert response.status_code == 200 and r"\"days\": 2" in response.text
 
     words = {"choices": [{"message": {"content": "High at noon."}}]}
     response = answer(wired, words, stream=streams)
