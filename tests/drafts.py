@@ -28,5 +28,9 @@ def calls(*named_arguments, chances=None):
     if chances is None:
         return Step(request={}, calls=made)
     written = "".join(f"<tool_call>{json.dumps(each.as_json(), ensure_ascii=False)}</tool_call>" for each in made)
-    tokens = re.findall(r"</?tool_call>|\w+|\W", written)
-    return Step(request={}, calls=made, logprobs=[(token, math.log(chances.get(token, 0.9999))) for token in tokens])
+    return Step(request={}, calls=made, logprobs=tokens_of(written, chances))
+
+
+def tokens_of(text, chances):
+    tokens = re.findall(r"</?tool_call>|\w+|\W", text)
+    return [(token, math.log(chances.get(token, 0.9999))) for token in tokens]

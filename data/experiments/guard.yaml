@@ -51,8 +51,8 @@ comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - &gain {factor: gain, models: [SmolLM2], under: answer-or-ask, arms: [guard], measure: score, cases: shop}
-  - {<<: *gain, factor: examples, arms: [guard with examples], cases: dev}
+  - &gain {factor: gain, under: answer-or-ask, arms: [guard], measure: score, cases: shop}
+  - {<<: *gain, factor: examples, models: [SmolLM2], arms: [guard with examples], cases: dev}
 
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
   - &drafting {factor: drafting, under: answer-or-ask, against: guard, measure: score, cases: dev,

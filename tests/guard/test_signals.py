@@ -1,12 +1,13 @@
 """The signals of a drafted call, and the fit of the check that weighs them."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import toolcall_lab as lab
-from drafts import calls, tool
+from drafts import calls, tokens_of, tool
 from toolcall_lab.guard.check import WITH_LOGPROBS, built_in_weights, chance_of
 from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.rescue import read_draft
@@ -35,6 +36,27 @@ def test_a_value_inside_a_list_counts():
 def test_the_opening_is_the_chance_of_a_call_to_this_tool():
     found = evidence("A mug", {"items": [{"sku": "mug"}]}, {"<tool_call>": 0.5, "order": 0.4})
     assert found.signals["opening"] == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<|tool_call|>[{"name": "order", "arguments": FIRST}, {"name": "order", "arguments": SECOND}]',
+        '<|tool_call|>[{"arguments": FIRST, "name": "order"}, {"arguments": SECOND, "name": "order"}]',
+        '<|tool_call|>[{"name": "order", "arguments": FIRST}, {"arguments": SECOND, "name": "order"}]',
+        '<|tool_call|>[{"arguments": FIRST, "name": "order"}, {"name": "order", "arguments": SECOND}]',
+    ],
+)
+def test_the_signals_are_the_same_when_the_arguments_come_before_the_name(form):
+    first = {"items": [{"sku": "mug"}], "note": "soon"}
+    second = {"items": [{"sku": "kettle"}]}
+    written = form.replace("FIRST", json.dumps(first)).replace("SECOND", json.dumps(second))
+    logprobs = tokens_of(written, {"tool_call": 0.9, "arguments": 0.6, "soon": 0.1, "mug": 0.7, "kettle": 0.2})
+    draft = calls(("order", first), ("order", second)).model_copy(update={"logprobs": logprobs})
+    request = Request([Message(role="user", content="Order two things")], [ORDER])
+    signals = [each.signals for each in evidence_for(request, read_draft(draft, request))]
+    assert [each["opening"] for each in signals] == pytest.approx([0.9, 0.9], abs=0.01)
+    assert [each["guess"] for each in signals] == pytest.approx([0.3, 0.8], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,8 @@ class Tokens:
         self.show_calls = bool(calls) and len(self._names) == len(calls)
 
     def of_opening(self) -> float:
-        """Return the log-probability that a call began at all: that of everything up to the first tool's name."""
-        return sum(self._within(Span(self._first_call_at, self._names[0].start)))
+        """Return the log-probability that a call began at all: that of everything before the first call's contents."""
+        return sum(self._within(Span(self._first_call_at, self._start_of_contents(0))))
 
     def of_name(self, index: int) -> float:
         """Return the log-probability of the tool's name in the call with this index."""
@@ -41,12 +41,29 @@ class Tokens:
 
     def of_value(self, index: int, value: Value) -> list[float]:
         """Return the log-probabilities of a value's tokens in the call with this index, if they can be found."""
-        after_name = self._names[index].end
-        after_key = max(self._text.find(value.name, after_name) + len(value.name), after_name)
+        start = self._start_of_arguments(index)
+        after_key = max(self._text.find(value.name, start) + len(value.name), start)
         spellings = [json.dumps(value.content, ensure_ascii=is_ascii).strip('"') for is_ascii in (False, True)]
         pattern = re.compile("|".join(map(re.escape, [*spellings, str(value.content)])))
         found = pattern.search(self._text, after_key)
         return self._within(Span(*found.span())) if found else []
+
+    def _start_of_arguments(self, index: int) -> int:
+        """In JSON, the arguments may come before the tool's name, as Granite's often do."""
+        name = self._names[index]
+        brace_before_name = self._text.find("{", self._start_of_contents(index), name.start)
+        return brace_before_name if brace_before_name >= 0 else name.end
+
+    def _start_of_contents(self, index: int) -> int:
+        """Return the place after the brace of the object that holds a call's name, or else that of the name."""
+        name = self._names[index]
+        open_braces = []
+        for place in range(self._first_call_at, name.start):
+            if self._text[place] == "{":
+                open_braces.append(place)
+            elif self._text[place] == "}" and open_braces:
+                open_braces.pop()
+        return open_braces[-1] + 1 if open_braces else name.start
 
     def _start_of_calls(self, tools: Sequence[Json]) -> int:
         pieces = scan(self._text, "auto", parameters_by_tool(tools))
