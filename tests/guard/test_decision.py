@@ -2,7 +2,7 @@
 
 import pytest
 
-from drafts import HOLD_ALL, NEAREST, PASS_ALL, TIDE, calls, says, tool
+from drafts import HOLD_ALL, NEAREST, PASS_ALL, TIDE, calls, says, tokens_of, tool
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.guard.decision import decide
 from toolcall_lab.guard.request import Request
@@ -217,6 +217,43 @@ def test_a_second_try_cannot_change_the_tool():
     model = Model(calls(("tide", {"port": ["Birch"]})), calls(("nearest_port", {})), says("Sorry."))
     assert not model.meets(tools=[TIDE, NEAREST], settings=PASS_ALL).calls
     assert "nearest_port" not in str(model.requests[1].reply_schema)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        says('<tool_call>{"name": "tide", "args": {"port": }}</tool_call>'),
+        says('<|tool_call|>[{"arguments": {"port": "Alder"}}]'),
+        says("", malformed="Bad JSON.", unread_call=("tide", "{")),
+        says("", malformed="""error parsing tool call: raw='{"name": "tide", '"""),
+    ],
+)
+def test_an_unreadable_call_is_asked_for_again_only_for_the_tool_that_it_shows(first):
+    model = Model(first, calls(ALDER))
+    assert made(model.meets(tools=[TIDE, NEAREST], settings=PASS_ALL)) == [ALDER]
+    assert "nearest_port" not in str(model.requests[1].reply_schema)
+    other_tool = Model(first, calls(("nearest_port", {})), says("Sorry."))
+    assert not other_tool.meets(tools=[TIDE, NEAREST], settings=PASS_ALL).calls
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        says('<|tool_call|>[{"function": "tide_table", "arguments": {}}]'),
+        says("Which harbour?", malformed="No call follows the marker."),
+    ],
+)
+def test_an_unreadable_call_that_shows_no_offered_tool_starts_none(first):
+    step = Model(first, says("Which one?")).meets(tools=[TIDE, NEAREST], settings=PASS_ALL)
+    assert step.content == "Which one?" and not step.calls
+
+
+@pytest.mark.parametrize(("opening", "port", "passes"), [(0.99, 0.99, True), (0.99, 0.01, False), (0.01, 0.5, False)])
+def test_a_second_try_is_rated_by_its_own_values_and_the_unreadable_drafts_opening(opening, port, passes):
+    text = '<tool_call>{"args": {"port": }, "name": "tide"}</tool_call>'
+    first = says(text, logprobs=tokens_of(text, {"<tool_call>": opening}))
+    model = Model(first, calls(ALDER, chances={"Alder": port}), *([] if passes else [says("Where?")]))
+    assert bool(model.meets("What is the tide?").calls) == passes
 
 
 def test_a_schema_that_cannot_be_resolved_stops_no_call():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.guard import drafting
 from toolcall_lab.guard.request import Ask, Request, name_of
-from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls
+from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls, tools_meant
 from toolcall_lab.guard.settings import Settings
 from toolcall_lab.records import Json, Step
 
@@ -43,10 +43,11 @@ class Model:
         """Ask once more for calls that cannot be used. The model may correct them, but not choose others."""
         if not draft.problem:
             return draft
-        names = _names_in(draft)
-        drafted_tools = [tool for tool in self.request.allowed_tools if name_of(tool) in names]
-        second = self.draft_again(draft.problem, drafted_tools or self.request.allowed_tools)
-        if names and _names_in(second) != names:
+        meant = tools_meant(draft, self.request.allowed_tools)
+        if not meant:
+            return draft
+        second = self.draft_again(draft.problem, meant)
+        if not _has_same_tools(second, draft, meant):
             self.notes.append("the second try had other calls, and was not used")
             return draft
         return second
@@ -97,5 +98,8 @@ class Model:
         return step
 
 
-def _names_in(draft: Draft) -> list[str]:
-    return [call.name for call in draft.calls]
+def _has_same_tools(second: Draft, first: Draft, meant: Sequence[Json]) -> bool:
+    names = [call.name for call in second.calls]
+    if first.calls:
+        return names == [call.name for call in first.calls]
+    return set(names) <= {name_of(tool) for tool in meant}

@@ -72,9 +72,10 @@ class _Decision:
         """Return the calls before the first that is held, and that one. The calls after it may depend on it."""
         evidence = evidence_for(self.request, draft)
         if opened_by is not draft:  # a call that was asked for again had no choice but to open
-            evidence = _with_opening(evidence, evidence_for(self.request, opened_by))
+            first_try = opened_by._replace(calls=draft.calls)  # its own may be unreadable, but they name these tools
+            evidence = _with_opening(evidence, evidence_for(self.request, first_try))
         if OPENING not in evidence[0].signals:
-            self.notes.append("the check is weaker, since the server gave no log-probabilities for this call")
+            self.notes.append("the check is weaker, since it has no log-probabilities for this call")
 
         passed: list[Call] = []
         for call, misfit, its_evidence in zip(draft.calls, draft.misfits, evidence, strict=True):

@@ -1,10 +1,12 @@
 """Find the calls in a draft, even those that came as text, and see whether they fit their tools' schemas."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.request import Request, name_of
+from toolcall_lab.guard.values import required_names
 from toolcall_lab.parsing.calls import Parsed, find_attempt, only_shows_calls
 from toolcall_lab.parsing.reasoning import attempt_in, generated_text
 from toolcall_lab.parsing.schemas import JSON_TYPES, part_of, typed_value, types_of
@@ -105,6 +107,30 @@ def _misfit(call: Call, schema: Json) -> str | None:
         if fault.validator not in _KEYWORDS_NOT_ASKED_AGAIN and fault.instance is not None:
             return f"In {call.name}, {fault.message}."
     return None
+
+
+def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
+    """Return those of the tools that a draft calls.
+
+    If its calls cannot be read, they are the tools that it names, or else those whose required arguments it names.
+    """
+    if draft.calls:
+        called = {call.name for call in draft.calls}
+        return [tool for tool in tools if name_of(tool) in called]
+
+    step = draft.step
+    # A server that cannot read a call may keep its text, and quote it only in its complaint.
+    written = "\n".join([generated_text(step), step.malformed or "", *(step.unread_call or ())])
+    named = [tool for tool in tools if _mentions(written, [name_of(tool)])]
+    if named:
+        return named
+    schemas = parameters_by_tool(tools)
+    return [tool for tool in tools if _mentions(written, required_names(schemas[name_of(tool)]))]
+
+
+def _mentions(text: str, names: Sequence[str]) -> bool:
+    """Say whether there are names, and the text has each as a whole word."""
+    return bool(names) and all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII) for name in names)
 
 
 def schema_of_calls(tools: Sequence[Json]) -> Json:

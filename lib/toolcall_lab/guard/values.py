@@ -26,7 +26,7 @@ class Value(NamedTuple):
 def values_in(content: Any, schema: Json, name: str = "", is_required: bool = True) -> Iterator[Value]:
     """Yield each value in a call's arguments. A required one that was left out is None."""
     if isinstance(content, dict):
-        required = _required_names(schema)
+        required = required_names(schema)
         for key in dict.fromkeys([*content, *required]):
             part = part_of(schema, key)
             if key in content:
@@ -40,7 +40,7 @@ def values_in(content: Any, schema: Json, name: str = "", is_required: bool = Tr
         yield Value(name, content, schema, is_required)
 
 
-def _required_names(schema: Json) -> list[str]:
+def required_names(schema: Json) -> list[str]:
     """Name the properties that an object must have, whichever of the schema's alternatives it follows."""
     lists = [_listed_as_required(branch) for branch in branches(schema) if "properties" in branch]
     if not lists:
