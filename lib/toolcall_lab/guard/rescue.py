@@ -121,16 +121,24 @@ def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
     step = draft.step
     # A server that cannot read a call may keep its text, and quote it only in its complaint.
     written = "\n".join([generated_text(step), step.malformed or "", *(step.unread_call or ())])
-    named = [tool for tool in tools if _mentions(written, [name_of(tool)])]
+    named = [tool for tool in tools if _has_word(written, name_of(tool))]
     if named:
         return named
     schemas = parameters_by_tool(tools)
-    return [tool for tool in tools if _mentions(written, required_names(schemas[name_of(tool)]))]
+    return [tool for tool in tools if _names_required_arguments(written, schemas[name_of(tool)])]
 
 
-def _mentions(text: str, names: Sequence[str]) -> bool:
-    """Say whether there are names, and the text has each as a whole word."""
-    return bool(names) and all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII) for name in names)
+def _names_required_arguments(text: str, schema: Json) -> bool:
+    required = required_names(schema)
+    if not required:  # any text would fit such a tool
+        return False
+    return all(_has_word(text, name) for name in required)
+
+
+def _has_word(text: str, word: str) -> bool:
+    """Say whether the text has the word, other than as part of a longer name."""
+    whole_word = rf"(?<!\w){re.escape(word)}(?!\w)"
+    return re.search(whole_word, text, re.ASCII) is not None
 
 
 def schema_of_calls(tools: Sequence[Json]) -> Json:
