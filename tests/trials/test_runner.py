@@ -30,6 +30,17 @@ def test_more_repeats_run_only_the_new_ones(server):
     assert max(seeds(server)) < 2**31
 
 
+def test_the_progress_bar_counts_only_what_is_left_to_do(server, capsys):
+    server.models["other"] = {"template": TOOL_TEMPLATE + " "}
+    lab.run("other", HELLO, 3, host=server.url)
+    capsys.readouterr()
+
+    lab.run(["model", "other"], HELLO, 3, host=server.url)
+
+    progress = capsys.readouterr().err
+    assert "3/3" in progress and "/6" not in progress
+
+
 def test_what_can_change_the_answer_reruns_and_nothing_else_does(server, tmp_path):
     template = tmp_path / "mine.gotmpl"
     template.write_text(TOOL_TEMPLATE)

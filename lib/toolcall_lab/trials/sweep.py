@@ -43,8 +43,7 @@ class Sweep:
         self._refreshed = 0.0
         self._is_stopped = False
         self._is_quiet = quiet
-        self._bar: tqdm | None = None
-        self._bar_total = len(jobs)
+        self._bar = tqdm(disable=True)
 
     def run(self) -> list[Outcome]:
         """An outcome for each job."""
@@ -54,15 +53,16 @@ class Sweep:
             # Loading weights is slow, so all setups of one model run together.
             for model in dict.fromkeys(setup.model for setup in self.setups):
                 missing = [job for setup in self.setups if setup.model == model for job in self._plan(setup)]
+                self._bar = self._progress_bar(missing)
                 self._perform(model, missing)
+                self._bar.close()
         except KeyboardInterrupt as interrupt:
             # IPython shows this in place of hundreds of lines.
             interrupt._render_traceback_ = lambda: [_INTERRUPTED]  # type: ignore[attr-defined]
             raise
         finally:
             self._is_stopped = True
-            if self._bar is not None:
-                self._bar.close()
+            self._bar.close()
         return [self._outcome(job) for job in self.jobs]
 
     def _outcome(self, job: Job) -> Outcome:
@@ -85,7 +85,6 @@ class Sweep:
     def _plan(self, setup: Setup) -> list[Job]:
         """Take the setup's stored trials, and return the jobs that are left."""
         jobs = [job for job in self.jobs if job.setup is setup]
-        self._bar_total -= len(jobs)
         if setup.label in self.policy.refused:
             return []
         try:
@@ -96,7 +95,6 @@ class Sweep:
         except (LabError, Outage) as error:
             self.policy.refuse(setup, error)
             return []
-        self._bar_total += len(missing)
         return _for_the_prompt_cache(missing)
 
     def _prepare(self, setup: Setup) -> Stack:
@@ -189,7 +187,7 @@ class Sweep:
 
     def _do_claimed(self, job: Job, machine_name: str) -> bool:
         with self._lock:
-            bar = self._progress(job.setup)
+            self._bar.set_description(job.setup.label, refresh=False)
             is_wanted = not self.policy.gives_up(job) and not self._was_done_meanwhile(job)
         if is_wanted:
             attempt = self._attempt(job, machine_name)
@@ -200,7 +198,7 @@ class Sweep:
                 if step is Next.RECORD and attempt.trial:
                     self._record(job, attempt.trial, machine_name)
                     self._causes[job.name] = attempt.error
-        bar.update()
+        self._bar.update()
         return True
 
     def _attempt(self, job: Job, machine_name: str) -> Attempt:
@@ -213,12 +211,10 @@ class Sweep:
         if not stored.error:
             self._made.setdefault(stored.key, {})[job.setup.label] = stored
 
-    def _progress(self, setup: Setup) -> tqdm:
-        if self._bar is None:  # made late, so that a run with nothing to do shows none
-            self._bar = tqdm(total=self._bar_total, unit="trial", smoothing=0.02, mininterval=1, disable=self._is_quiet)
-        self._bar.total = self._bar_total
-        self._bar.set_description(setup.label, refresh=False)
-        return self._bar
+    def _progress_bar(self, jobs: list[Job]) -> tqdm:
+        """Each model has a bar of its own, since what a later model lacks is not known until it has been obtained."""
+        is_hidden = self._is_quiet or not jobs
+        return tqdm(total=len(jobs), unit="trial", smoothing=0.02, mininterval=1, disable=is_hidden)
 
 
 def _for_the_prompt_cache(jobs: list[Job]) -> list[Job]:
