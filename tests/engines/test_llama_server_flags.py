@@ -20,7 +20,7 @@ def command_of(monkeypatch):
         monkeypatch.setattr(llama_server, "_output_of", lambda binary, flag: outputs[flag])
         monkeypatch.setattr(llama_server, "cpu_features", lambda: features)
         monkeypatch.setattr(PrivateLlamaServer, "start", lambda self, words, environment: started.extend(words))
-        PrivateLlamaServer(launch)._folder.cleanup()
+        PrivateLlamaServer(launch).scratch.cleanup()
         return started
 
     return command

@@ -10,7 +10,6 @@ import secrets
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from functools import cache
 from pathlib import Path
@@ -20,7 +19,6 @@ from toolcall_lab.engines.llama_cpp_build import built_program
 from toolcall_lab.engines.process import PrivateServer
 from toolcall_lab.engines.processor import cpu_features, cpu_name
 from toolcall_lab.errors import LabError
-from toolcall_lab.files import cache_folder
 
 # The server takes any of its flags from the environment. Only these may come from there, since no trial records them.
 _USERS_VARIABLES = {"LLAMA_ARG_THREADS", "LLAMA_ARG_N_GPU_LAYERS", "LLAMA_ARG_DEVICE"}
@@ -49,8 +47,6 @@ class PrivateLlamaServer(PrivateServer):
         super().__init__(f"llama-server-{os.getpid()}.log")
         self.launch = launch
         self.key = secrets.token_urlsafe()  # without one, any web page in the user's browser could use the server
-        # For the template and for saved slots, which are too large for a /tmp that is held in memory.
-        self._folder = tempfile.TemporaryDirectory(prefix="llama-server-", dir=cache_folder())
         # Mapped weights would be in memory twice, since the server rearranges them. An older one ignores the variable.
         variables = {"LLAMA_API_KEY": self.key, "LLAMA_ARG_LOAD_MODE": "none"}
         self.start([llama_server_binary(), *self._flags()], _environment() | variables)
@@ -71,19 +67,15 @@ class PrivateLlamaServer(PrivateServer):
             flags += ["--no-kv-unified"]
         flags += ["--jinja", "--no-webui", "--offline"]
         # The kit copies a shared prefix between slots itself. The server's own store of prompts would take 8 GB.
-        flags += ["--slot-save-path", self._folder.name, "--cache-ram", "0"]
+        flags += ["--slot-save-path", self.scratch.name, "--cache-ram", "0"]
         if launch.template:
-            template_file = Path(self._folder.name, "template.jinja")
+            template_file = Path(self.scratch.name, "template.jinja")
             template_file.write_bytes(launch.template.encode())
             flags += ["--chat-template-file", template_file]
         if launch.kv_cache:
             # A quantized cache needs flash attention, so f16 gets it too and only the type differs.
             flags += ["--cache-type-k", launch.kv_cache, "--cache-type-v", launch.kv_cache, "--flash-attn", "on"]
         return flags
-
-    def stop(self) -> None:
-        super().stop()
-        self._folder.cleanup()
 
 
 def _is_faster_without_repacking(launch: Launch) -> bool:

@@ -4,6 +4,7 @@ import atexit
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,12 +30,14 @@ class PrivateServer:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = cache_folder() / log_name
+        # A server's files may be too large for a /tmp that is held in memory.
+        self.scratch = tempfile.TemporaryDirectory(prefix="server-", dir=cache_folder())
 
     def start(self, command: list[str | Path], environment: Mapping[str, str]) -> None:
         """Runs the command under a watchdog that ends it when the kit ends, and waits until the server answers."""
         with self.log.open("w") as output:
             self._watchdog = subprocess.Popen(
-                [sys.executable, "-P", _WATCHDOG, *command],
+                [sys.executable, "-P", _WATCHDOG, self.scratch.name, *command],
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -58,6 +61,7 @@ class PrivateServer:
         """Ends the server and every process that it started, and waits for that."""
         self._watchdog.terminate()
         self._watchdog.communicate()
+        self.scratch.cleanup()
 
     def _answers(self) -> bool:
         try:

@@ -1,4 +1,5 @@
-"""Runs a command until this process's standard input closes, then stops it and all its children.
+"""Runs a command until this process's standard input closes, then stops it and all its children, and removes
+its scratch folder. The arguments are that folder and the command.
 
 The kit holds the other end of that pipe. The system closes it however the kit ends, which covers
 SIGKILL and a terminated papermill, where neither `finally` nor `atexit` runs.
@@ -6,6 +7,7 @@ SIGKILL and a terminated papermill, where neither `finally` nor `atexit` runs.
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -35,4 +37,6 @@ def supervise(command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    supervise(sys.argv[1:])
+    scratch_folder, *command = sys.argv[1:]
+    supervise(command)
+    shutil.rmtree(scratch_folder, ignore_errors=True)
