@@ -47,8 +47,9 @@ def test_the_opening_is_the_chance_of_a_call_to_this_tool():
         '<|tool_call|>[{"arguments": FIRST, "name": "order"}, {"name": "order", "arguments": SECOND}]',
     ],
 )
-def test_the_signals_are_the_same_when_the_arguments_come_before_the_name(form):
-    first = {"items": [{"sku": "mug"}], "note": "soon"}
+@pytest.mark.parametrize("note", ["soon", "soon :-}", 'soon "{"'])
+def test_the_signals_are_the_same_when_the_arguments_come_before_the_name(form, note):
+    first = {"items": [{"sku": "mug"}], "note": note}
     second = {"items": [{"sku": "kettle"}]}
     written = form.replace("FIRST", json.dumps(first)).replace("SECOND", json.dumps(second))
     logprobs = tokens_of(written, {"tool_call": 0.9, "arguments": 0.6, "soon": 0.1, "mug": 0.7, "kettle": 0.2})

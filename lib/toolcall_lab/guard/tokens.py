@@ -11,6 +11,8 @@ from toolcall_lab.parsing.pieces import start_of_reply
 from toolcall_lab.parsing.scan import scan
 from toolcall_lab.records import Call, Json, Step, parameters_by_tool
 
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}]')  # a brace inside a JSON string opens nothing
+
 
 class Span(NamedTuple):
     """A stretch of a reply's text."""
@@ -58,12 +60,12 @@ class Tokens:
         """Return the place after the brace of the object that holds a call's name, or else that of the name."""
         name = self._names[index]
         open_braces = []
-        for place in range(self._first_call_at, name.start):
-            if self._text[place] == "{":
-                open_braces.append(place)
-            elif self._text[place] == "}" and open_braces:
+        for found in _STRING_OR_BRACE.finditer(self._text, self._first_call_at, name.start):
+            if found[0] == "{":
+                open_braces.append(found)
+            elif found[0] == "}" and open_braces:
                 open_braces.pop()
-        return open_braces[-1] + 1 if open_braces else name.start
+        return open_braces[-1].end() if open_braces else name.start
 
     def _start_of_calls(self, tools: Sequence[Json]) -> int:
         pieces = scan(self._text, "auto", parameters_by_tool(tools))
