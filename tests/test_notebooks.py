@@ -55,6 +55,8 @@ def test_published_trials_alone_give_the_committed_tables(monkeypatch):
         shutil.copytree(ROOT / folder, folder)
     Path("file").touch()
     monkeypatch.setenv("TOOLCALL_LAB_CACHE", "file/no server can start here")
+    monkeypatch.setenv("HF_HOME", "nothing has been downloaded")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     guard = Path("figures/local/cpu/fix/guard.json")  # as notebook 06 leaves it when it has a server
     output_files.write_file(guard, "an earlier fix")
     assert {job["problem"] for job in lab.run_batch("data/batches/figures.yaml")} == {""}

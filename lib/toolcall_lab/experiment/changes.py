@@ -30,9 +30,17 @@ class PublishedTemplates:
         repository = model.rpartition(":")[0]
         if not repository.startswith("hf:"):
             raise LabError(f"Only an hf: model has a published template to use or repair, and {model} is not one.")
-        name = f"{repository} (repaired)" if repaired else repository
+        return self._repaired(repository) if repaired else self._published(repository)
+
+    def _published(self, repository: str) -> Template:
+        if repository not in self._by_name:
+            self._by_name[repository] = catalog.template(repository)
+        return self._by_name[repository]
+
+    def _repaired(self, repository: str) -> Template:
+        name = f"{repository} (repaired)"
         if name not in self._by_name:
-            self._by_name[name] = repair_template(repository) if repaired else catalog.template(repository)
+            self._by_name[name] = repair_template(self._published(repository))
         return self._by_name[name]
 
 
