@@ -36,7 +36,11 @@ from toolcall_lab.trials.store import DEFAULT_STORE, Store
 PROFILES = ("cpu", "blog", "smoke")
 PUBLISHED = "data/published"
 # These hold the trials of each published experiment, and the models' own templates.
-_FOLDERS = {"study": ["experiments"], "guard": ["guard", "drafts", "study"], "open questions": ["study", "drafts"]}
+_FOLDERS = {
+    "study": ["experiments", "study", "drafts"],
+    "guard": ["guard", "drafts", "study"],
+    "open questions": ["study", "drafts"],
+}
 _SMOKE_CASES = ["weather-tool-1", "good-morning-1"]
 T = TypeVar("T")
 
