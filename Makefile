@@ -5,11 +5,11 @@ DO ?= run
 SIZE ?= full
 ifeq ($(SIZE),short)
 # The short form is a rerun, so it does not see the published trials.
-EXPERIMENT ?= data/experiments/next/short.yaml
+EXPERIMENT ?= data/experiments/short.yaml
 STORES := data/runs/short
 else ifeq ($(SIZE),full)
 EXPERIMENT ?= data/experiments/study.yaml
-STORES := data/runs/experiments data/published/experiments
+STORES := data/runs/experiments data/published/study data/published/drafts
 else
 $(error SIZE is full or short, not $(SIZE))
 endif
@@ -64,8 +64,8 @@ figures: $(READY)
 
 experiments: $(READY)
 ifeq ($(DO),publish)
-	gzip -n data/runs/experiments/*.jsonl
-	mv -n data/runs/experiments/*.jsonl.gz data/published/experiments
+	xz data/runs/experiments/*.jsonl
+	mv -n data/runs/experiments/*.jsonl.xz data/published/study
 else
 	@$(BIN)/toolcall-lab experiment $(EXPERIMENT) --store $(STORES) \
 		--timeout 3600 $(if $(filter run,$(DO)),,--$(DO)) $(ARGS)

@@ -13,7 +13,7 @@ SEED = 0
 
 def sample() -> list[lab.Trial]:
     """Draw as many passes as failures from the primary comparisons of wording. Their order gives nothing away."""
-    wording = lab.Experiment.load(DATA / "experiments/next/study.yaml").where(primary=True, factor="wording")
+    wording = lab.Experiment.load(DATA / "experiments/study.yaml").where(primary=True, factor="wording")
     trials = wording.run(store=[DATA / "published/study", DATA / "published/drafts"], offline=True).trials()
     drawn = trials.groupby("passed").sample(OF_EACH_VERDICT, random_state=SEED)
     return sorted(drawn.trial, key=lambda trial: trial.key)

@@ -8,7 +8,7 @@ ROOT = Path(__file__).parent.parent
 REPLICATION = ROOT / "data/replication"
 
 if __name__ == "__main__":
-    study = lab.Experiment.load(ROOT / "data/experiments/study.yaml")
+    study = lab.Experiment.load(ROOT / "data/experiments/earlier.yaml")
     probes = lab.Comparison(models=("SmolLM3",), arms=("repaired",), against=None, evidence="probe")
     experiment = study.but(comparisons=[probes], cases=study.cases["small"][1])
     published = experiment.run(store=ROOT / "data/published/experiments", offline=True).trials("probe").p_model

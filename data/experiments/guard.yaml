@@ -3,7 +3,7 @@
 about: SmolLM3-3B, Granite 3.3 2B, SmolLM2-1.7B
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
-# These are the baselines of next/study.yaml, so the two share their trials.
+# These are the baselines of study.yaml, so the two share their trials.
 setups:
   SmolLM3:
     {model: "hf:HuggingFaceTB/SmolLM3-3B:q4_K_M", engine: llamacpp, agent: raw, template: repaired, options: {think: false}}

@@ -37,7 +37,8 @@ PROFILES = ("cpu", "blog", "smoke")
 PUBLISHED = "data/published"
 # These hold the trials of each published experiment, and the models' own templates.
 _FOLDERS = {
-    "study": ["experiments", "study", "drafts"],
+    "study": ["study", "drafts"],
+    "earlier": ["experiments"],
     "guard": ["guard", "drafts", "study"],
     "open questions": ["study", "drafts"],
 }

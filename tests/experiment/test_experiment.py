@@ -223,14 +223,15 @@ def study():
 
 def test_a_published_comparison_can_be_read_alone(study):
     chosen = study.where(primary=True, factor="wording")
-    results = chosen.run(store=Store(ROOT / "data/published/experiments"), offline=True)
-    assert results.effects().setup.tolist() == ["SmolLM3, relevant-only against always-call"]
+    results = chosen.run(store=[ROOT / "data/published/study", ROOT / "data/published/drafts"], offline=True)
+    assert results.effects().setup.tolist() == [
+        f"{model}, answer-or-ask" for model in ("SmolLM3", "Granite", "SmolLM2")
+    ]
 
 
-def test_the_studys_cases_are_whole_dev_families_of_every_kind(study):
+def test_the_studys_cases_are_whole_families_of_every_kind(study):
     suites = Suites(None)
     for suite in map(suites.of, study.cases["all"]):
-        assert {case.split for case in suite} == {"dev"}
         kinds = Counter(case.kind for case in suite)
         assert len(kinds) >= 10 and len(set(kinds.values())) == 1
         assert min(Counter(case.family for case in suite).values()) >= 2

@@ -12,12 +12,12 @@ PLANS = Path(__file__).parents[2] / "data/experiments"
 
 @pytest.fixture(scope="module")
 def study():
-    return lab.Experiment.load(PLANS / "next/study.yaml")
+    return lab.Experiment.load(PLANS / "study.yaml")
 
 
 @pytest.fixture(scope="module")
 def short():
-    return lab.Experiment.load(PLANS / "next/short.yaml")
+    return lab.Experiment.load(PLANS / "short.yaml")
 
 
 def case_ids(experiment):
