@@ -29,7 +29,6 @@ cases:
   small-calls:
     - {<<: *sensors, needs_call: true}
     - {<<: *travel, needs_call: true}
-  classic: classic
 
 changes:
   published: {template: published}
@@ -118,9 +117,3 @@ comparisons:  # the primary ones run first; `models` is all three unless it is g
   - {factor: sampler, models: [SmolLM2], arms: [example far back + penalty 1.1], against: example far back,
      evidence: opening, cases: large}
   - {factor: thinking, models: [SmolLM3], arms: [thinking], evidence: conversation, cases: pilot}
-
-  # The blog's own benchmark is about sampling, so it runs at Ollama's temperature.
-  - &questions {factor: four questions, models: [SmolLM3, Granite], against: null,
-                arms: [published, always-call, call-or-refuse, relevant-only],
-                cases: classic, options: {temperature: 0.8}, repeats: 10}
-  - {<<: *questions, models: [SmolLM2], arms: [always-call, call-or-refuse, relevant-only]}
