@@ -44,7 +44,7 @@ class PrivateLlamaServer(PrivateServer):
     start_seconds = 900  # a large model on a slow disk
 
     def __init__(self, launch: Launch) -> None:
-        super().__init__(f"llama-server-{os.getpid()}.log")
+        super().__init__("llama-server.log")
         self.launch = launch
         self.key = secrets.token_urlsafe()  # without one, any web page in the user's browser could use the server
         # Mapped weights would be in memory twice, since the server rearranges them. An older one ignores the variable.
