@@ -98,7 +98,7 @@ changes:
       Granite: ['"before": "<|tool_call|>', '"before": "']
       SmolLM2: ['assistant\n<tool_call>[', 'assistant\n[']
 
-  Ollama:  # The Go form of SmolLM2's template, from which Ollama also learns how to read a call.
+  Ollama:  # The Go form of SmolLM2's template, from which Ollama also learns how to read a call. It holds relevant-only.
     {engine: ollama, agent: chat, template: chatml-steps}
   no Go call marker:
     edit: {SmolLM2: ['<tool_call>{{ "[" }}', '{{ "[" }}']}
