@@ -35,13 +35,8 @@ from toolcall_lab.trials.store import DEFAULT_STORE, Store
 
 PROFILES = ("cpu", "blog", "smoke")
 PUBLISHED = "data/published"
-# These hold the trials of each published experiment, and the models' own templates.
-_FOLDERS = {
-    "study": ["study", "drafts"],
-    "earlier": ["experiments"],
-    "guard": ["guard", "drafts", "study"],
-    "open questions": ["study", "drafts"],
-}
+_PUBLISHED_EXPERIMENTS = ("study", "guard", "open questions")
+_EXPERIMENT_FOLDERS = ("study", "drafts", "guard")  # their trials, and the models' own templates
 _SMOKE_CASES = ["weather-tool-1", "good-morning-1"]
 T = TypeVar("T")
 
@@ -172,8 +167,8 @@ class Study:
 
     def results(self, experiment: Experiment, **extra: Any) -> Results:
         """Run the experiment. A published one takes hours, so its published trials are read instead."""
-        if self.is_as_published and experiment.name in _FOLDERS:
-            folders = [self.path(PUBLISHED) / name for name in _FOLDERS[experiment.name]]
+        if self.is_as_published and experiment.name in _PUBLISHED_EXPERIMENTS:
+            folders = [self.path(PUBLISHED) / name for name in _EXPERIMENT_FOLDERS]
             return experiment.run(store=folders, offline=True)
         results = experiment.run(**self.place, **extra)
         self.say("The text of this notebook describes the published run. Its tables and figures are those of yours.")

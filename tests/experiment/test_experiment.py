@@ -237,12 +237,6 @@ def test_the_studys_cases_are_whole_families_of_every_kind(study):
         assert min(Counter(case.family for case in suite).values()) >= 2
 
 
-def test_the_earlier_plan_has_only_dev_cases():
-    earlier = lab.Experiment.load(ROOT / "data/experiments/earlier.yaml")
-    for suite in map(Suites(None).of, earlier.cases["all"]):
-        assert {case.split for case in suite} == {"dev"}
-
-
 def test_offline_a_sample_of_bfcl_that_is_partly_stored_is_missing_and_no_mistake():
     suites = Suites(Store(ROOT / "data/published/drafts"))
     with pytest.raises(MissingTrials, match="lacks some of the 500 cases"):
