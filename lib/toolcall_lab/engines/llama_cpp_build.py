@@ -1,4 +1,4 @@
-"""Builds llama.cpp's server for this very machine, once, from an unpatched source.
+"""Builds llama.cpp's server for this very machine, once, from a pinned source.
 
 A build that uses all of the CPU's instructions is much faster than one that has to run anywhere.
 """
