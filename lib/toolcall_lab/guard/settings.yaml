@@ -2,7 +2,7 @@
 # A note is put around the conversation's last message, for which the word MESSAGE stands. The user never sees one.
 
 # A call is held if the check gives it less than this chance of being wanted.
-threshold: 0.3
+threshold: 0.35
 
 # For a call to TOOL that is held for values that nobody gave, whose names are NAMES. The tools are in view.
 note_to_look_up: |-
