@@ -15,7 +15,7 @@ from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.settings import DEFAULT, settings_of
 from toolcall_lab.records import Trial
 
-THRESHOLDS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+THRESHOLDS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def first_decisions(trials: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
