@@ -41,6 +41,7 @@ cases:
 
 changes:
   answer-or-ask: {wording: answer-or-ask}
+  relevant-only: {wording: relevant-only}  # Each model's best fair setup in study.yaml, and so the guard's rival.
   guard: {guard: default}
   guard with examples: {guard: guard-examples.yaml}
   guard with task first: {guard: {task_first: true}}
@@ -48,7 +49,7 @@ changes:
 
 comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: agents}
-  - {factor: drafts, arms: [answer-or-ask], against: null, cases: live}
+  - {factor: drafts, arms: [relevant-only], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
   - &gain {factor: gain, under: answer-or-ask, arms: [guard], measure: score, cases: shop}
