@@ -1,6 +1,10 @@
 PYTHON ?= python3
 MODEL ?= hf:HuggingFaceTB/SmolLM2-1.7B-Instruct:q4_K_M
 REPEATS ?= 3
+ifeq ($(SIZE)$(EXPERIMENT)$(STORES),)
+# The study's trials are published, so its tables need no model. A run would first import 50 GB of weights.
+DO ?= status
+endif
 DO ?= run
 SIZE ?= full
 ifeq ($(SIZE),short)
@@ -30,7 +34,7 @@ help:
 	@echo "make lab       open the notebooks in JupyterLab (as root: ARGS=--allow-root)"
 	@echo "make batch     run a grid of notebooks through papermill (GRID=$(GRID))"
 	@echo "make figures   redraw figures/ from data/published, with no server or model"
-	@echo "make experiments run what is missing of $(EXPERIMENT), over many hours (SIZE=short; DO=status shows its verdicts)"
+	@echo "make experiments print the study's tables, with no model (SIZE=short reruns a part; SIZE=full runs what is missing)"
 	@echo "make guard     refit the weights of the guard's check to data/published/drafts, with no model"
 	@echo "make bench     measure the speed, in about 70 minutes on two idle cores"
 	@echo "make reference check the weights converter against transformers"
