@@ -92,6 +92,8 @@ def test_no_call_gets_out_with_the_reply():
         ({"type": "array", "items": {}}, ["Alice", None, 3]),
         ({"type": "number", "multipleOf": 0.01}, 19.99),
         ({"type": "string, integer"}, "1.10"),
+        ({"type": "array", "enum": ["heat", "rain"]}, ["heat"]),
+        ({"type": "boolean", "enum": ["True", "False"]}, True),
     ],
 )
 def test_a_value_that_its_tool_takes_goes_through_unchanged(schema, value):
@@ -192,7 +194,12 @@ def test_a_type_is_mended_where_nothing_is_lost(schema, given, delivered):
 
 @pytest.mark.parametrize(
     ("schema", "given"),
-    [({"type": "integer"}, 8.5), ({"type": "number"}, "0.12345678901234567890"), ({"enum": ["on"]}, "an")],
+    [
+        ({"type": "integer"}, 8.5),
+        ({"type": "number"}, "0.12345678901234567890"),
+        ({"enum": ["on"]}, "an"),
+        ({"type": "integer", "enum": [1, "any"]}, 2),
+    ],
 )
 def test_a_call_that_does_not_fit_is_asked_for_once_more_and_then_held(schema, given):
     misfit = calls(("set", {"value": given}))
@@ -246,6 +253,15 @@ def test_an_unreadable_call_is_asked_for_again_only_for_the_tool_that_it_shows(f
 def test_an_unreadable_call_that_shows_no_offered_tool_starts_none(first):
     step = Model(first, says("Which one?")).meets(tools=[TIDE, NEAREST], settings=PASS_ALL)
     assert step.content == "Which one?" and not step.calls
+
+
+def test_an_unreadable_call_shows_a_tool_that_requires_nothing_by_an_optional_argument():
+    tools = [TIDE, tool("songs", album={"type": "string"})]
+    songs = ("songs", {"album": "Tides"})
+    nameless = says('<|tool_call|>[{"arguments": {"album": "Tides"}}]')
+    assert made(Model(nameless, calls(songs)).meets(tools=tools, settings=PASS_ALL)) == [songs]
+    in_words = says("Which album?", malformed="No call follows the marker.")
+    assert not Model(in_words, says("Which one?")).meets(tools=tools, settings=PASS_ALL).calls
 
 
 @pytest.mark.parametrize(("opening", "port", "passes"), [(0.99, 0.99, True), (0.99, 0.01, False), (0.01, 0.5, False)])

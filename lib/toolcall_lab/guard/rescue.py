@@ -104,15 +104,28 @@ def _misfit(call: Call, schema: Json) -> str | None:
     except (jsonschema.SchemaError, Unresolvable):
         return None  # servers take such schemas, so a client may send one
     for fault in faults:
-        if fault.validator not in _KEYWORDS_NOT_ASKED_AGAIN and fault.instance is not None:
-            return f"In {call.name}, {fault.message}."
+        if fault.validator in _KEYWORDS_NOT_ASKED_AGAIN or fault.instance is None:
+            continue
+        if fault.validator == "enum" and _contradicts_itself(fault.schema):
+            continue
+        return f"In {call.name}, {fault.message}."
     return None
+
+
+def _contradicts_itself(schema: Any) -> bool:
+    """Say whether no choice has the schema's type, as when an array lists those of its items. No call could fit."""
+    import jsonschema
+
+    if "type" not in schema:
+        return False
+    of_its_type = jsonschema.Draft202012Validator({"type": schema["type"]})
+    return not any(map(of_its_type.is_valid, schema["enum"]))
 
 
 def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
     """Return those of the tools that a draft calls.
 
-    If its calls cannot be read, they are the tools that it names, or else those whose required arguments it names.
+    If its calls cannot be read, they are the tools that it names, or else those whose arguments it names.
     """
     if draft.calls:
         called = {call.name for call in draft.calls}
@@ -125,14 +138,14 @@ def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
     if named:
         return named
     schemas = parameters_by_tool(tools)
-    return [tool for tool in tools if _names_required_arguments(written, schemas[name_of(tool)])]
+    return [tool for tool in tools if _names_arguments(written, schemas[name_of(tool)])]
 
 
-def _names_required_arguments(text: str, schema: Json) -> bool:
-    required = required_names(schema)
-    if not required:  # any text would fit such a tool
-        return False
-    return all(_has_word(text, name) for name in required)
+def _names_arguments(text: str, schema: Json) -> bool:
+    """Say whether the text names all the required arguments. With none required, it must have another as a key."""
+    if required := required_names(schema):
+        return all(_has_word(text, name) for name in required)
+    return any(f'"{name}":' in text for name in schema.get("properties") or ())
 
 
 def _has_word(text: str, word: str) -> bool:
