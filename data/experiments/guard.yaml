@@ -37,12 +37,30 @@ cases:
     - {suite: "bfcl:live:dev", needs_call: false, sample: 75, per_tool_set: 5}
   languages: languages
   dev: {suite: "agents:dev", one_per_family: true}
-  shop: {suite: "agents:dev", offering: get_order, one_per_family: true}
 
 changes:
   answer-or-ask: {wording: answer-or-ask}
   relevant-only: {wording: relevant-only}  # Each model's best fair setup in study.yaml, and so the guard's rival.
   guard: {guard: default}
+  plain guard: {guard: {sorting: false}}
+  guard with sorting:
+    guard: &sorts
+      sorting: true
+      note_to_reply: MESSAGE
+      reply_examples:
+        - {role: user, content: Hey there.}
+        - {role: assistant, content: "Hello, how can I help you today?"}
+        - {role: user, content: Bitte gieß meine Pflanzen.}
+        - {role: assistant, content: "Tut mir leid, das kann ich nicht tun."}
+        - {role: user, content: "spider, how many legs?"}
+        - {role: assistant, content: A spider has eight legs.}
+        - {role: user, content: ¡He aprobado el examen!}
+        - {role: assistant, content: ¡Enhorabuena por tu examen!}
+        - {role: user, content: whats the score in the match right now}
+        - {role: assistant, content: "Sorry, I can't look up the score."}
+        - {role: user, content: "How much is 640 + 25?"}
+        - {role: assistant, content: 640 + 25 = 665.}
+  guard with sorting and doubt: {guard: {<<: *sorts, doubt_for_talk: 7}}
   guard with examples: {guard: guard-examples.yaml}
   guard with task first: {guard: {task_first: true}}
   guard with nulls: {guard: {nulls: true}}
@@ -52,9 +70,12 @@ comparisons:
   - {factor: drafts, arms: [relevant-only], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - &gain {factor: gain, under: answer-or-ask, arms: [guard], measure: score, cases: shop}
-  - {<<: *gain, factor: examples, models: [SmolLM2], arms: [guard with examples], cases: dev}
+  - {factor: gain, under: relevant-only, arms: [plain guard], measure: score, cases: dev}
+  - {factor: examples, under: answer-or-ask, models: [SmolLM2], arms: [guard with examples], measure: score, cases: dev}
 
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
-  - &drafting {factor: drafting, under: answer-or-ask, against: guard, measure: score, cases: dev,
-               arms: [guard with examples, guard with task first, guard with nulls]}
+  - &sorting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
+              models: [SmolLM3], arms: [guard with sorting]}  # SmolLM3 takes too many requests for talk to doubt its calls.
+  - {<<: *sorting, models: [Granite, SmolLM2], arms: [guard with sorting and doubt]}
+  - {factor: drafting, under: relevant-only, against: plain guard, measure: score, cases: dev,
+     arms: [guard with examples, guard with task first, guard with nulls]}

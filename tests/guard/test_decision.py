@@ -313,6 +313,37 @@ def test_the_guards_own_words_are_left_out_where_they_do_not_fit_the_window():
     assert model.requests[-1].messages[-1].content == "Tide at Alder?"
 
 
+SORTS = {"sorting": True, "doubt_for_talk": 7}
+TALK = says('{"kind": "knowledge"}')
+
+
+def test_with_sorting_talk_is_answered_anew_with_no_tool_in_view():
+    model = Model(says("I can only give tides."), TALK, says("Jupiter."))
+    assert model.meets("Biggest planet?", settings=SORTS).content == "Jupiter."
+    _, sorting, replying = model.requests
+    assert sorting.messages[-1].content == "Biggest planet?"
+    assert not sorting.tools and not replying.tools
+
+
+@pytest.mark.parametrize("answer", [says('{"kind": "request"}'), says("It is chat."), says("[]"), LabError("No.")])
+def test_with_sorting_a_reply_stays_unless_the_model_clearly_says_talk(answer):
+    draft = says("Which port?")
+    assert Model(draft, answer).meets("What is the tide?", settings=SORTS).content == draft.content
+
+
+def test_a_message_whose_reply_must_be_json_is_not_sorted():
+    assert Model(says("{}")).meets(settings=SORTS, has_reply_format=True).content == "{}"
+
+
+def test_talk_holds_an_unsure_call_and_a_sure_one_costs_no_sorting():
+    unsure = calls(ALDER, chances={"tide": 0.5})
+    assert Model(unsure, says('{"kind": "request"}')).meets(settings=SORTS).calls
+    held = Model(unsure, TALK, says("Jupiter.")).meets(settings=SORTS)
+    assert not held.calls and held.chance < settings_of(SORTS).threshold
+    assert Model(calls(ALDER, chances={"tide": 0.99})).meets(settings=SORTS).calls
+    assert Model(unsure).meets(settings={"sorting": True}).calls
+
+
 def test_an_outage_is_not_taken_for_a_missing_ability():
     with pytest.raises(Outage):
         Model(Outage("down")).meets()

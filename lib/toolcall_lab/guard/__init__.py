@@ -7,6 +7,7 @@ The model drafts its reply as it would without a guard. Then:
     check.py     turns those into the chance that the call is wanted
     asking.py    sends the requests, among them the second try at a call
     drafting.py  holds the settings that change how the model is asked for its draft
+    sorting.py   has the model tell a request from mere talk, if a setting asks for that
 
 No part keeps any state, or reads the words of any language.
 """

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.guard import drafting
+from toolcall_lab.guard import drafting, sorting
 from toolcall_lab.guard.request import Ask, Request, name_of
 from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls, tools_meant
 from toolcall_lab.guard.settings import Settings
@@ -38,6 +39,17 @@ class Model:
     def _task(self, request: Request) -> str:
         step = self._try(drafting.asking_for_task(request, self.settings))
         return drafting.task_in(step.content) if step else ""
+
+    @cached_property
+    def takes_it_for_talk(self) -> bool:
+        """Whether the model sorts the user's message as talk. It is asked once, and only if this is read."""
+        if not self.settings.sorting or not sorting.can_be_sorted(self.request):
+            return False
+        step = self._try(sorting.asking_for_kind(self.request, self.settings))
+        if step is None or not sorting.says_talk(step.content):
+            return False
+        self.notes.append("the model took the message for talk")
+        return True
 
     def usable(self, draft: Draft) -> Draft:
         """Ask once more for calls that cannot be used. The model may correct them, but not choose others."""

@@ -29,3 +29,8 @@ def chance_of(signals: dict[str, float]) -> float:
         weights = built_in_weights()[WITHOUT_LOGPROBS]
     log_odds = sum(weight * inputs[name] for name, weight in weights.items())
     return 1 / (1 + math.exp(-log_odds))
+
+
+def doubted(chance: float, doubt: float) -> float:
+    """Return the chance whose odds are `doubt` times lower."""
+    return chance / (chance + (1 - chance) * doubt)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolcall_lab.errors import LabError
 from toolcall_lab.guard.asking import Model
-from toolcall_lab.guard.check import chance_of
+from toolcall_lab.guard.check import chance_of, doubted
 from toolcall_lab.guard.request import Ask, Request
 from toolcall_lab.guard.rescue import Draft, read_draft
 from toolcall_lab.guard.settings import Settings
@@ -54,7 +54,7 @@ class _Decision:
         if self.request.demands_call:
             return self._as_demanded(first)
         if not first.tries_to_call:
-            return first.step if first.text.strip() else self._in_place_of_silence()
+            return self._in_words(first)
 
         draft = self.model.usable(first)
         if not draft.calls:
@@ -95,10 +95,15 @@ class _Decision:
             self.notes.append(f"held {call.name}, which lacks a required value")
             return Held(call, evidence.names_to_find)
         chance = chance_of(evidence.signals)
+        names_to_find = evidence.names_to_find
+        chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
+        if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk:
+            chance = chance_for_talk
+            names_to_find = []
         self.chances.append(chance)
         if chance < self.settings.threshold:
             self.notes.append(f"held {call.name}, whose chance of being wanted is {chance:.2f}")
-            return Held(call, evidence.names_to_find)
+            return Held(call, names_to_find)
         self.notes.append(f"passed {call.name}, whose chance of being wanted is {chance:.2f}")
         return None
 
@@ -162,8 +167,12 @@ class _Decision:
         passed, _ = self._check(draft, opened_by=draft)
         return self._with_calls(draft, passed) if passed else None
 
-    def _in_place_of_silence(self) -> Step:
-        self.notes.append("the draft was empty")
+    def _in_words(self, draft: Draft) -> Step:
+        """Return a draft that has no call, unless the model would reply better with no tool in view."""
+        if not draft.text.strip():
+            self.notes.append("the draft was empty")
+        elif not self.model.takes_it_for_talk:
+            return draft.step
         return self._reply_without_tools(self.settings.note_to_reply)
 
     def _reply_without_tools(self, note: str) -> Step:

@@ -26,6 +26,9 @@ class Settings(Record):
     instruction: str
     examples: tuple[Message, ...]
     reply_examples: tuple[Message, ...]
+    sorting: bool
+    sorting_turns: tuple[Message, ...]
+    doubt_for_talk: float = Field(ge=1)
     task_first: bool
     note_to_name_task: str
     note_with_task: str

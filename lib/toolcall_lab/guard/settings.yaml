@@ -27,7 +27,7 @@ note_to_call_again: |-
 
   (Write the function call with care. The last try could not be used: PROBLEM)
 
-# The rest changes how the model is asked for its draft.
+# The rest changes how the model is asked.
 
 # It is added to the system message.
 instruction: ""
@@ -35,6 +35,40 @@ instruction: ""
 examples: []
 # These do when no tool is in view, for a reply or a question in place of a held call.
 reply_examples: []
+# The model sorts the user's message, in a request of its own, if it drafts no call or an unsure one.
+# If the message is only talk, a reply is written anew with no tool in view.
+sorting: false
+# For talk, a call's odds of being wanted are divided by this.
+doubt_for_talk: 1
+sorting_turns:
+  - role: system
+    content: >-
+      Sort each message to an app: a request (for an action, or for its own or live data),
+      knowledge (general facts or maths), or chat. Do not answer it.
+  - {role: user, content: "Hey there."}
+  - {role: assistant, content: '{"kind": "chat"}'}
+  - {role: user, content: "is north open on thursday"}
+  - {role: assistant, content: '{"kind": "request"}'}
+  - {role: user, content: "spider, how many legs?"}
+  - {role: assistant, content: '{"kind": "knowledge"}'}
+  - {role: user, content: "Bitte gieß meine Pflanzen."}
+  - {role: assistant, content: '{"kind": "request"}'}
+  - {role: user, content: "640加25是多少？"}
+  - {role: assistant, content: '{"kind": "knowledge"}'}
+  - {role: user, content: "¡He aprobado el examen!"}
+  - {role: assistant, content: '{"kind": "chat"}'}
+  - {role: user, content: "Books have an ISBN. What does that mean?"}
+  - {role: assistant, content: '{"kind": "knowledge"}'}
+  - {role: user, content: "What does my pet weigh?"}
+  - {role: assistant, content: '{"kind": "request"}'}
+  - {role: user, content: "What can you do for me?"}
+  - {role: assistant, content: '{"kind": "request"}'}
+  - {role: user, content: "thanks, bye now"}
+  - {role: assistant, content: '{"kind": "chat"}'}
+  - {role: user, content: "Who composed the Four Seasons?"}
+  - {role: assistant, content: '{"kind": "knowledge"}'}
+  - {role: user, content: "can u renew my loan"}
+  - {role: assistant, content: '{"kind": "request"}'}
 # The model first names the task, in a request of its own. TASK is what it wrote.
 task_first: false
 note_to_name_task: |-

@@ -1,0 +1,33 @@
+"""Have the model say whether the user's message is a request, or only talk: a chat, or a question of general knowledge.
+
+With tools in view, a small model tends to refuse talk, or to call a tool for it. It sorts better without them.
+"""
+
+from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.settings import Settings
+from toolcall_lab.parsing.literals import Unreadable, read_json
+
+_KINDS_OF_TALK = ("knowledge", "chat")
+_KIND_SCHEMA = {
+    "type": "object",
+    "properties": {"kind": {"enum": ["request", *_KINDS_OF_TALK]}},
+    "required": ["kind"],
+}
+
+
+def can_be_sorted(request: Request) -> bool:
+    """A tool's result is never talk. Nor is a message whose reply must be in the client's own format."""
+    return request.messages[-1].role == "user" and not request.has_reply_format
+
+
+def asking_for_kind(request: Request, settings: Settings) -> Request:
+    """Return the request that sorts the last message. All before it is fixed, so a server reads that only once."""
+    return Request([*settings.sorting_turns, request.messages[-1]], reply_schema=_KIND_SCHEMA, must_fit=True)
+
+
+def says_talk(reply: str) -> bool:
+    """Read the model's answer. One in another form counts as "request", which changes nothing."""
+    try:
+        return read_json(reply.strip())["kind"] in _KINDS_OF_TALK
+    except (Unreadable, KeyError, TypeError):
+        return False
