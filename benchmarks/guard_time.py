@@ -13,7 +13,7 @@ CASES = Selection(suite="agents:dev", one_per_family=True, sample=50)
 
 def seconds_of(model: str, arm: str, store: Path) -> float:
     """Hold the conversations one at a time, and add up their times."""
-    timed = lab.Comparison(models=(model,), under="answer-or-ask", arms=(arm,), against=None)
+    timed = lab.Comparison(models=(model,), under="relevant-only", arms=(arm,), against=None)
     experiment = lab.Experiment.load(ROOT / "data/experiments/guard.yaml").but(cases=CASES, comparisons=[timed])
     return experiment.run(store=store, at_once=1, timeout=3600).trials().seconds.sum()
 

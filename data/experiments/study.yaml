@@ -7,7 +7,7 @@ about: SmolLM3-3B, Granite 3.3 2B, SmolLM2-1.7B
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
 
 # Each model's baseline has four bits, a template with no known handicap, and no wording.
-# SmolLM2's was chosen from six ways to show a result, on 15 dev conversations. The guard is tuned on the answer-or-ask arm.
+# SmolLM2's was chosen from six ways to show a result, on 15 dev conversations. The guard is fitted on the answer-or-ask arm.
 # In the raw style the kit reads the calls, so no server's parser favours one template.
 setups:
   SmolLM3:

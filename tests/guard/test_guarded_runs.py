@@ -55,7 +55,7 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
 
 
 @pytest.mark.parametrize("model", ["model", "openai:model"])
-@pytest.mark.parametrize("settings", [PASS_ALL, HOLD_ALL, "default"])
+@pytest.mark.parametrize("settings", [PASS_ALL, HOLD_ALL, "default", {"sorting": True, "doubt_for_talk": 7}])
 def test_the_runner_and_the_proxy_make_the_same_trials(server, model, settings):
     def outcomes(setup, host):
         server.generations.clear()

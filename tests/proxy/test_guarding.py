@@ -157,6 +157,16 @@ def test_a_whole_reply_with_no_finish_reason_is_checked_and_delivered(wired, str
     assert response.status_code == 200 and "High at noon." in response.text
 
 
+@each_path
+def test_nothing_of_the_sorting_reaches_the_client(server, path):
+    server.script = in_turn(Reply("Which port?"), Reply('{"kind": "request"}', done_reason="length"))
+    with proxy_to(server.url, guard={"sorting": True}) as url:
+        response = post(url, path)
+    assert len(server.generations) == 2
+    assert message_of(response)["content"] == "Which port?"
+    assert "length" not in response.text
+
+
 def test_a_reply_with_no_choice_is_an_error(wired):
     assert answer(wired, {"choices": []}).status_code == 502
 

@@ -28,6 +28,7 @@ class Request(NamedTuple):
     reply_schema: Json | None = None
     wants_logprobs: bool = False
     must_fit: bool = False  # it is better refused than cut to fit the context window
+    is_aside: bool = False  # no part of its reply is for the client
 
     @property
     def demands_call(self) -> bool:

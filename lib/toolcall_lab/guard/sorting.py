@@ -22,7 +22,8 @@ def can_be_sorted(request: Request) -> bool:
 
 def asking_for_kind(request: Request, settings: Settings) -> Request:
     """Return the request that sorts the last message. All before it is fixed, so a server reads that only once."""
-    return Request([*settings.sorting_turns, request.messages[-1]], reply_schema=_KIND_SCHEMA, must_fit=True)
+    messages = [*settings.sorting_turns, request.messages[-1]]
+    return Request(messages, reply_schema=_KIND_SCHEMA, must_fit=True, is_aside=True)
 
 
 def says_talk(reply: str) -> bool:

@@ -76,8 +76,11 @@ class GuardedChat:
     def _ask(self, request: Request) -> Step:
         """Send one of the guard's requests. This runs in the guard's thread, and ends if the client hangs up."""
         body = chats.body_for(request, self.body, self.protocol)
-        self._last_response = anyio.from_thread.run(self.post, json.dumps(body).encode())
-        self._last_step = self.protocol.read(body, self._chunks(self._last_response))
+        response = anyio.from_thread.run(self.post, json.dumps(body).encode())
+        if request.is_aside:
+            return self.protocol.read(body, self._chunks(response))
+        self._last_response = response  # the client's is made from it
+        self._last_step = self.protocol.read(body, self._chunks(response))
         return self._last_step
 
     def _chunks(self, response: httpx.Response) -> Iterator[Json]:
