@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.guard import drafting, sorting
@@ -24,6 +23,7 @@ class Model:
     settings: Settings
     notes: list[str]  # the guard's account of what it did, which this adds to
     steps: list[Step] = field(default_factory=list)  # every reply so far
+    _is_talk: bool | None = None  # until the model has been asked
 
     @property
     def _helped(self) -> Request:
@@ -40,9 +40,14 @@ class Model:
         step = self._try(drafting.asking_for_task(request, self.settings))
         return drafting.task_in(step.content) if step else ""
 
-    @cached_property
     def takes_it_for_talk(self) -> bool:
-        """Whether the model sorts the user's message as talk. It is asked once, and only if this is read."""
+        """Say whether the model sorts the user's message as talk. It is asked once at most."""
+        # In Python 3.11, `cached_property` has one lock for all objects, so the proxy's clients would wait in turn.
+        if self._is_talk is None:
+            self._is_talk = self._sort()
+        return self._is_talk
+
+    def _sort(self) -> bool:
         if not self.settings.sorting or not sorting.can_be_sorted(self.request):
             return False
         step = self._try(sorting.asking_for_kind(self.request, self.settings))

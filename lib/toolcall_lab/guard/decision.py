@@ -97,7 +97,7 @@ class _Decision:
         chance = chance_of(evidence.signals)
         names_to_find = evidence.names_to_find
         chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
-        if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk:
+        if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk():
             chance = chance_for_talk
             names_to_find = []
         self.chances.append(chance)
@@ -171,7 +171,7 @@ class _Decision:
         """Return a draft that has no call, unless the model would reply better with no tool in view."""
         if not draft.text.strip():
             self.notes.append("the draft was empty")
-        elif not self.model.takes_it_for_talk:
+        elif not self.model.takes_it_for_talk():
             return draft.step
         return self._reply_without_tools(self.settings.note_to_reply)
 
