@@ -1,5 +1,8 @@
 """What the guard does with each kind of draft."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from drafts import HOLD_ALL, NEAREST, PASS_ALL, TIDE, calls, says, tokens_of, tool
@@ -264,6 +267,18 @@ def test_an_unreadable_call_shows_a_tool_that_requires_nothing_by_an_optional_ar
     assert not Model(in_words, says("Which one?")).meets(tools=tools, settings=PASS_ALL).calls
 
 
+@pytest.mark.parametrize("required", [[], ["name"]])
+@pytest.mark.parametrize("text", ['{"name": "rain", "arguments": {"at": }}', '{"args": {"at": }, "name": "rain"}'])
+def test_an_unreadable_calls_own_name_is_not_taken_for_an_argument(required, text):
+    parameters = {"type": "object", "properties": {"name": {"type": "string"}}, "required": required}
+    tools = [{"type": "function", "function": {"name": "find", "parameters": parameters}}]
+    step = Model(says(f"<tool_call>{text}</tool_call>"), says("Sorry.")).meets(tools=tools, settings=PASS_ALL)
+    assert step.content == "Sorry." and "asked for the call again" not in step.guard
+
+    nameless = says('<|tool_call|>[{"arguments": {"name": "Ada"}}]')
+    assert Model(nameless, calls(("find", {"name": "Ada"}))).meets(tools=tools, settings=PASS_ALL).calls
+
+
 @pytest.mark.parametrize(("opening", "port", "passes"), [(0.99, 0.99, True), (0.99, 0.01, False), (0.01, 0.5, False)])
 def test_a_second_try_is_rated_by_its_own_values_and_the_unreadable_drafts_opening(opening, port, passes):
     text = '<tool_call>{"args": {"port": }, "name": "tide"}</tool_call>'
@@ -329,6 +344,21 @@ def test_with_sorting_talk_is_answered_anew_with_no_tool_in_view():
 def test_with_sorting_a_reply_stays_unless_the_model_clearly_says_talk(answer):
     draft = says("Which port?")
     assert Model(draft, answer).meets("What is the tide?", settings=SORTS).content == draft.content
+
+
+def test_one_requests_sorting_does_not_wait_for_anothers():
+    both_are_sorting = threading.Barrier(2, timeout=10)
+
+    def ask(request):
+        if request.tools:
+            return says("Which port?")
+        both_are_sorting.wait()
+        return says('{"kind": "request"}')
+
+    request = Request([Message(role="user", content="What is the tide?")], [TIDE])
+    with ThreadPoolExecutor(2) as threads:
+        steps = [threads.submit(decide, request, ask, settings_of(SORTS)) for _ in range(2)]
+    assert [step.result().content for step in steps] == ["Which port?"] * 2
 
 
 def test_a_message_whose_reply_must_be_json_is_not_sorted():

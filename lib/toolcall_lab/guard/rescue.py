@@ -16,6 +16,13 @@ _KEYWORDS_NOT_ASKED_AGAIN = (
     "required",  # the model would make the value up
     "multipleOf",  # in floating point, 19.99 is no multiple of 0.01
 )
+# The keys of a call itself, which must not be taken for arguments that bear the same names.
+_KEYS_OF_A_CALL = re.compile(
+    r"""("name" \s*:\s* "[^"]*" \s*,\s*)? "(arguments|args|parameters)" \s*:  # with the name before its arguments
+        | \} \s*,\s* "name" \s*:                                              # the name after them
+    """,
+    re.VERBOSE,
+)
 
 
 class Draft(NamedTuple):
@@ -138,7 +145,8 @@ def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
     if named:
         return named
     schemas = parameters_by_tool(tools)
-    return [tool for tool in tools if _names_arguments(written, schemas[name_of(tool)])]
+    arguments = _KEYS_OF_A_CALL.sub(" ", written)
+    return [tool for tool in tools if _names_arguments(arguments, schemas[name_of(tool)])]
 
 
 def _names_arguments(text: str, schema: Json) -> bool:
