@@ -115,6 +115,8 @@ def _misfit(call: Call, schema: Json) -> str | None:
             continue
         if fault.validator == "enum" and _contradicts_itself(fault.schema):
             continue
+        if _is_own_default(fault.instance, fault.schema):
+            continue
         return f"In {call.name}, {fault.message}."
     return None
 
@@ -127,6 +129,11 @@ def _contradicts_itself(schema: Any) -> bool:
         return False
     of_its_type = jsonschema.Draft202012Validator({"type": schema["type"]})
     return not any(map(of_its_type.is_valid, schema["enum"]))
+
+
+def _is_own_default(value: Any, schema: Any) -> bool:
+    """Say whether the schema gives this value as its default. The tool takes it, even if an `enum` leaves it out."""
+    return isinstance(schema, dict) and repr(schema.get("default")) == repr(value)
 
 
 def tools_meant(draft: Draft, tools: Sequence[Json]) -> list[Json]:
