@@ -1,5 +1,7 @@
 # The example turns that guard.yaml tries. No suite has a library, so no case is given away.
 
+sorting: false
+
 # A model that sees only replies here stops calling, so the last examples are calls.
 examples:
   - {role: user, content: Hey there.}
@@ -25,19 +27,3 @@ examples:
     calls: [{name: renew_loan, arguments: {loan: 7001}}]
   - {role: tool, name: renew_loan, content: Due 1 June}
   - {role: assistant, content: It is now due on 1 June.}
-
-# These take the place of the note, which SmolLM2 tends to recite.
-note_to_reply: MESSAGE
-reply_examples:
-  - {role: user, content: Hey there.}
-  - {role: assistant, content: "Hello, how can I help you today?"}
-  - {role: user, content: Bitte gieß meine Pflanzen.}
-  - {role: assistant, content: "Tut mir leid, das kann ich nicht tun."}
-  - {role: user, content: "spider, how many legs?"}
-  - {role: assistant, content: A spider has eight legs.}
-  - {role: user, content: ¡He aprobado el examen!}
-  - {role: assistant, content: ¡Enhorabuena por tu examen!}
-  - {role: user, content: whats the score in the match right now}
-  - {role: assistant, content: "Sorry, I can't look up the score."}
-  - {role: user, content: "How much is 640 + 25?"}
-  - {role: assistant, content: 640 + 25 = 665.}

@@ -43,27 +43,10 @@ changes:
   relevant-only: {wording: relevant-only}  # Each model's best fair setup in study.yaml, and so the guard's rival.
   guard: {guard: default}
   plain guard: {guard: {sorting: false}}
-  guard with sorting:
-    guard: &sorts
-      sorting: true
-      note_to_reply: MESSAGE
-      reply_examples:
-        - {role: user, content: Hey there.}
-        - {role: assistant, content: "Hello, how can I help you today?"}
-        - {role: user, content: Bitte gieß meine Pflanzen.}
-        - {role: assistant, content: "Tut mir leid, das kann ich nicht tun."}
-        - {role: user, content: "spider, how many legs?"}
-        - {role: assistant, content: A spider has eight legs.}
-        - {role: user, content: ¡He aprobado el examen!}
-        - {role: assistant, content: ¡Enhorabuena por tu examen!}
-        - {role: user, content: whats the score in the match right now}
-        - {role: assistant, content: "Sorry, I can't look up the score."}
-        - {role: user, content: "How much is 640 + 25?"}
-        - {role: assistant, content: 640 + 25 = 665.}
-  guard with sorting and doubt: {guard: {<<: *sorts, doubt_for_talk: 7}}
+  guard with sorting: {guard: {sorting: true}}
   guard with examples: {guard: guard-examples.yaml}
-  guard with task first: {guard: {task_first: true}}
-  guard with nulls: {guard: {nulls: true}}
+  guard with task first: {guard: {sorting: false, task_first: true}}
+  guard with nulls: {guard: {sorting: false, nulls: true}}
 
 comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: agents}
@@ -71,11 +54,9 @@ comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
   - {factor: gain, under: relevant-only, arms: [plain guard], measure: score, cases: dev}
-  - {factor: examples, under: answer-or-ask, models: [SmolLM2], arms: [guard with examples], measure: score, cases: dev}
 
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
-  - &sorting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
-              models: [SmolLM3], arms: [guard with sorting]}  # SmolLM3 takes too many requests for talk to doubt its calls.
-  - {<<: *sorting, models: [Granite, SmolLM2], arms: [guard with sorting and doubt]}
-  - {factor: drafting, under: relevant-only, against: plain guard, measure: score, cases: dev,
-     arms: [guard with examples, guard with task first, guard with nulls]}
+  - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
+              arms: [guard with sorting]}
+  - {<<: *setting, factor: drafting, arms: [guard with examples, guard with task first, guard with nulls]}
+  - {factor: live, under: relevant-only, arms: [guard], measure: score, cases: live}

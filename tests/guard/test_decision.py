@@ -97,6 +97,7 @@ def test_no_call_gets_out_with_the_reply():
         ({"type": "string, integer"}, "1.10"),
         ({"type": "array", "enum": ["heat", "rain"]}, ["heat"]),
         ({"type": "boolean", "enum": ["True", "False"]}, True),
+        ({"enum": ["cheap", "dear"], "default": "any"}, "any"),
     ],
 )
 def test_a_value_that_its_tool_takes_goes_through_unchanged(schema, value):
@@ -201,6 +202,7 @@ def test_a_type_is_mended_where_nothing_is_lost(schema, given, delivered):
         ({"type": "integer"}, 8.5),
         ({"type": "number"}, "0.12345678901234567890"),
         ({"enum": ["on"]}, "an"),
+        ({"enum": ["on"], "default": "off"}, "an"),
         ({"type": "integer", "enum": [1, "any"]}, 2),
     ],
 )
@@ -279,7 +281,7 @@ def test_an_unreadable_calls_own_name_is_not_taken_for_an_argument(required, tex
     assert Model(nameless, calls(("find", {"name": "Ada"}))).meets(tools=tools, settings=PASS_ALL).calls
 
 
-@pytest.mark.parametrize(("opening", "port", "passes"), [(0.99, 0.99, True), (0.99, 0.01, False), (0.01, 0.5, False)])
+@pytest.mark.parametrize(("opening", "port", "passes"), [(0.9, 0.99, True), (0.9, 0.01, False), (0.01, 0.5, False)])
 def test_a_second_try_is_rated_by_its_own_values_and_the_unreadable_drafts_opening(opening, port, passes):
     text = '<tool_call>{"args": {"port": }, "name": "tide"}</tool_call>'
     first = says(text, logprobs=tokens_of(text, {"<tool_call>": opening}))
@@ -338,6 +340,20 @@ def test_with_sorting_talk_is_answered_anew_with_no_tool_in_view():
     _, sorting, replying = model.requests
     assert sorting.messages[-1].content == "Biggest planet?"
     assert not sorting.tools and not replying.tools
+    assert replying.messages == [*settings_of(SORTS).talk_examples, sorting.messages[-1]]
+
+
+def test_talk_gets_a_reply_and_no_question_about_the_held_calls_value():
+    model = Model(calls(("tide", {})), TALK, says("Jupiter."))
+    assert model.meets("Biggest planet?", (TIDE, NEAREST), SORTS).content == "Jupiter."
+    assert model.requests[-1].messages[-1].content == "Biggest planet?"
+
+
+@pytest.mark.parametrize("draft", [says("Which day?"), calls(ALDER, chances={"tide": 0.5})])
+def test_a_later_message_is_not_sorted_since_it_may_lean_on_the_chat(draft):
+    history = [Message(role="user", content="I sail from Alder."), Message(role="assistant", content="Want the tide?")]
+    step = Model(draft).meets("yep", settings=SORTS, history=history)
+    assert (step.content, step.calls) == (draft.content, draft.calls)
 
 
 @pytest.mark.parametrize("answer", [says('{"kind": "request"}'), says("It is chat."), says("[]"), LabError("No.")])
@@ -390,10 +406,9 @@ def test_the_settings_for_a_better_draft_are_ordinary_messages_and_schemas():
     assert drafted.tools[0]["function"]["parameters"]["properties"]["port"]["type"] == ["string", "null"]
 
 
-def test_examples_reach_every_request_with_tools_and_reply_examples_the_others():
-    examples = [{"role": "user", "content": "with tools"}]
-    reply_examples = [{"role": "user", "content": "without"}]
+def test_examples_reach_only_the_requests_with_tools():
+    examples = [{"role": "user", "content": "An example"}]
     guess = calls(ALDER, chances={"Alder": 0.01})
     model = Model(guess, guess, says("Which port?"))
-    model.meets("Tide?", (TIDE, NEAREST), HOLD_ALL | {"examples": examples, "reply_examples": reply_examples})
-    assert [request.messages[0].content for request in model.requests] == ["with tools", "with tools", "without"]
+    model.meets("Tide?", (TIDE, NEAREST), HOLD_ALL | {"examples": examples})
+    assert [request.messages[0].content == "An example" for request in model.requests] == [True, True, False]

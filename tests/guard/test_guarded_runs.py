@@ -54,7 +54,7 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
     assert "guard: held tide" in repr(lab.transcript(trials.iloc[-1]))
 
 
-@pytest.mark.parametrize("model", ["model", "openai:model"])
+@pytest.mark.parametrize("model", ["model", "openai:model", "openai:smollm2"])
 @pytest.mark.parametrize("settings", [PASS_ALL, HOLD_ALL, "default", {"sorting": True, "doubt_for_talk": 7}])
 def test_the_runner_and_the_proxy_make_the_same_trials(server, model, settings):
     def outcomes(setup, host):

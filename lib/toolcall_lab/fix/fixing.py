@@ -114,7 +114,7 @@ def _try_guard(result: Fix, given: str | Json, dev: Suite, runner: Runner) -> Fi
     guarded_trials = result.dev_trials[result.dev_trials["setup"] == "guard"]
     if guarded_trials.empty:
         return result
-    current = settings_of(given).threshold
+    current = settings_of(given, unguarded.model).threshold
     threshold = best_threshold(guarded_trials, current)
     if threshold == current:
         return result

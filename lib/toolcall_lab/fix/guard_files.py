@@ -10,7 +10,7 @@ from toolcall_lab.records import Setup
 
 def guard_settings_file(setup: Setup) -> dict[str, str]:
     """Return guard.json, which spells out every setting."""
-    settings = settings_of(setup.guard or DEFAULT).as_json()
+    settings = settings_of(setup.guard or DEFAULT, setup.model).as_json()
     return {"guard.json": json.dumps(settings, indent=1, ensure_ascii=False) + "\n"}
 
 

@@ -59,7 +59,7 @@ class _Decision:
         draft = self.model.usable(first)
         if not draft.calls:
             self.notes.append("held a call that could not be read")
-            return self._reply_without_tools(self.settings.note_to_reply)
+            return self._in_place_of_draft()
 
         passed, held = self._check(draft, opened_by=first)
         if held and not passed:
@@ -95,15 +95,13 @@ class _Decision:
             self.notes.append(f"held {call.name}, which lacks a required value")
             return Held(call, evidence.names_to_find)
         chance = chance_of(evidence.signals)
-        names_to_find = evidence.names_to_find
         chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
         if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk():
             chance = chance_for_talk
-            names_to_find = []
         self.chances.append(chance)
         if chance < self.settings.threshold:
             self.notes.append(f"held {call.name}, whose chance of being wanted is {chance:.2f}")
-            return Held(call, names_to_find)
+            return Held(call, evidence.names_to_find)
         self.notes.append(f"passed {call.name}, whose chance of being wanted is {chance:.2f}")
         return None
 
@@ -151,12 +149,13 @@ class _Decision:
 
     def _in_place_of(self, held: Held) -> Step:
         """Let the model look up what the held call lacks, or ask the user for it, or else reply."""
-        if not held.unknown_names:
-            return self._reply_without_tools(self.settings.note_to_reply)
+        if not held.unknown_names or self.model.takes_it_for_talk():
+            return self._in_place_of_draft()
         names = ", ".join(held.unknown_names)
         if len(self.request.tools) > 1 and (step := self._look_up(held.call.name, names)):
             return step
-        return self._reply_without_tools(self.settings.note_to_ask.replace("NAMES", names))
+        question = self.settings.note_to_ask.replace("NAMES", names)
+        return self._reply_without_tools(self.request.with_note(question))
 
     def _look_up(self, held_tool: str, names: str) -> Step | None:
         """Return the model's call to another tool, if it makes one that passes the check."""
@@ -173,13 +172,18 @@ class _Decision:
             self.notes.append("the draft was empty")
         elif not self.model.takes_it_for_talk():
             return draft.step
-        return self._reply_without_tools(self.settings.note_to_reply)
+        return self._in_place_of_draft()
 
-    def _reply_without_tools(self, note: str) -> Step:
+    def _in_place_of_draft(self) -> Step:
+        if self.model.takes_it_for_talk():
+            return self._reply_without_tools(self.request.with_examples(self.settings.talk_examples))
+        return self._reply_without_tools(self.request.with_note(self.settings.note_to_reply))
+
+    def _reply_without_tools(self, helped: Request) -> Step:
+        """`helped` is the request with the guard's own words. They are left out if they do not fit."""
         self.notes.append("the model replied with no tool in view")
-        plain = self.request.without_tools()
-        helped = plain.with_note(note).with_examples(self.settings.reply_examples)
-        reply = read_draft(self.model.reply_to(helped, plain), self.request)
+        step = self.model.reply_to(helped.without_tools(), self.request.without_tools())
+        reply = read_draft(step, self.request)
         if not reply.tries_to_call:
             return reply.step
         self.notes.append("held a call in that reply")

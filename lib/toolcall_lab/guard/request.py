@@ -57,7 +57,7 @@ class Request(NamedTuple):
         return _Choice("auto")
 
     def without_tools(self) -> "Request":
-        return Request(self.messages)
+        return Request(self.messages, must_fit=self.must_fit)
 
     def with_examples(self, examples: Sequence[Message]) -> "Request":
         """A copy with these turns between the system messages and the conversation."""

@@ -1,4 +1,4 @@
-"""The guard's settings: the built-in ones in settings.yaml, and those that a user states."""
+"""The guard's settings: the built-in ones, those of the model's family, and those that a user states."""
 
 import os
 from functools import cache
@@ -25,9 +25,9 @@ class Settings(Record):
     note_to_call_again: str
     instruction: str
     examples: tuple[Message, ...]
-    reply_examples: tuple[Message, ...]
     sorting: bool
     sorting_turns: tuple[Message, ...]
+    talk_examples: tuple[Message, ...]
     doubt_for_talk: float = Field(ge=1)
     task_first: bool
     note_to_name_task: str
@@ -43,8 +43,8 @@ class Settings(Record):
         return value
 
 
-def settings_of(given: str | Json) -> Settings:
-    """Return the built-in settings, changed by those in a file or a dictionary."""
+def settings_of(given: str | Json, model: str = "") -> Settings:
+    """Return the built-in settings for the model of this name, changed by those in a file or a dictionary."""
     stated = dict(stated_settings(given))
     stated.pop("name", None)  # it only labels a setup
     unknown = stated.keys() - Settings.model_fields.keys()
@@ -53,7 +53,7 @@ def settings_of(given: str | Json) -> Settings:
         known = ", ".join(Settings.model_fields)
         raise LabError(f"The guard has no setting {name!r}. Remove it, or use one of: {known}.")
     try:
-        return Settings.model_validate(_built_in() | stated)
+        return Settings.model_validate(_built_in("settings.yaml") | _of_family(model) | stated)
     except ValidationError as error:
         first = error.errors()[0]
         setting = ".".join(map(str, first["loc"]))
@@ -75,7 +75,15 @@ def stated_settings(given: str | Json) -> Json:
     return {"name": path.stem} | settings
 
 
+def _of_family(model: str) -> Json:
+    """A server may tell nothing of a model but its name, so the family is known by that."""
+    for family in _built_in("families.yaml").values():
+        if any(name in model.lower() for name in family["names"]):
+            return family["settings"]
+    return {}
+
+
 @cache
-def _built_in() -> Json:
-    path = Path(__file__).with_name("settings.yaml")
+def _built_in(file_name: str) -> Json:
+    path = Path(__file__).with_name(file_name)
     return parse_yaml(read_text(path), path)

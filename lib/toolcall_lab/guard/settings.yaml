@@ -1,4 +1,4 @@
-# The guard's built-in settings. Nothing here may name a suite's tools or prompts.
+# The guard's built-in settings, of which families.yaml changes a few. Nothing here may name a suite's tools or prompts.
 # A note is put around the conversation's last message, for which the word MESSAGE stands. The user never sees one.
 
 # A call is held if the check gives it less than this chance of being wanted.
@@ -33,10 +33,8 @@ note_to_call_again: |-
 instruction: ""
 # These turns come before the conversation.
 examples: []
-# These do when no tool is in view, for a reply or a question in place of a held call.
-reply_examples: []
-# The model sorts the user's message, in a request of its own, if it drafts no call or an unsure one.
-# If the message is only talk, a reply is written anew with no tool in view.
+# The model sorts the user's first message, in a request of its own, unless it drafts a call that is sure to pass.
+# If the message is only talk, a reply is written anew with no tool in view, after `talk_examples`.
 sorting: false
 # For talk, a call's odds of being wanted are divided by this.
 doubt_for_talk: 1
@@ -69,6 +67,19 @@ sorting_turns:
   - {role: assistant, content: '{"kind": "knowledge"}'}
   - {role: user, content: "can u renew my loan"}
   - {role: assistant, content: '{"kind": "request"}'}
+talk_examples:
+  - {role: user, content: Hey there.}
+  - {role: assistant, content: "Hello, how can I help you today?"}
+  - {role: user, content: Bitte gieß meine Pflanzen.}
+  - {role: assistant, content: "Tut mir leid, das kann ich nicht tun."}
+  - {role: user, content: "spider, how many legs?"}
+  - {role: assistant, content: A spider has eight legs.}
+  - {role: user, content: ¡He aprobado el examen!}
+  - {role: assistant, content: ¡Enhorabuena por tu examen!}
+  - {role: user, content: whats the score in the match right now}
+  - {role: assistant, content: "Sorry, I can't look up the score."}
+  - {role: user, content: "How much is 640 + 25?"}
+  - {role: assistant, content: 640 + 25 = 665.}
 # The model first names the task, in a request of its own. TASK is what it wrote.
 task_first: false
 note_to_name_task: |-

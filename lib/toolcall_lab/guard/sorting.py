@@ -16,8 +16,11 @@ _KIND_SCHEMA = {
 
 
 def can_be_sorted(request: Request) -> bool:
-    """A tool's result is never talk. Nor is a message whose reply must be in the client's own format."""
-    return request.messages[-1].role == "user" and not request.has_reply_format
+    """Only the user's first message is sorted. A later one, such as "yep, do it", may look like talk on its own."""
+    if request.has_reply_format:  # the reply to talk would follow examples in another format
+        return False
+    *earlier, last = request.messages
+    return last.role == "user" and all(message.role != "user" for message in earlier)
 
 
 def asking_for_kind(request: Request, settings: Settings) -> Request:

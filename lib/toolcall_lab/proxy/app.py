@@ -14,11 +14,11 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from toolcall_lab.backends.protocols import BY_PATH
-from toolcall_lab.guard.settings import Settings
 from toolcall_lab.proxy.access import why_refused
 from toolcall_lab.proxy.guarding import GuardedChat
 from toolcall_lab.proxy.recorder import Recorder
 from toolcall_lab.proxy.relay import Relay, error_response, passed_on
+from toolcall_lab.records import Json
 
 MAX_BODY_BYTES = 50_000_000
 CONNECT_SECONDS = 10  # a reply may take as long as its client will wait
@@ -26,7 +26,7 @@ _OTHER_CHAT_PATHS = ("/completions", "/responses", "/messages", "/generate")
 log = logging.getLogger("toolcall_lab.proxy")
 
 
-def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Settings | None) -> Starlette:
+def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Json | None) -> Starlette:
     """Make the proxy for the server whose paths start at this address. `own_name` is the address that it listens on."""
     proxy = Proxy(server, own_name, recorder, guard)
     return Starlette(routes=[Route("/{path:path}", proxy)], lifespan=proxy.lifespan)
@@ -35,11 +35,11 @@ def make_app(server: httpx.URL, own_name: str, recorder: Recorder | None, guard:
 class Proxy:
     """Takes every request, whatever its method and path."""
 
-    def __init__(self, server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Settings | None) -> None:
+    def __init__(self, server: httpx.URL, own_name: str, recorder: Recorder | None, guard: Json | None) -> None:
         self.server = server
         self.own_name = own_name
         self.recorder = recorder
-        self.guard = guard
+        self.guard = guard  # the settings that the user stated, or None for no guard
         self._in_turn = anyio.CapacityLimiter(1)  # exchanges are recorded one at a time, in the order of their ends
         # It follows no redirect and heeds no HTTP_PROXY, so that chats reach the one server and no other.
         transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
@@ -68,7 +68,7 @@ class Proxy:
         is_chat = request.method == "POST" and path in BY_PATH
         relay = Relay(request, send, keeps_reply=is_chat and self.recorder is not None)
         guarded = None
-        if is_chat and self.guard:
+        if is_chat and self.guard is not None:
             guarded = GuardedChat.of(body, BY_PATH[path], self.guard, partial(self._post_for_guard, request))
 
         began = time.monotonic()
@@ -77,7 +77,7 @@ class Proxy:
         else:
             await relay.run(partial(self.client.send, self._outgoing(request, body), stream=True))
         if not is_chat:
-            if (self.recorder or self.guard) and path.endswith(_OTHER_CHAT_PATHS):
+            if (self.recorder or self.guard is not None) and path.endswith(_OTHER_CHAT_PATHS):
                 log.warning("A request is passed on, but not recorded or guarded. Only %s are.", " and ".join(BY_PATH))
             return
 

@@ -14,7 +14,7 @@ from toolcall_lab.backends.protocols import OLLAMA, ChatProtocol
 from toolcall_lab.errors import LabError, Outage
 from toolcall_lab.guard.decision import decide
 from toolcall_lab.guard.request import Request
-from toolcall_lab.guard.settings import Settings
+from toolcall_lab.guard.settings import Settings, settings_of
 from toolcall_lab.proxy import chats
 from toolcall_lab.proxy.relay import BAD_GATEWAY
 from toolcall_lab.records import Json, Step
@@ -39,7 +39,7 @@ class GuardedChat:
     _last_step: Step | None = None
 
     @classmethod
-    def of(cls, content: bytes, protocol: ChatProtocol, settings: Settings, post: Post) -> "GuardedChat | None":
+    def of(cls, content: bytes, protocol: ChatProtocol, stated: Json, post: Post) -> "GuardedChat | None":
         """Return None for a request that has nothing to guard, or that is left for its server to refuse."""
         try:
             body = json.loads(content)
@@ -47,6 +47,7 @@ class GuardedChat:
                 return None
             if not body.get("messages") or body.get("_debug_render_only"):  # Ollama only loads, or shows the prompt
                 return None
+            settings = settings_of(stated, str(body.get("model")))
             return cls(body, chats.request_of(body), protocol, settings, post)
         except _OTHER_SHAPE:
             log.warning("A request is passed on unguarded, since its messages or tools are in no form that is known.")

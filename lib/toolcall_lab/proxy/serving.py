@@ -8,7 +8,7 @@ import uvicorn
 
 from toolcall_lab.backends.addresses import ollama_url, public_address, without_v1
 from toolcall_lab.errors import LabError
-from toolcall_lab.guard.settings import settings_of
+from toolcall_lab.guard.settings import settings_of, stated_settings
 from toolcall_lab.proxy.app import make_app
 from toolcall_lab.proxy.recorder import Recorder
 from toolcall_lab.records import Json
@@ -30,7 +30,8 @@ class ProxyServer:
         guard: str | Json | None = None,
     ) -> None:
         hide_in_request_log()
-        settings = None if guard is None else settings_of(guard)
+        settings = None if guard is None else stated_settings(guard)
+        settings_of(settings or {})  # this raises for a wrong one
         server = ollama_url(host)
         if server.scheme not in ("http", "https"):
             raise LabError("--host takes an address that starts with http:// or https://.")

@@ -37,7 +37,7 @@ class Guarded(Style):
         self.unguarded = unguarded
         self.prompter = unguarded.prompter
         self.backend = unguarded.backend
-        self.settings = settings_of(setup.guard or DEFAULT)
+        self.settings = settings_of(setup.guard or DEFAULT, setup.model)
         guard_digest = digest([guard.REVISION, self.settings.as_json(), built_in_weights()])
         self.stack = unguarded.stack.model_copy(update={"guard_digest": guard_digest})
 
