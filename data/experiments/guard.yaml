@@ -43,7 +43,7 @@ changes:
   relevant-only: {wording: relevant-only}  # Each model's best fair setup in study.yaml, and so the guard's rival.
   guard: {guard: default}
   plain guard: {guard: {sorting: false}}
-  guard with sorting: {guard: {sorting: true}}
+  guard with sorting: {guard: {sorting: true}}  # This is each of the three families' default.
   guard with examples: {guard: guard-examples.yaml}
   guard with task first: {guard: {sorting: false, task_first: true}}
   guard with nulls: {guard: {sorting: false, nulls: true}}
@@ -53,7 +53,7 @@ comparisons:
   - {factor: drafts, arms: [relevant-only], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - {factor: gain, under: relevant-only, arms: [plain guard], measure: score, cases: dev}
+  - {factor: gain, under: relevant-only, arms: [guard with sorting], measure: score, cases: dev}
 
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
   - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,

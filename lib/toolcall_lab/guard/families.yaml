@@ -11,4 +11,4 @@ SmolLM2:
 
 Granite 3.3:
   names: [granite3.3, granite-3.3]
-  settings: {threshold: 0.6}
+  settings: {threshold: 0.6, sorting: true}
