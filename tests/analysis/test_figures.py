@@ -172,3 +172,12 @@ def test_a_title_gives_the_finding_and_then_its_basis():
         "bold",
         "One model, 8 cases",
     )
+
+
+def test_the_guards_sets_of_cases_stand_side_by_side():
+    theirs = SUMMARY.iloc[::-1].assign(setup=["one", "two"]).reset_index(drop=True)
+    figure = lab.plot_guard(pd.concat([SUMMARY.assign(case_set="Ours"), theirs.assign(case_set="Theirs")]))
+    assert labels(figure) == ["one", "two"]
+    assert figure.axes[4].get_title() == "Theirs (n=9)\n\nMissed"
+    assert drawn(figure.axes[0]) == in_rows(SUMMARY, "score")
+    assert drawn(figure.axes[5]) == in_rows(theirs, "unwanted")

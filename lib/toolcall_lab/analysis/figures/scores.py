@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from toolcall_lab.analysis.export import interval_columns
 from toolcall_lab.analysis.figures import canvas
-from toolcall_lab.analysis.groups import row_names
+from toolcall_lab.analysis.groups import case_sets, row_names
 from toolcall_lab.analysis.rates import wilson
 from toolcall_lab.analysis.selection import require
 from toolcall_lab.errors import LabError
@@ -39,8 +40,22 @@ def plot_fix(summary: pd.DataFrame, title: str = "Before and after, on held-out 
 
 
 def plot_guard(summary: pd.DataFrame, title: str = "Without the guard and with it, with 95% intervals") -> Figure:
-    """Plot rows of `summary`, and mark every second one as guarded."""
-    return _plot_rates(summary, _SCORE_AND_ERRORS, title, marked=range(1, len(summary), 2))
+    """Plot rows of `summary`, and mark every second setup as guarded. Its sets of cases stand side by side."""
+    require(summary, "score", "summary")
+    tables = list(case_sets(summary).items())
+    setups = list(summary["setup"].unique())
+    has_sets_side_by_side = len(tables) > 1 and all(list(table["setup"]) == setups for _, table in tables)
+    if not has_sets_side_by_side:
+        return _plot_rates(summary, _SCORE_AND_ERRORS, title, marked=range(1, len(summary), 2))
+
+    figure, axes = canvas.new_figure(2.1 + 0.4 * len(setups), len(tables) * len(_SCORE_AND_ERRORS))
+    for (name, table), own_axes in zip(tables, np.split(np.array(axes), len(tables)), strict=True):
+        for axis, column in zip(own_axes, _SCORE_AND_ERRORS, strict=True):
+            _draw_rates(axis, table, column, marked_setups=set(setups[1::2]))
+            axis.set_title(column.capitalize(), fontsize=9)
+        own_axes[1].set_title(f"{name} (n={table['trials'].max()})\n\nMissed", fontsize=9)
+    canvas.name_rows(axes[0], setups)
+    return canvas.with_title(figure, title)
 
 
 def _plot_rates(summary: pd.DataFrame, headings: dict[str, str], title: str, marked: Sequence[int] = ()) -> Figure:
@@ -49,15 +64,20 @@ def _plot_rates(summary: pd.DataFrame, headings: dict[str, str], title: str, mar
     marked_setups = set(summary["setup"].take(marked))
     figure, axes = canvas.new_figure(1.8 + 0.4 * len(summary), len(headings))
     for axis, (column, heading) in zip(axes, headings.items(), strict=True):
-        for place, row in summary.reset_index(drop=True).iterrows():
-            style = _MARKED if row["setup"] in marked_setups else {}
-            canvas.draw_estimate(axis, place, row, column, **style)
-            if marked and pd.notna(row[column]):
-                axis.text(row[column], place - 0.2, f"{row[column]:.2f}", ha="center", fontsize=8)
-        axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
+        _draw_rates(axis, summary, column, marked_setups)
         axis.set_title(heading, fontsize=9)
     canvas.name_rows(axes[0], _names_with_sizes(summary, "trials"))
     return canvas.with_title(figure, title)
+
+
+def _draw_rates(axis: Axes, summary: pd.DataFrame, column: str, marked_setups: set[str]) -> None:
+    for place, row in summary.reset_index(drop=True).iterrows():
+        style = _MARKED if row["setup"] in marked_setups else {}
+        canvas.draw_estimate(axis, place, row, column, **style)
+        if marked_setups and pd.notna(row[column]):
+            clear_of_the_axis = max(row[column], 0.13)
+            axis.text(clear_of_the_axis, place - 0.2, f"{row[column]:.2f}", ha="center", fontsize=8)
+    axis.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
 
 
 def _names_with_sizes(table: pd.DataFrame, size_column: str) -> list[str]:
