@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -42,18 +41,30 @@ def plot_fix(summary: pd.DataFrame, title: str = "Before and after, on held-out 
 def plot_guard(summary: pd.DataFrame, title: str = "Without the guard and with it, with 95% intervals") -> Figure:
     """Plot rows of `summary`, and mark every second setup as guarded. Its sets of cases stand side by side."""
     require(summary, "score", "summary")
-    tables = list(case_sets(summary).items())
+    tables = case_sets(summary)
     setups = list(summary["setup"].unique())
-    has_sets_side_by_side = len(tables) > 1 and all(list(table["setup"]) == setups for _, table in tables)
-    if not has_sets_side_by_side:
-        return _plot_rates(summary, _SCORE_AND_ERRORS, title, marked=range(1, len(summary), 2))
+    every_set_has_every_setup = all(list(table["setup"]) == setups for table in tables.values())
+    if len(tables) > 1 and every_set_has_every_setup:
+        return _plot_sets_side_by_side(tables, setups, title)
+    return _plot_rates(summary, _SCORE_AND_ERRORS, title, marked=range(1, len(summary), 2))
 
-    figure, axes = canvas.new_figure(2.1 + 0.4 * len(setups), len(tables) * len(_SCORE_AND_ERRORS))
-    for (name, table), own_axes in zip(tables, np.split(np.array(axes), len(tables)), strict=True):
-        for axis, column in zip(own_axes, _SCORE_AND_ERRORS, strict=True):
-            _draw_rates(axis, table, column, marked_setups=set(setups[1::2]))
-            axis.set_title(column.capitalize(), fontsize=9)
-        own_axes[1].set_title(f"{name} (n={table['trials'].max()})\n\nMissed", fontsize=9)
+
+def _plot_sets_side_by_side(tables: dict[str, pd.DataFrame], setups: list[str], title: str) -> Figure:
+    """Draw the score and the two errors for each set of cases, with a row for each setup."""
+    guarded_setups = set(setups[1::2])
+    height = 2.1 + 0.4 * len(setups)
+    plots_per_set = len(_SCORE_AND_ERRORS)
+    figure, axes = canvas.new_figure(height, columns=len(tables) * plots_per_set)
+
+    empty_axes = iter(axes)
+    for name, table in tables.items():
+        for column in _SCORE_AND_ERRORS:
+            heading = column.capitalize()
+            if column == "missed":  # the set's name stands above its middle plot
+                heading = f"{name} (n={table['trials'].max()})\n\n{heading}"
+            axis = next(empty_axes)
+            _draw_rates(axis, table, column, guarded_setups)
+            axis.set_title(heading, fontsize=9)
     canvas.name_rows(axes[0], setups)
     return canvas.with_title(figure, title)
 
