@@ -8,6 +8,7 @@ from toolcall_lab.guard import drafting, sorting
 from toolcall_lab.guard.request import Ask, Request, name_of
 from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls, tools_meant
 from toolcall_lab.guard.settings import Settings
+from toolcall_lab.parsing.literals import Unreadable, read_json
 from toolcall_lab.records import Json, Step
 
 # Like a 400, these may mean that a server lacks an ability. Ollama gives 500 for a schema that it cannot use.
@@ -37,8 +38,18 @@ class Model:
         return self._draft(helped)
 
     def _task(self, request: Request) -> str:
-        step = self._try(drafting.asking_for_task(request, self.settings))
-        return drafting.task_in(step.content) if step else ""
+        task = self._answer_to(drafting.asking_for_task(request, self.settings), "task")
+        return task[: drafting.MOST_TASK_CHARACTERS]
+
+    def _answer_to(self, request: Request, name: str) -> str:
+        """Return a field of the model's reply in JSON. It is empty if there is no reply, or one in another form."""
+        step = self._try(request)
+        if step is None:
+            return ""
+        try:
+            return str(read_json(step.content.strip())[name])
+        except (Unreadable, KeyError, TypeError):
+            return ""
 
     def takes_it_for_talk(self) -> bool:
         """Say whether the model sorts the user's message as talk. It is asked once at most."""
@@ -50,8 +61,8 @@ class Model:
     def _sort(self) -> bool:
         if not self.settings.sorting or not sorting.can_be_sorted(self.request):
             return False
-        step = self._try(sorting.asking_for_kind(self.request, self.settings))
-        if step is None or not sorting.says_talk(step.content):
+        kind = self._answer_to(sorting.asking_for_kind(self.request, self.settings), "kind")
+        if kind not in sorting.KINDS_OF_TALK:
             return False
         self.notes.append("the model took the message for talk")
         return True

@@ -2,7 +2,6 @@
 
 from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.settings import Settings
-from toolcall_lab.parsing.literals import Unreadable, read_json
 from toolcall_lab.records import Json
 
 MOST_TASK_CHARACTERS = 200
@@ -35,11 +34,3 @@ def _with_nulls(tool: Json) -> Json:
 def asking_for_task(request: Request, settings: Settings) -> Request:
     """Return the request that has the model name the task. The tools stay, so that the server's cache serves both."""
     return request.with_note(settings.note_to_name_task)._replace(tool_choice="none", reply_schema=_TASK_SCHEMA)
-
-
-def task_in(reply: str) -> str:
-    """Return the task that the model named, or nothing if it replied in another form."""
-    try:
-        return str(read_json(reply.strip())["task"])[:MOST_TASK_CHARACTERS]
-    except (Unreadable, KeyError, TypeError):
-        return ""

@@ -5,12 +5,11 @@ With tools in view, a small model tends to refuse talk, or to call a tool for it
 
 from toolcall_lab.guard.request import Request
 from toolcall_lab.guard.settings import Settings
-from toolcall_lab.parsing.literals import Unreadable, read_json
 
-_KINDS_OF_TALK = ("knowledge", "chat")
+KINDS_OF_TALK = ("knowledge", "chat")
 _KIND_SCHEMA = {
     "type": "object",
-    "properties": {"kind": {"enum": ["request", *_KINDS_OF_TALK]}},
+    "properties": {"kind": {"enum": ["request", *KINDS_OF_TALK]}},
     "required": ["kind"],
 }
 
@@ -27,11 +26,3 @@ def asking_for_kind(request: Request, settings: Settings) -> Request:
     """Return the request that sorts the last message. All before it is fixed, so a server reads that only once."""
     messages = [*settings.sorting_turns, request.messages[-1]]
     return Request(messages, reply_schema=_KIND_SCHEMA, must_fit=True, is_aside=True)
-
-
-def says_talk(reply: str) -> bool:
-    """Read the model's answer. One in another form counts as "request", which changes nothing."""
-    try:
-        return read_json(reply.strip())["kind"] in _KINDS_OF_TALK
-    except (Unreadable, KeyError, TypeError):
-        return False
