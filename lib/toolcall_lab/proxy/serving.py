@@ -30,8 +30,10 @@ class ProxyServer:
         guard: str | Json | None = None,
     ) -> None:
         hide_in_request_log()
-        settings = None if guard is None else stated_settings(guard)
-        settings_of(settings or {})  # this raises for a wrong one
+        settings = None
+        if guard is not None:
+            settings = stated_settings(guard)
+            settings_of(settings)  # this raises for a wrong one
         server = ollama_url(host)
         if server.scheme not in ("http", "https"):
             raise LabError("--host takes an address that starts with http:// or https://.")
