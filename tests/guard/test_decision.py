@@ -83,9 +83,17 @@ def test_an_unsure_call_with_a_made_up_value_is_held_and_the_model_replies():
 
 
 def test_no_call_gets_out_with_the_reply():
-    assert not Model(calls(ALDER), calls(ALDER)).meets(settings=HOLD_ALL).calls
+    assert not Model(calls(ALDER), calls(ALDER), calls(ALDER)).meets(settings=HOLD_ALL).calls
     step = Model(calls(ALDER), says(f"Sorry. {TAGGED}")).meets(settings=HOLD_ALL)
     assert (step.content, step.calls) == ("Sorry.", ())
+
+
+@pytest.mark.parametrize("only_a_call", [calls(ALDER), says(TAGGED)])
+def test_a_model_that_only_calls_with_no_tool_in_view_is_asked_for_words(only_a_call):
+    model = Model(calls(ALDER), only_a_call, says('{"reply": "I cannot see the tide."}'))
+    step = model.meets(settings=HOLD_ALL)
+    assert (step.content, step.calls) == ("I cannot see the tide.", ())
+    assert model.requests[-1].reply_schema and not model.requests[-1].tools
 
 
 @pytest.mark.parametrize(
@@ -320,7 +328,8 @@ def test_tool_choice_may_allow_only_some_tools_or_none():
     other = calls(("nearest_port", {}))
     assert not Model(other, says("No.")).meets("Hi", [TIDE, NEAREST], PASS_ALL, tool_choice=only_tide("auto")).calls
     assert Model(other, calls(ALDER)).meets("Hi", [TIDE, NEAREST], HOLD_ALL, tool_choice=only_tide("required")).calls
-    assert not Model(calls(ALDER)).meets(settings=PASS_ALL, tool_choice="none").calls
+    step = Model(calls(ALDER), says('{"reply": "No."}')).meets(settings=PASS_ALL, tool_choice="none")
+    assert (step.content, step.calls) == ("No.", ())
 
 
 def test_the_guards_own_words_are_left_out_where_they_do_not_fit_the_window():

@@ -13,6 +13,7 @@ from toolcall_lab.records import Json, Step
 
 # Like a 400, these may mean that a server lacks an ability. Ollama gives 500 for a schema that it cannot use.
 STATUSES_OF_REFUSAL = (500, 501)
+_WORDS_SCHEMA = {"type": "object", "properties": {"reply": {"type": "string", "minLength": 1}}, "required": ["reply"]}
 
 
 @dataclass
@@ -40,6 +41,11 @@ class Model:
     def _task(self, request: Request) -> str:
         task = self._answer_to(drafting.asking_for_task(request, self.settings), "task")
         return task[: drafting.MOST_TASK_CHARACTERS]
+
+    def words_for(self, request: Request) -> str:
+        """Return a reply from a model that calls even with no tool in view. Its form leaves no room for a call."""
+        noted = request.without_tools().with_note(self.settings.note_to_use_words)
+        return self._answer_to(noted._replace(reply_schema=_WORDS_SCHEMA), "reply")
 
     def _answer_to(self, request: Request, name: str) -> str:
         """Return a field of the model's reply in JSON. It is empty if there is no reply, or one in another form."""

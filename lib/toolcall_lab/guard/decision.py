@@ -112,7 +112,7 @@ class _Decision:
         if not step.calls:
             return step
         self.notes.append("held a call, since tool_choice allows none")
-        return _made_from(step, step.content, calls=())
+        return self._without_calls(step, step.content, self.request)
 
     def _as_cut_off(self, step: Step) -> Step:
         """Asking again would meet the same limit. But the server may have sent whole calls beside the broken one."""
@@ -187,7 +187,14 @@ class _Decision:
         if not reply.tries_to_call:
             return reply.step
         self.notes.append("held a call in that reply")
-        return _made_from(reply.step, reply.text, calls=())
+        return self._without_calls(reply.step, reply.text, helped)
+
+    def _without_calls(self, step: Step, text: str, asked: Request) -> Step:
+        """Return the text of a reply that had calls with no tool in view. If it has none, the model is asked for it."""
+        if not text.strip():
+            self.notes.append("asked for a reply in words")
+            text = self.model.words_for(asked)
+        return _made_from(step, text, calls=())
 
 
 def _made_from(step: Step, text: str, calls: Sequence[Call]) -> Step:

@@ -22,6 +22,7 @@ class Settings(Record):
     note_to_look_up: str
     note_to_ask: str
     note_to_reply: str
+    note_to_use_words: str
     note_to_call_again: str
     instruction: str
     examples: tuple[Message, ...]

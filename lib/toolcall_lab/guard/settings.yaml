@@ -21,6 +21,11 @@ note_to_reply: |-
   (Reply briefly, in the language of the message. You cannot take an action or get live data now.)
 
   MESSAGE
+# For a second try at such a reply, if the first was only another call.
+note_to_use_words: |-
+  MESSAGE
+
+  (Call nothing. Tell the user in words, as {"reply": "..."}.)
 # For a call that cannot be read, or does not fit its schema. PROBLEM says why.
 note_to_call_again: |-
   MESSAGE
