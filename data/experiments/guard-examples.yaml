@@ -1,7 +1,5 @@
 # The example turns that guard.yaml tries. No suite has a library, so no case is given away.
 
-sorting: false
-
 # A model that sees only replies here stops calling, so the last examples are calls.
 examples:
   - {role: user, content: Hey there.}

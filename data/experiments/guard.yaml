@@ -45,8 +45,8 @@ changes:
   plain guard: {guard: {sorting: false}}
   guard with sorting: {guard: {sorting: true}}  # This is each of the three families' default.
   guard with examples: {guard: guard-examples.yaml}
-  guard with task first: {guard: {sorting: false, task_first: true}}
-  guard with nulls: {guard: {sorting: false, nulls: true}}
+  guard with task first: {guard: {task_first: true}}
+  guard with nulls: {guard: {nulls: true}}
 
 comparisons:
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: agents}
@@ -59,4 +59,5 @@ comparisons:
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
   - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
               arms: [guard with sorting]}
-  - {<<: *setting, factor: drafting, arms: [guard with examples, guard with task first, guard with nulls]}
+  - {<<: *setting, factor: drafting, against: guard with sorting,
+     arms: [guard with examples, guard with task first, guard with nulls]}
