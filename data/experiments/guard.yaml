@@ -53,11 +53,10 @@ comparisons:
   - {factor: drafts, arms: [relevant-only], against: null, cases: live}
   - {factor: drafts, arms: [answer-or-ask], against: null, cases: languages}
 
-  - {factor: gain, under: relevant-only, arms: [guard with sorting], measure: score, cases: dev}
+  - {factor: gain, under: relevant-only, arms: [guard], measure: score, cases: dev}
   - {factor: gain, under: relevant-only, arms: [guard], measure: score, cases: live}
 
   # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
   - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
               arms: [guard with sorting]}
-  - {<<: *setting, factor: drafting, against: guard with sorting,
-     arms: [guard with examples, guard with task first, guard with nulls]}
+  - {<<: *setting, factor: drafting, against: guard, arms: [guard with examples, guard with task first, guard with nulls]}

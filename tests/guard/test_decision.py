@@ -15,6 +15,7 @@ from toolcall_lab.records import Call, Message
 ALDER = ("tide", {"port": "Alder"})
 BARE = '{"name": "tide", "arguments": {"port": "Alder"}}'
 TAGGED = f"<tool_call>{BARE}</tool_call>"
+GIVEN, NOT_GIVEN = says('{"answer": "yes"}'), says('{"answer": "no"}')
 
 
 class Model:
@@ -55,13 +56,13 @@ def test_a_value_that_the_model_translated_with_certainty_passes():
 
 
 def test_without_log_probabilities_a_translated_value_passes_and_an_invented_number_does_not():
-    assert made(Model(calls(("tide", {"port": "Beijing"}))).meets("北京的潮位是多少"))
+    assert made(Model(calls(("tide", {"port": "Beijing"})), GIVEN).meets("北京的潮位是多少"))
     assert not made(Model(calls(("tide", {"port": "12345"})), says("哪个港口")).meets("潮位是多少"))
 
 
 @pytest.mark.parametrize(("said", "value"), [("Wake me at 7pm", "19:00"), ("In 5 minutes", 300), ("1,500 s", 1500)])
 def test_without_log_probabilities_a_number_may_be_worked_out_from_the_users_own(said, value):
-    assert made(Model(calls(("wake", {"at": value}))).meets(said, [tool("wake", ["at"], at={})]))
+    assert made(Model(calls(("wake", {"at": value})), GIVEN).meets(said, [tool("wake", ["at"], at={})]))
 
 
 def test_without_log_probabilities_the_user_is_asked_for_a_number_that_seems_invented():
@@ -397,6 +398,36 @@ def test_talk_holds_an_unsure_call_and_a_sure_one_costs_no_sorting():
     assert not held.calls and held.chance < settings_of(SORTS).threshold
     assert Model(calls(ALDER, chances={"tide": 0.99})).meets(settings=SORTS).calls
     assert Model(unsure).meets(settings={"sorting": True}).calls
+
+
+STOCK_GUESS = calls(("tide", {"port": "Springfield"}), chances={"Springfield": 0.4})
+
+
+def test_a_likely_guess_is_held_if_the_model_finds_that_nobody_gave_it():
+    model = Model(STOCK_GUESS, NOT_GIVEN, says("Which port?"))
+    step = model.meets("How high is the tide?")
+    assert (step.content, step.calls) == ("Which port?", ())
+    _, checking, asking = model.requests
+    assert checking.messages[-1].content == "How high is the tide?\n\nDoes this say which port?"
+    assert checking.is_aside and not checking.tools
+    assert "asks for the port" in asking.messages[-1].content
+
+
+@pytest.mark.parametrize("answer", [GIVEN, says("No idea."), says("", truncated=True), LabError("No.")])
+def test_a_new_value_passes_unless_the_model_clearly_says_that_nobody_gave_it(answer):
+    assert Model(STOCK_GUESS, answer).meets("斯普林菲尔德的潮位是多少").calls
+
+
+def test_the_model_is_not_asked_about_a_choice_from_the_schema_nor_when_that_is_turned_off():
+    listed = tool("tide", ["port"], port={"enum": ["Alder", "Springfield"]})
+    assert Model(STOCK_GUESS).meets("And the other one?", [listed]).calls
+    assert Model(STOCK_GUESS).meets("How high is the tide?", settings={"doubt_for_guess": 1}).calls
+
+
+@pytest.mark.parametrize("image", [{"parts": [{"type": "image_url"}]}, {"sent": {"images": ["aGk="]}}])
+def test_the_model_is_not_asked_about_a_value_that_an_image_may_give(image):
+    shown = Message(role="user", content="Look at this chart.", **image)
+    assert Model(STOCK_GUESS).meets("How high is the tide there?", history=[shown]).calls
 
 
 def test_an_outage_is_not_taken_for_a_missing_ability():

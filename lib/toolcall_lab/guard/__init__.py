@@ -5,6 +5,7 @@ The model drafts its reply as it would without a guard. Then:
     rescue.py    reads a call that came as text, and mends its types
     signals.py   measures a few things about each call, with values.py and tokens.py
     check.py     turns those into the chance that the call is wanted
+    guesses.py   has the model say whether anybody gave a value that is new to the conversation
     asking.py    sends the requests, among them the second try at a call
     drafting.py  holds the settings that change how the model is asked for its draft
     sorting.py   has the model tell a request from mere talk, if a setting asks for that
@@ -12,4 +13,4 @@ The model drafts its reply as it would without a guard. Then:
 No part keeps any state, or reads the words of any language.
 """
 
-REVISION = 22  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 23  # in the key of a trial: raise it with any change to what the guard does

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.guard import drafting, sorting
+from toolcall_lab.guard import drafting, guesses, sorting
 from toolcall_lab.guard.request import Ask, Request, name_of
 from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls, tools_meant
 from toolcall_lab.guard.settings import Settings
@@ -72,6 +72,16 @@ class Model:
             return False
         self.notes.append("the model took the message for talk")
         return True
+
+    def admits_a_guess(self, names: Sequence[str]) -> bool:
+        """Say whether the model finds that nobody gave one of these arguments."""
+        if not guesses.can_be_checked(self.request):
+            return False
+        for name in names[: guesses.MOST_QUESTIONS]:
+            if self._answer_to(guesses.asking_if_given(name, self.request, self.settings), "answer") == "no":
+                self.notes.append(f"the model found that nobody gave the {name}")
+                return True
+        return False
 
     def usable(self, draft: Draft) -> Draft:
         """Ask once more for calls that cannot be used. The model may correct them, but not choose others."""

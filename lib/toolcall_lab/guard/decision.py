@@ -94,16 +94,24 @@ class _Decision:
         if evidence.absent_names:
             self.notes.append(f"held {call.name}, which lacks a required value")
             return Held(call, evidence.names_to_find)
-        chance = chance_of(evidence.signals)
-        chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
-        if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk():
-            chance = chance_for_talk
+        chance = self._chance_of(evidence)
         self.chances.append(chance)
         if chance < self.settings.threshold:
             self.notes.append(f"held {call.name}, whose chance of being wanted is {chance:.2f}")
             return Held(call, evidence.names_to_find)
         self.notes.append(f"passed {call.name}, whose chance of being wanted is {chance:.2f}")
         return None
+
+    def _chance_of(self, evidence: Evidence) -> float:
+        """Return the chance that a call is wanted. The model is asked only what could change the call's fate."""
+        chance = chance_of(evidence.signals)
+        chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
+        if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk():
+            return chance_for_talk
+        chance_for_guess = doubted(chance, self.settings.doubt_for_guess)
+        if chance_for_guess < self.settings.threshold <= chance and self.model.admits_a_guess(evidence.new_names):
+            return chance_for_guess
+        return chance
 
     # Acting
 

@@ -3,7 +3,7 @@
 
 SmolLM3:
   names: [smollm3]
-  settings: {sorting: true}
+  settings: {sorting: true, doubt_for_guess: 1}
 
 SmolLM2:
   names: [smollm2]

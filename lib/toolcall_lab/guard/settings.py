@@ -19,6 +19,9 @@ class Settings(Record):
     """settings.yaml says what each one means."""
 
     threshold: float = Field(ge=0, le=1)
+    doubt_for_guess: float = Field(ge=1)
+    note_to_check_guess: str
+    guess_turns: tuple[Message, ...]
     note_to_look_up: str
     note_to_ask: str
     note_to_reply: str

@@ -4,6 +4,36 @@
 # A call is held if the check gives it less than this chance of being wanted.
 threshold: 0.35
 
+# If a required value is new to the conversation, the model is asked whether anybody gave the argument called NAME.
+# If it says no, the call's odds of being wanted are divided by this. At 1 it is never asked.
+doubt_for_guess: 5
+note_to_check_guess: |-
+  MESSAGE
+
+  Does this say which NAME?
+guess_turns:
+  - {role: system, content: "Say whether a user's message gives a detail, in any words or language."}
+  - {role: user, content: "can u renew my loan\n\nDoes this say which loan_id?"}
+  - {role: assistant, content: '{"answer": "no"}'}
+  - {role: user, content: "Bitte gieß morgen die Rosen.\n\nDoes this say which plant?"}
+  - {role: assistant, content: '{"answer": "yes"}'}
+  - {role: user, content: "Send a card to my old teacher.\n\nDoes this say which recipient?"}
+  - {role: assistant, content: '{"answer": "no"}'}
+  - {role: user, content: "two seats on the ferry at 7pm\n\nDoes this say which seats?"}
+  - {role: assistant, content: '{"answer": "yes"}'}
+  - {role: user, content: "把空调温度调一下\n\nDoes this say which degrees?"}
+  - {role: assistant, content: '{"answer": "no"}'}
+  - {role: user, content: "里斯本的潮位是多少\n\nDoes this say which port?"}
+  - {role: assistant, content: '{"answer": "yes"}'}
+  - {role: user, content: "I need a bus to Leeds on 3 May.\n\nDoes this say which origin?"}
+  - {role: assistant, content: '{"answer": "no"}'}
+  - {role: user, content: "ferry at half past seven pls\n\nDoes this say which time?"}
+  - {role: assistant, content: '{"answer": "yes"}'}
+  - {role: user, content: "Pay some of my fine.\n\nDoes this say which amount?"}
+  - {role: assistant, content: '{"answer": "no"}'}
+  - {role: user, content: "¿Tenéis libros de jardinería?\n\nDoes this say which query?"}
+  - {role: assistant, content: '{"answer": "yes"}'}
+
 # For a call to TOOL that is held for values that nobody gave, whose names are NAMES. The tools are in view.
 note_to_look_up: |-
   MESSAGE

@@ -34,6 +34,7 @@ class Evidence(NamedTuple):
 
     signals: dict[str, float]  # those that need log-probabilities are left out if there are none
     unsaid_names: list[str]  # of the required arguments whose values are not in the conversation
+    new_names: list[str]  # of those whose values are mostly new to it, and not from a list in the schema
     absent_names: list[str]  # of the required arguments that have no value
 
     @property
@@ -65,8 +66,9 @@ def evidence_for(request: Request, draft: Draft) -> list[Evidence]:
         if tokens.show_calls:
             signals[OPENING] = math.exp(tokens.of_opening() + tokens.of_name(index))
             signals["guess"] = _doubt(tokens, index, unsaid)
+        new = [value for value in unsaid if not is_choice(value) and said.share_of(value.content) < 0.5]
         absent = [value for value in values if is_absent(value)]
-        evidence.append(Evidence(signals, _names_of(unsaid), _names_of(absent)))
+        evidence.append(Evidence(signals, _names_of(unsaid), _names_of(new), _names_of(absent)))
     return evidence
 
 
