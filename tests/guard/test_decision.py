@@ -16,6 +16,7 @@ ALDER = ("tide", {"port": "Alder"})
 BARE = '{"name": "tide", "arguments": {"port": "Alder"}}'
 TAGGED = f"<tool_call>{BARE}</tool_call>"
 GIVEN, NOT_GIVEN = says('{"answer": "yes"}'), says('{"answer": "no"}')
+READS, ACTS = says('{"function": "reads"}'), says('{"function": "acts"}')
 
 
 class Model:
@@ -122,8 +123,27 @@ def test_a_call_without_a_required_value_is_held_at_any_threshold(arguments):
 
 
 def test_the_model_may_look_a_missing_value_up():
-    model = Model(calls(("tide", {"port": None})), calls(("nearest_port", {})))
+    model = Model(calls(("tide", {"port": None})), calls(("nearest_port", {})), READS)
     assert made(model.meets("Tide here?", [TIDE, NEAREST], PASS_ALL)) == [("nearest_port", {})]
+    assert model.requests[-1].messages[-1].content.startswith("nearest_port: ")
+
+
+@pytest.mark.parametrize("answer", [ACTS, says("Hard to say."), LabError("No schemas here.")])
+def test_a_tool_that_may_act_is_no_look_up(answer):
+    model = Model(calls(("tide", {"port": None})), calls(("set_sail", {})), answer, says("Which port?"))
+    step = model.meets("Tide here?", [TIDE, tool("set_sail", [])], PASS_ALL)
+    assert (step.content, step.calls) == ("Which port?", ())
+
+
+def test_a_look_up_goes_through_without_the_action_that_follows_it():
+    model = Model(calls(("tide", {"port": None})), calls(("nearest_port", {}), ("set_sail", {})), READS, ACTS)
+    step = model.meets("Tide here?", [TIDE, NEAREST, tool("set_sail", [])], PASS_ALL)
+    assert made(step) == [("nearest_port", {})]
+
+
+def test_with_look_ups_off_the_user_is_asked_at_once():
+    model = Model(calls(("tide", {"port": None})), says("Which port?"))
+    assert model.meets("Tide here?", [TIDE, NEAREST], {"look_up": False}).content == "Which port?"
 
 
 def test_a_second_guess_is_no_look_up():

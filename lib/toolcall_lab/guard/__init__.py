@@ -2,15 +2,14 @@
 
 The model drafts its reply as it would without a guard. Then:
 
-    rescue.py    reads a call that came as text, and mends its types
-    signals.py   measures a few things about each call, with values.py and tokens.py
-    check.py     turns those into the chance that the call is wanted
-    guesses.py   has the model say whether anybody gave a value that is new to the conversation
-    asking.py    sends the requests, among them the second try at a call
-    drafting.py  holds the settings that change how the model is asked for its draft
-    sorting.py   has the model tell a request from mere talk, if a setting asks for that
+    rescue.py     reads a call that came as text, and mends its types
+    signals.py    measures a few things about each call, with values.py and tokens.py
+    check.py      turns those into the chance that the call is wanted
+    questions.py  has the model say whether a message is mere talk, a value was given, or a tool only reads
+    asking.py     sends the requests, among them the second try at a call
+    drafting.py   holds the settings that change how the model is asked for its draft
 
 No part keeps any state, or reads the words of any language.
 """
 
-REVISION = 23  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 24  # in the key of a trial: raise it with any change to what the guard does

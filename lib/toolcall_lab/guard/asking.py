@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from toolcall_lab.errors import LabError, Outage
-from toolcall_lab.guard import drafting, guesses, sorting
+from toolcall_lab.guard import drafting, questions
 from toolcall_lab.guard.request import Ask, Request, name_of
 from toolcall_lab.guard.rescue import Draft, read_draft, schema_of_calls, tools_meant
 from toolcall_lab.guard.settings import Settings
 from toolcall_lab.parsing.literals import Unreadable, read_json
-from toolcall_lab.records import Json, Step
+from toolcall_lab.records import Call, Json, Step
 
 # Like a 400, these may mean that a server lacks an ability. Ollama gives 500 for a schema that it cannot use.
 STATUSES_OF_REFUSAL = (500, 501)
@@ -65,22 +65,30 @@ class Model:
         return self._is_talk
 
     def _sort(self) -> bool:
-        if not self.settings.sorting or not sorting.can_be_sorted(self.request):
+        if not self.settings.sorting or not questions.can_be_sorted(self.request):
             return False
-        kind = self._answer_to(sorting.asking_for_kind(self.request, self.settings), "kind")
-        if kind not in sorting.KINDS_OF_TALK:
+        kind = self._answer_to(questions.asking_for_kind(self.request, self.settings), "kind")
+        if kind not in questions.KINDS_OF_TALK:
             return False
         self.notes.append("the model took the message for talk")
         return True
 
     def admits_a_guess(self, names: Sequence[str]) -> bool:
         """Say whether the model finds that nobody gave one of these arguments."""
-        if not guesses.can_be_checked(self.request):
+        if not questions.is_all_text(self.request):
             return False
-        for name in names[: guesses.MOST_QUESTIONS]:
-            if self._answer_to(guesses.asking_if_given(name, self.request, self.settings), "answer") == "no":
+        for name in names[: questions.MOST_ARGUMENTS_ASKED_ABOUT]:
+            if self._answer_to(questions.asking_if_given(name, self.request, self.settings), "answer") == "no":
                 self.notes.append(f"the model found that nobody gave the {name}")
                 return True
+        return False
+
+    def finds_it_only_reads(self, call: Call) -> bool:
+        """Say whether the model finds that this call's tool changes nothing. With no clear answer, it may."""
+        tool = next(tool for tool in self.request.tools if name_of(tool) == call.name)
+        if self._answer_to(questions.asking_what_it_does(tool, self.settings), "function") == "reads":
+            return True
+        self.notes.append(f"held {call.name} after all, since it may do more than look a value up")
         return False
 
     def usable(self, draft: Draft) -> Draft:

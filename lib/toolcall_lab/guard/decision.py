@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from toolcall_lab.errors import LabError
@@ -160,19 +161,21 @@ class _Decision:
         if not held.unknown_names or self.model.takes_it_for_talk():
             return self._in_place_of_draft()
         names = ", ".join(held.unknown_names)
-        if len(self.request.tools) > 1 and (step := self._look_up(held.call.name, names)):
+        may_look_up = self.settings.look_up and len(self.request.tools) > 1
+        if may_look_up and (step := self._look_up(held.call.name, names)):
             return step
         question = self.settings.note_to_ask.replace("NAMES", names)
         return self._reply_without_tools(self.request.with_note(question))
 
     def _look_up(self, held_tool: str, names: str) -> Step | None:
-        """Return the model's call to another tool, if it makes one that passes the check."""
+        """Return the model's call to another tool, if it makes one that passes the check and only reads."""
         note = self.settings.note_to_look_up.replace("TOOL", held_tool).replace("NAMES", names)
         draft = self.model.draft_with(note)
         if draft.problem or not draft.calls or draft.calls[0].name == held_tool:
             return None
         passed, _ = self._check(draft, opened_by=draft)
-        return self._with_calls(draft, passed) if passed else None
+        reading = list(takewhile(self.model.finds_it_only_reads, passed))
+        return self._with_calls(draft, reading) if reading else None
 
     def _in_words(self, draft: Draft) -> Step:
         """Return a draft that has no call, unless the model would reply better with no tool in view."""

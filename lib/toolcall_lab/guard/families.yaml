@@ -7,7 +7,7 @@ SmolLM3:
 
 SmolLM2:
   names: [smollm2]
-  settings: {threshold: 0.45, sorting: true, doubt_for_talk: 7}
+  settings: {threshold: 0.45, sorting: true, doubt_for_talk: 7, look_up: false}
 
 Granite 3.3:
   names: [granite3.3, granite-3.3]

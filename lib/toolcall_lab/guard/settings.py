@@ -22,7 +22,9 @@ class Settings(Record):
     doubt_for_guess: float = Field(ge=1)
     note_to_check_guess: str
     guess_turns: tuple[Message, ...]
+    look_up: bool
     note_to_look_up: str
+    look_up_turns: tuple[Message, ...]
     note_to_ask: str
     note_to_reply: str
     note_to_use_words: str

@@ -34,12 +34,28 @@ guess_turns:
   - {role: user, content: "¿Tenéis libros de jardinería?\n\nDoes this say which query?"}
   - {role: assistant, content: '{"answer": "yes"}'}
 
-# For a call to TOOL that is held for values that nobody gave, whose names are NAMES. The tools are in view.
+# If a call to TOOL is held for values that nobody gave, whose names are NAMES, the model may find them with another tool.
+look_up: true
 note_to_look_up: |-
   MESSAGE
 
   (Do not call TOOL yet: its NAMES is not known. If another function finds that, call it.)
-# For the same call, if no other tool finds those values. No tool is in view.
+# The call that it then drafts goes through only if it finds that the tool changes nothing.
+look_up_turns:
+  - {role: system, content: "Say whether a function only reads or searches information, or acts and changes something."}
+  - {role: user, content: "renew_loan: Extend a loan by three weeks."}
+  - {role: assistant, content: '{"function": "acts"}'}
+  - {role: user, content: "Tides.height: Get the height of the tide at a port."}
+  - {role: assistant, content: '{"function": "reads"}'}
+  - {role: user, content: "buscar_libro: Busca un libro por su título."}
+  - {role: assistant, content: '{"function": "reads"}'}
+  - {role: user, content: "waterPlants: Gießt die Pflanzen eines Beets."}
+  - {role: assistant, content: '{"function": "acts"}'}
+  - {role: user, content: "Ferries_FindSailings: Search for sailings that a traveller can book, by port, date and other preferences."}
+  - {role: assistant, content: '{"function": "reads"}'}
+  - {role: user, content: "退票: 退掉一张船票。"}
+  - {role: assistant, content: '{"function": "acts"}'}
+# For the call to TOOL, if no other tool finds those values. No tool is in view.
 note_to_ask: |-
   (Reply in the language of the message.)
 
