@@ -438,6 +438,12 @@ def test_a_new_value_passes_unless_the_model_clearly_says_that_nobody_gave_it(an
     assert Model(STOCK_GUESS, answer).meets("斯普林菲尔德的潮位是多少").calls
 
 
+def test_a_guess_may_be_allowed_in_a_call_that_only_reads():
+    lenient = {"guess_may_read": True}
+    assert Model(STOCK_GUESS, NOT_GIVEN, READS).meets("How high is the tide?", settings=lenient).calls
+    assert not Model(STOCK_GUESS, NOT_GIVEN, ACTS, says("Where?")).meets("Raise the tide.", settings=lenient).calls
+
+
 def test_the_model_is_not_asked_about_a_choice_from_the_schema_nor_when_that_is_turned_off():
     listed = tool("tide", ["port"], port={"enum": ["Alder", "Springfield"]})
     assert Model(STOCK_GUESS).meets("And the other one?", [listed]).calls

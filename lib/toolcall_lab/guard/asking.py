@@ -86,10 +86,7 @@ class Model:
     def finds_it_only_reads(self, call: Call) -> bool:
         """Say whether the model finds that this call's tool changes nothing. With no clear answer, it may."""
         tool = next(tool for tool in self.request.tools if name_of(tool) == call.name)
-        if self._answer_to(questions.asking_what_it_does(tool, self.settings), "function") == "reads":
-            return True
-        self.notes.append(f"held {call.name} after all, since it may do more than look a value up")
-        return False
+        return self._answer_to(questions.asking_what_it_does(tool, self.settings), "function") == "reads"
 
     def usable(self, draft: Draft) -> Draft:
         """Ask once more for calls that cannot be used. The model may correct them, but not choose others."""

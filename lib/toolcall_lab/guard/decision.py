@@ -95,7 +95,7 @@ class _Decision:
         if evidence.absent_names:
             self.notes.append(f"held {call.name}, which lacks a required value")
             return Held(call, evidence.names_to_find)
-        chance = self._chance_of(evidence)
+        chance = self._chance_of(call, evidence)
         self.chances.append(chance)
         if chance < self.settings.threshold:
             self.notes.append(f"held {call.name}, whose chance of being wanted is {chance:.2f}")
@@ -103,16 +103,24 @@ class _Decision:
         self.notes.append(f"passed {call.name}, whose chance of being wanted is {chance:.2f}")
         return None
 
-    def _chance_of(self, evidence: Evidence) -> float:
+    def _chance_of(self, call: Call, evidence: Evidence) -> float:
         """Return the chance that a call is wanted. The model is asked only what could change the call's fate."""
         chance = chance_of(evidence.signals)
         chance_for_talk = doubted(chance, self.settings.doubt_for_talk)
         if chance_for_talk < self.settings.threshold <= chance and self.model.takes_it_for_talk():
             return chance_for_talk
         chance_for_guess = doubted(chance, self.settings.doubt_for_guess)
-        if chance_for_guess < self.settings.threshold <= chance and self.model.admits_a_guess(evidence.new_names):
+        if chance_for_guess < self.settings.threshold <= chance and self._has_guess_that_matters(call, evidence):
             return chance_for_guess
         return chance
+
+    def _has_guess_that_matters(self, call: Call, evidence: Evidence) -> bool:
+        if not self.model.admits_a_guess(evidence.new_names):
+            return False
+        if self.settings.guess_may_read and self.model.finds_it_only_reads(call):
+            self.notes.append(f"the model found that {call.name} only reads, so a guess changes nothing")
+            return False
+        return True
 
     # Acting
 
@@ -168,13 +176,18 @@ class _Decision:
         return self._reply_without_tools(self.request.with_note(question))
 
     def _look_up(self, held_tool: str, names: str) -> Step | None:
-        """Return the model's call to another tool, if it makes one that passes the check and only reads."""
+        """Return the model's call to another tool, if it makes one that passes the check and only reads.
+
+        A weak model that is told to look a value up may cancel an event instead.
+        """
         note = self.settings.note_to_look_up.replace("TOOL", held_tool).replace("NAMES", names)
         draft = self.model.draft_with(note)
         if draft.problem or not draft.calls or draft.calls[0].name == held_tool:
             return None
         passed, _ = self._check(draft, opened_by=draft)
         reading = list(takewhile(self.model.finds_it_only_reads, passed))
+        if reading != passed:
+            self.notes.append(f"held {passed[len(reading)].name} after all, since it may do more than look a value up")
         return self._with_calls(draft, reading) if reading else None
 
     def _in_words(self, draft: Draft) -> Step:

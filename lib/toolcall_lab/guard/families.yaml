@@ -3,7 +3,7 @@
 
 SmolLM3:
   names: [smollm3]
-  settings: {sorting: true, doubt_for_guess: 1}
+  settings: {sorting: true, guess_may_read: true}
 
 SmolLM2:
   names: [smollm2]

@@ -49,10 +49,10 @@ def asking_if_given(name: str, request: Request, settings: Settings) -> Request:
 
 
 def asking_what_it_does(tool: Json, settings: Settings) -> Request:
-    """Ask whether a tool only reads. A weak model that is told to look a value up may cancel an event instead."""
+    """Ask whether a tool only reads, or acts. A mistaken call to one that only reads changes nothing."""
     function = tool["function"]
     description = (function.get("description") or "")[:MOST_DESCRIPTION_CHARACTERS]
-    messages = [*settings.look_up_turns, Message(role="user", content=f"{function['name']}: {description}")]
+    messages = [*settings.reading_turns, Message(role="user", content=f"{function['name']}: {description}")]
     return _question(messages, "function", ["reads", "acts"])
 
 

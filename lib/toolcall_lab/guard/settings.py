@@ -20,11 +20,12 @@ class Settings(Record):
 
     threshold: float = Field(ge=0, le=1)
     doubt_for_guess: float = Field(ge=1)
+    guess_may_read: bool
     note_to_check_guess: str
     guess_turns: tuple[Message, ...]
     look_up: bool
     note_to_look_up: str
-    look_up_turns: tuple[Message, ...]
+    reading_turns: tuple[Message, ...]
     note_to_ask: str
     note_to_reply: str
     note_to_use_words: str

@@ -7,6 +7,8 @@ threshold: 0.35
 # If a required value is new to the conversation, the model is asked whether anybody gave the argument called NAME.
 # If it says no, the call's odds of being wanted are divided by this. At 1 it is never asked.
 doubt_for_guess: 5
+# If this is on, they are left as they are for a tool that only reads.
+guess_may_read: false
 note_to_check_guess: |-
   MESSAGE
 
@@ -40,8 +42,8 @@ note_to_look_up: |-
   MESSAGE
 
   (Do not call TOOL yet: its NAMES is not known. If another function finds that, call it.)
-# The call that it then drafts goes through only if it finds that the tool changes nothing.
-look_up_turns:
+# The call that it then drafts goes through only if it finds that the tool only reads. These turns come before that question.
+reading_turns:
   - {role: system, content: "Say whether a function only reads or searches information, or acts and changes something."}
   - {role: user, content: "renew_loan: Extend a loan by three weeks."}
   - {role: assistant, content: '{"function": "acts"}'}
