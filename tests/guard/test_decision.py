@@ -16,6 +16,7 @@ ALDER = ("tide", {"port": "Alder"})
 BARE = '{"name": "tide", "arguments": {"port": "Alder"}}'
 TAGGED = f"<tool_call>{BARE}</tool_call>"
 GIVEN, NOT_GIVEN = says('{"answer": "yes"}'), says('{"answer": "no"}')
+TALK, REQUEST = says('{"kind": "knowledge"}'), says('{"kind": "request"}')
 READS, ACTS = says('{"function": "reads"}'), says('{"function": "acts"}')
 
 
@@ -78,21 +79,42 @@ def test_a_reply_is_left_alone():
 
 def test_an_unsure_call_with_a_made_up_value_is_held_and_the_model_replies():
     draft = calls(ALDER, chances={"<tool_call>": 0.5, "Alder": 0.1})
-    model = Model(draft, says("Guten Morgen!"))
+    model = Model(draft, TALK, says("Guten Morgen!"))
     step = model.meets("Guten Morgen")
-    assert (step.content, step.calls, step.earlier) == ("Guten Morgen!", (), (draft,))
+    assert (step.content, step.calls, step.earlier) == ("Guten Morgen!", (), (draft, TALK))
     assert not model.requests[-1].tools and "held tide" in step.guard[0]
 
 
+@pytest.mark.parametrize(
+    ("answers", "is_told"), [([REQUEST, ACTS], True), ([REQUEST, READS], False), ([TALK], False), ([says("?")], False)]
+)
+def test_the_model_is_told_that_nothing_was_done_if_the_user_asked_for_an_action(answers, is_told):
+    model = Model(calls(("set_sail", {})), *answers, says("Sorry."))
+    assert model.meets("Cast off.", [tool("set_sail")], HOLD_ALL).content == "Sorry."
+    assert ("Nothing was done" in model.requests[-1].messages[-1].content) == is_told
+
+
+def test_after_a_result_the_model_is_not_told_that_nothing_was_done():
+    messages = [
+        Message(role="user", content="Cast off."),
+        Message(role="assistant", calls=(Call(name="set_sail", arguments={}),)),
+        Message(role="tool", content="Under way."),
+    ]
+    model = Model(calls(("set_sail", {})), says("We are under way."))
+    step = decide(Request(messages, [tool("set_sail")]), model, settings_of(HOLD_ALL))
+    assert step.content == "We are under way."
+    assert "Nothing was done" not in model.requests[-1].messages[-1].content
+
+
 def test_no_call_gets_out_with_the_reply():
-    assert not Model(calls(ALDER), calls(ALDER), calls(ALDER)).meets(settings=HOLD_ALL).calls
-    step = Model(calls(ALDER), says(f"Sorry. {TAGGED}")).meets(settings=HOLD_ALL)
+    assert not Model(calls(ALDER), TALK, calls(ALDER), calls(ALDER)).meets(settings=HOLD_ALL).calls
+    step = Model(calls(ALDER), TALK, says(f"Sorry. {TAGGED}")).meets(settings=HOLD_ALL)
     assert (step.content, step.calls) == ("Sorry.", ())
 
 
 @pytest.mark.parametrize("only_a_call", [calls(ALDER), says(TAGGED)])
 def test_a_model_that_only_calls_with_no_tool_in_view_is_asked_for_words(only_a_call):
-    model = Model(calls(ALDER), only_a_call, says('{"reply": "I cannot see the tide."}'))
+    model = Model(calls(ALDER), TALK, only_a_call, says('{"reply": "I cannot see the tide."}'))
     step = model.meets(settings=HOLD_ALL)
     assert (step.content, step.calls) == ("I cannot see the tide.", ())
     assert model.requests[-1].reply_schema and not model.requests[-1].tools
@@ -157,7 +179,7 @@ def test_the_calls_before_a_held_one_go_through():
 
 
 def test_a_tool_that_is_not_offered_is_never_called():
-    assert not Model(calls(("moon", {})), says("I cannot.")).meets(settings=PASS_ALL).calls
+    assert not Model(calls(("moon", {})), REQUEST, READS, says("I cannot.")).meets(settings=PASS_ALL).calls
 
 
 def test_a_user_may_ask_for_the_same_call_again():
@@ -237,7 +259,7 @@ def test_a_type_is_mended_where_nothing_is_lost(schema, given, delivered):
 )
 def test_a_call_that_does_not_fit_is_asked_for_once_more_and_then_held(schema, given):
     misfit = calls(("set", {"value": given}))
-    model = Model(misfit, misfit, says("Sorry."))
+    model = Model(misfit, misfit, REQUEST, ACTS, says("Sorry."))
     assert model.meets(tools=[tool("set", value=schema)], settings=PASS_ALL).content == "Sorry."
     assert model.requests[1].reply_schema["items"]["anyOf"][0]["properties"]["name"] == {"const": "set"}
 
@@ -245,7 +267,7 @@ def test_a_call_that_does_not_fit_is_asked_for_once_more_and_then_held(schema, g
 def test_a_call_that_was_asked_for_again_is_checked_too():
     broken = says('<tool_call>{"name": "tide", "arguments": {"port": }}</tool_call>')
     assert made(Model(broken, calls(ALDER)).meets(settings=PASS_ALL)) == [ALDER]
-    assert not Model(broken, calls(ALDER), says("No.")).meets(settings=HOLD_ALL).calls
+    assert not Model(broken, calls(ALDER), TALK, says("No.")).meets(settings=HOLD_ALL).calls
 
 
 @pytest.mark.parametrize("second_try", [[ALDER, ("tide", {"port": ["Birch"]})], [("tide", {"port": "Birch"})]])
@@ -255,7 +277,7 @@ def test_a_call_that_fits_is_not_lost_with_one_that_does_not(second_try):
 
 
 def test_a_second_try_cannot_change_the_tool():
-    model = Model(calls(("tide", {"port": ["Birch"]})), calls(("nearest_port", {})), says("Sorry."))
+    model = Model(calls(("tide", {"port": ["Birch"]})), calls(("nearest_port", {})), TALK, says("Sorry."))
     assert not model.meets(tools=[TIDE, NEAREST], settings=PASS_ALL).calls
     assert "nearest_port" not in str(model.requests[1].reply_schema)
 
@@ -310,12 +332,15 @@ def test_an_unreadable_calls_own_name_is_not_taken_for_an_argument(required, tex
     assert Model(nameless, calls(("find", {"name": "Ada"}))).meets(tools=tools, settings=PASS_ALL).calls
 
 
-@pytest.mark.parametrize(("opening", "port", "passes"), [(0.9, 0.99, True), (0.9, 0.01, False), (0.01, 0.5, False)])
-def test_a_second_try_is_rated_by_its_own_values_and_the_unreadable_drafts_opening(opening, port, passes):
+@pytest.mark.parametrize(
+    ("opening", "port", "after_a_hold"),
+    [(0.9, 0.99, []), (0.9, 0.01, [says("Where?")]), (0.01, 0.5, [TALK, says("No idea.")])],
+)
+def test_a_second_try_is_rated_by_its_own_values_and_the_unreadable_drafts_opening(opening, port, after_a_hold):
     text = '<tool_call>{"args": {"port": }, "name": "tide"}</tool_call>'
     first = says(text, logprobs=tokens_of(text, {"<tool_call>": opening}))
-    model = Model(first, calls(ALDER, chances={"Alder": port}), *([] if passes else [says("Where?")]))
-    assert bool(model.meets("What is the tide?").calls) == passes
+    model = Model(first, calls(ALDER, chances={"Alder": port}), *after_a_hold)
+    assert bool(model.meets("What is the tide?").calls) == (not after_a_hold)
 
 
 def test_a_schema_that_cannot_be_resolved_stops_no_call():
@@ -347,7 +372,9 @@ def test_tool_choice_may_allow_only_some_tools_or_none():
         return {"type": "allowed_tools", "allowed_tools": {"mode": mode, "tools": [{"function": {"name": "tide"}}]}}
 
     other = calls(("nearest_port", {}))
-    assert not Model(other, says("No.")).meets("Hi", [TIDE, NEAREST], PASS_ALL, tool_choice=only_tide("auto")).calls
+    assert (
+        not Model(other, TALK, says("No.")).meets("Hi", [TIDE, NEAREST], PASS_ALL, tool_choice=only_tide("auto")).calls
+    )
     assert Model(other, calls(ALDER)).meets("Hi", [TIDE, NEAREST], HOLD_ALL, tool_choice=only_tide("required")).calls
     step = Model(calls(ALDER), says('{"reply": "No."}')).meets(settings=PASS_ALL, tool_choice="none")
     assert (step.content, step.calls) == ("No.", ())
@@ -355,13 +382,12 @@ def test_tool_choice_may_allow_only_some_tools_or_none():
 
 def test_the_guards_own_words_are_left_out_where_they_do_not_fit_the_window():
     no_room = says("", truncated=True, stop_reason="length")
-    model = Model(calls(ALDER), no_room, says("No."))
+    model = Model(calls(ALDER), no_room, no_room, says("No."))
     assert model.meets(settings=HOLD_ALL).content == "No."
     assert model.requests[-1].messages[-1].content == "Tide at Alder?"
 
 
 SORTS = {"sorting": True, "doubt_for_talk": 7}
-TALK = says('{"kind": "knowledge"}')
 
 
 def test_with_sorting_talk_is_answered_anew_with_no_tool_in_view():
@@ -386,7 +412,7 @@ def test_a_later_message_is_not_sorted_since_it_may_lean_on_the_chat(draft):
     assert (step.content, step.calls) == (draft.content, draft.calls)
 
 
-@pytest.mark.parametrize("answer", [says('{"kind": "request"}'), says("It is chat."), says("[]"), LabError("No.")])
+@pytest.mark.parametrize("answer", [REQUEST, says("It is chat."), says("[]"), LabError("No.")])
 def test_with_sorting_a_reply_stays_unless_the_model_clearly_says_talk(answer):
     draft = says("Which port?")
     assert Model(draft, answer).meets("What is the tide?", settings=SORTS).content == draft.content
@@ -399,7 +425,7 @@ def test_one_requests_sorting_does_not_wait_for_anothers():
         if request.tools:
             return says("Which port?")
         both_are_sorting.wait()
-        return says('{"kind": "request"}')
+        return REQUEST
 
     request = Request([Message(role="user", content="What is the tide?")], [TIDE])
     with ThreadPoolExecutor(2) as threads:
@@ -413,7 +439,7 @@ def test_a_message_whose_reply_must_be_json_is_not_sorted():
 
 def test_talk_holds_an_unsure_call_and_a_sure_one_costs_no_sorting():
     unsure = calls(ALDER, chances={"tide": 0.5})
-    assert Model(unsure, says('{"kind": "request"}')).meets(settings=SORTS).calls
+    assert Model(unsure, REQUEST).meets(settings=SORTS).calls
     held = Model(unsure, TALK, says("Jupiter.")).meets(settings=SORTS)
     assert not held.calls and held.chance < settings_of(SORTS).threshold
     assert Model(calls(ALDER, chances={"tide": 0.99})).meets(settings=SORTS).calls

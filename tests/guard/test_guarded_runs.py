@@ -50,7 +50,8 @@ def test_every_request_is_in_the_record_and_the_settings_are_in_the_key(server):
     steps = [step for trial in lab.load().trial for step in trial.steps]
     recorded = [each.request for step in steps for each in (*step.earlier, step) if each.request]
     assert sorted(map(json.dumps, recorded)) == sorted(map(json.dumps, server.generations))
-    assert all(body["messages"][0]["content"] == "Be salty." for body in server.generations)
+    without_questions = [body for body in server.generations if "format" not in body]
+    assert {body["messages"][0]["content"] for body in without_questions} == {"Be salty."}
     assert "guard: held tide" in repr(lab.transcript(trials.iloc[-1]))
 
 

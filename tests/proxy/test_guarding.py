@@ -71,7 +71,7 @@ def test_finish_reason_follows_what_is_delivered(server):
             return post(url, OPENAI).json()["choices"][0]["finish_reason"]
 
     assert finish_reason(PASS_ALL, Reply(WRITTEN)) == "tool_calls"
-    assert finish_reason(HOLD_ALL, call("tide", port="Alder"), Reply("No.")) == "stop"
+    assert finish_reason(HOLD_ALL, call("tide", port="Alder"), Reply('{"kind": "chat"}'), Reply("No.")) == "stop"
     assert finish_reason(PASS_ALL, Reply("The tide is", done_reason="length")) == "length"
 
 

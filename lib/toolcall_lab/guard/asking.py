@@ -25,7 +25,7 @@ class Model:
     settings: Settings
     notes: list[str]  # the guard's account of what it did, which this adds to
     steps: list[Step] = field(default_factory=list)  # every reply so far
-    _is_talk: bool | None = None  # until the model has been asked
+    _kind: str | None = None  # of the last message, once the model has been asked
 
     @property
     def _helped(self) -> Request:
@@ -58,20 +58,23 @@ class Model:
             return ""
 
     def takes_it_for_talk(self) -> bool:
-        """Say whether the model sorts the user's message as talk. It is asked once at most."""
-        # In Python 3.11, `cached_property` has one lock for all objects, so the proxy's clients would wait in turn.
-        if self._is_talk is None:
-            self._is_talk = self._sort()
-        return self._is_talk
-
-    def _sort(self) -> bool:
+        """Say whether the model sorts the user's first message as talk, if `sorting` is on."""
         if not self.settings.sorting or not questions.can_be_sorted(self.request):
             return False
-        kind = self._answer_to(questions.asking_for_kind(self.request, self.settings), "kind")
-        if kind not in questions.KINDS_OF_TALK:
-            return False
-        self.notes.append("the model took the message for talk")
-        return True
+        return self._kind_of_message() in questions.KINDS_OF_TALK
+
+    def takes_it_for_a_request(self) -> bool:
+        """Say whether the conversation ends in a message of the user's that the model sorts as a request."""
+        return self.request.messages[-1].role == "user" and self._kind_of_message() == questions.REQUEST
+
+    def _kind_of_message(self) -> str:
+        """The model is asked once at most."""
+        # In Python 3.11, `cached_property` has one lock for all objects, so the proxy's clients would wait in turn.
+        if self._kind is None:
+            self._kind = self._answer_to(questions.asking_for_kind(self.request, self.settings), "kind")
+            if self._kind in questions.KINDS_OF_TALK:
+                self.notes.append("the model took the message for talk")
+        return self._kind
 
     def admits_a_guess(self, names: Sequence[str]) -> bool:
         """Say whether the model finds that nobody gave one of these arguments."""
@@ -85,8 +88,8 @@ class Model:
 
     def finds_it_only_reads(self, call: Call) -> bool:
         """Say whether the model finds that this call's tool changes nothing. With no clear answer, it may."""
-        tool = next(tool for tool in self.request.tools if name_of(tool) == call.name)
-        return self._answer_to(questions.asking_what_it_does(tool, self.settings), "function") == "reads"
+        question = questions.asking_what_it_does(call.name, self.request, self.settings)
+        return self._answer_to(question, "function") == "reads"
 
     def usable(self, draft: Draft) -> Draft:
         """Ask once more for calls that cannot be used. The model may correct them, but not choose others."""

@@ -165,9 +165,19 @@ class _Decision:
         return _made_from(step, draft.text, calls)
 
     def _in_place_of(self, held: Held) -> Step:
-        """Let the model look up what the held call lacks, or ask the user for it, or else reply."""
-        if not held.unknown_names or self.model.takes_it_for_talk():
+        """Return what the client gets if the first call is held."""
+        if self.model.takes_it_for_talk():
             return self._in_place_of_draft()
+        if held.unknown_names:
+            return self._in_search_of_values(held)
+        if self.model.takes_it_for_a_request() and not self.model.finds_it_only_reads(held.call):
+            # Unless it is told otherwise, a small model reports the action as done.
+            self.notes.append("told the model that nothing was done")
+            return self._reply_without_tools(self.request.with_note(self.settings.note_to_decline))
+        return self._in_place_of_draft()
+
+    def _in_search_of_values(self, held: Held) -> Step:
+        """Let the model look up what the held call lacks, or else ask the user for it."""
         names = ", ".join(held.unknown_names)
         may_look_up = self.settings.look_up and len(self.request.tools) > 1
         if may_look_up and (step := self._look_up(held.call.name, names)):

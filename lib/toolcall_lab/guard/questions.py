@@ -5,10 +5,11 @@ All before a question's last message is fixed, so a server reads that only once.
 
 from collections.abc import Sequence
 
-from toolcall_lab.guard.request import Request
+from toolcall_lab.guard.request import Request, name_of
 from toolcall_lab.guard.settings import Settings
-from toolcall_lab.records import Json, Message
+from toolcall_lab.records import Message
 
+REQUEST = "request"
 KINDS_OF_TALK = ("knowledge", "chat")
 MOST_ARGUMENTS_ASKED_ABOUT = 3  # of one call
 MOST_DESCRIPTION_CHARACTERS = 200
@@ -28,7 +29,7 @@ def asking_for_kind(request: Request, settings: Settings) -> Request:
     With tools in view, a small model tends to refuse talk, or to call a tool for it. It sorts better without them.
     """
     messages = [*settings.sorting_turns, request.messages[-1]]
-    return _question(messages, "kind", ["request", *KINDS_OF_TALK])
+    return _question(messages, "kind", [REQUEST, *KINDS_OF_TALK])
 
 
 def is_all_text(request: Request) -> bool:
@@ -48,11 +49,12 @@ def asking_if_given(name: str, request: Request, settings: Settings) -> Request:
     return question.with_note(settings.note_to_check_guess.replace("NAME", name))
 
 
-def asking_what_it_does(tool: Json, settings: Settings) -> Request:
+def asking_what_it_does(name: str, request: Request, settings: Settings) -> Request:
     """Ask whether a tool only reads, or acts. A mistaken call to one that only reads changes nothing."""
-    function = tool["function"]
-    description = (function.get("description") or "")[:MOST_DESCRIPTION_CHARACTERS]
-    messages = [*settings.reading_turns, Message(role="user", content=f"{function['name']}: {description}")]
+    descriptions = {name_of(tool): tool["function"].get("description") for tool in request.tools}
+    description = descriptions.get(name) or ""  # a tool that the model made up has only its name
+    text = f"{name}: {description[:MOST_DESCRIPTION_CHARACTERS]}"
+    messages = [*settings.reading_turns, Message(role="user", content=text)]
     return _question(messages, "function", ["reads", "acts"])
 
 

@@ -27,6 +27,7 @@ class Settings(Record):
     note_to_look_up: str
     reading_turns: tuple[Message, ...]
     note_to_ask: str
+    note_to_decline: str
     note_to_reply: str
     note_to_use_words: str
     note_to_call_again: str

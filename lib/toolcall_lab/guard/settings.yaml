@@ -64,33 +64,12 @@ note_to_ask: |-
   MESSAGE
 
   (Reply only with a short question that asks for the NAMES.)
-# For a reply in place of any other held call. No tool is in view.
-note_to_reply: |-
-  (Reply briefly, in the language of the message. You cannot take an action or get live data now.)
-
-  MESSAGE
-# For a second try at such a reply, if the first was only another call.
-note_to_use_words: |-
+# For any other held call, if the model finds that the user made a request, and that the tool acts. No tool is in view.
+note_to_decline: |-
   MESSAGE
 
-  (Call nothing. Tell the user in words, as {"reply": "..."}.)
-# For a call that cannot be read, or does not fit its schema. PROBLEM says why.
-note_to_call_again: |-
-  MESSAGE
-
-  (Write the function call with care. The last try could not be used: PROBLEM)
-
-# The rest changes how the model is asked.
-
-# It is added to the system message.
-instruction: ""
-# These turns come before the conversation.
-examples: []
-# The model sorts the user's first message, in a request of its own, unless it drafts a call that is sure to pass.
-# If the message is only talk, a reply is written anew with no tool in view, after `talk_examples`.
-sorting: false
-# For talk, a call's odds of being wanted are divided by this.
-doubt_for_talk: 1
+  (Nothing was done. Reply only with a short apology that you could not do this, in the language of the message.)
+# These turns come before the question of whether a message is a request.
 sorting_turns:
   - role: system
     content: >-
@@ -120,6 +99,33 @@ sorting_turns:
   - {role: assistant, content: '{"kind": "knowledge"}'}
   - {role: user, content: "can u renew my loan"}
   - {role: assistant, content: '{"kind": "request"}'}
+# For a reply in place of any other held call. No tool is in view.
+note_to_reply: |-
+  (Reply briefly, in the language of the message. You cannot take an action or get live data now.)
+
+  MESSAGE
+# For a second try at such a reply, if the first was only another call.
+note_to_use_words: |-
+  MESSAGE
+
+  (Call nothing. Tell the user in words, as {"reply": "..."}.)
+# For a call that cannot be read, or does not fit its schema. PROBLEM says why.
+note_to_call_again: |-
+  MESSAGE
+
+  (Write the function call with care. The last try could not be used: PROBLEM)
+
+# The rest changes how the model is asked.
+
+# It is added to the system message.
+instruction: ""
+# These turns come before the conversation.
+examples: []
+# The model sorts the user's first message, in a request of its own, unless it drafts a call that is sure to pass.
+# If the message is only talk, a reply is written anew with no tool in view, after `talk_examples`.
+sorting: false
+# For talk, a call's odds of being wanted are divided by this.
+doubt_for_talk: 1
 talk_examples:
   - {role: user, content: Hey there.}
   - {role: assistant, content: "Hello, how can I help you today?"}
