@@ -470,6 +470,14 @@ def test_a_guess_may_be_allowed_in_a_call_that_only_reads():
     assert not Model(STOCK_GUESS, NOT_GIVEN, ACTS, says("Where?")).meets("Raise the tide.", settings=lenient).calls
 
 
+def test_a_look_up_may_not_rest_on_a_guess_even_so():
+    model = Model(calls(("moor", {"port": None})), STOCK_GUESS, NOT_GIVEN, says("Which port?"))
+    step = model.meets(
+        "Moor my boat.", [tool("moor", ["port"], port={"type": "string"}), TIDE], {"guess_may_read": True}
+    )
+    assert (step.content, step.calls) == ("Which port?", ())
+
+
 def test_the_model_is_not_asked_about_a_choice_from_the_schema_nor_when_that_is_turned_off():
     listed = tool("tide", ["port"], port={"enum": ["Alder", "Springfield"]})
     assert Model(STOCK_GUESS).meets("And the other one?", [listed]).calls

@@ -12,4 +12,4 @@ The model drafts its reply as it would without a guard. Then:
 No part keeps any state, or reads the words of any language.
 """
 
-REVISION = 25  # in the key of a trial: raise it with any change to what the guard does
+REVISION = 26  # in the key of a trial: raise it with any change to what the guard does

@@ -1,7 +1,7 @@
 """The guard's one function, `decide`. The runner and the proxy both call it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -194,7 +194,8 @@ class _Decision:
         draft = self.model.draft_with(note)
         if draft.problem or not draft.calls or draft.calls[0].name == held_tool:
             return None
-        passed, _ = self._check(draft, opened_by=draft)
+        no_guessing = self.settings.model_copy(update={"guess_may_read": False})  # it would find a wrong value
+        passed, _ = replace(self, settings=no_guessing)._check(draft, opened_by=draft)
         reading = list(takewhile(self.model.finds_it_only_reads, passed))
         if reading != passed:
             self.notes.append(f"held {passed[len(reading)].name} after all, since it may do more than look a value up")
