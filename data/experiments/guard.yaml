@@ -1,4 +1,5 @@
-# The drafts that the guard's check is fitted on, and whole conversations with the guard. All cases are dev cases.
+# The drafts that the guard's check is fitted on, and whole conversations with the guard.
+# Only the comparisons of the factor `held-out` meet held-out cases. Do not run them while you tune the guard.
 
 about: SmolLM3-3B, Granite 3.3 2B, SmolLM2-1.7B
 options: {temperature: 0.0, repeat_penalty: 1.0, num_predict: 128}
@@ -37,6 +38,10 @@ cases:
     - {suite: "bfcl:live:dev", needs_call: false, sample: 75, per_tool_set: 5}
   languages: languages
   dev: {suite: "agents:dev", one_per_family: true}
+  live test:
+    - {suite: "bfcl:live:test", needs_call: true, sample: 100}
+    - {suite: "bfcl:live:test", needs_call: false, sample: 100}
+  unseen: unseen
 
 changes:
   answer-or-ask: {wording: answer-or-ask}
@@ -60,3 +65,6 @@ comparisons:
   - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
               arms: [guard with sorting]}
   - {<<: *setting, factor: drafting, against: guard, arms: [guard with examples, guard with task first, guard with nulls]}
+
+  - {factor: held-out, under: relevant-only, arms: [guard], measure: score, cases: live test}
+  - {factor: held-out, under: relevant-only, arms: [guard], measure: score, cases: unseen}
