@@ -61,7 +61,7 @@ comparisons:
   - {factor: gain, under: relevant-only, arms: [guard], measure: score, cases: dev}
   - {factor: gain, under: relevant-only, arms: [guard], measure: score, cases: live}
 
-  # A setting becomes a family's default only if it wins here, and then loses nothing on `live`.
+  # A setting becomes a family's default only if it wins here with no more unwanted calls, and then loses nothing on `live`.
   - &setting {factor: sorting, under: relevant-only, against: plain guard, measure: score, cases: dev,
               arms: [guard with sorting]}
   - {<<: *setting, factor: drafting, against: guard, arms: [guard with examples, guard with task first, guard with nulls]}
